@@ -1,0 +1,1 @@
+"""What runs when: the Prefect flows, their parameters, the command line and reports."""

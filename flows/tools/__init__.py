@@ -1,0 +1,1 @@
+"""Commands that start fast and never import Prefect."""

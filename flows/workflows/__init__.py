@@ -1,0 +1,1 @@
+"""One module for each flow: its parameters, and the stages that it runs."""

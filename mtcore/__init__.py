@@ -1,0 +1,1 @@
+"""What is computed: MapReduce on Dask, and the models."""

@@ -1,0 +1,1 @@
+"""Text on its way in: lines, tokens, word ids."""

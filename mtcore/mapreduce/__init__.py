@@ -1,0 +1,1 @@
+"""The one MapReduce that every stage runs on."""

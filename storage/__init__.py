@@ -1,0 +1,1 @@
+"""Where results are kept: chunks on fsspec, tablets on Zarr, artifacts."""

@@ -1,0 +1,92 @@
+"""The one Numba decorator, with a cache that cannot go stale.
+
+Numba checks only a kernel's own file, so it misses a change to a callee or a constant elsewhere.
+Each module here gets a cache folder named for its source and all that it imports from the project.
+The folder is under the user's cache, so that a read-only install still keeps its kernels.
+"""
+
+import functools
+import hashlib
+import logging
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parent.parent
+_IMPORT = re.compile(r"^from ((?:mtcore|storage)[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, without the GIL, and cache the machine code."""
+    return _cached(numba.njit(**_OPTIONS)(function))
+
+
+def fast_kernel(function: Function) -> Function:
+    """A kernel whose float sums may be reordered, so that they vectorize."""
+    return _cached(numba.njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A small function that is merged into each kernel that calls it."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def _cached(dispatcher: Any) -> Any:
+    configured = numba.config.CACHE_DIR
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mtflows"
+    source = Path(dispatcher.py_func.__code__.co_filename)
+    numba.config.CACHE_DIR = str(Path(configured or home) / _source_hash(source))
+    try:
+        dispatcher.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = configured
+    return dispatcher
+
+
+@functools.cache
+def _source_hash(source: Path) -> str:
+    reached, pending = {source}, [source]
+    while pending:
+        new = _read(pending.pop())[1] - reached
+        reached |= new
+        pending += new
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for path in sorted(reached):
+        digest.update(_read(path)[0].encode())
+    return f"{source.stem}-{digest.hexdigest()[:16]}"
+
+
+@functools.cache
+def _read(source: Path) -> tuple[str, frozenset[Path]]:
+    """A file's text, and the project's files that it imports."""
+    text = source.read_text(encoding="utf-8")
+    modules = []
+    for package, names in _IMPORT.findall(text):
+        modules += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
+    paths = (_ROOT / f"{module.replace('.', '/')}.py" for module in modules)
+    return text, frozenset(path for path in paths if path.is_file())
+
+
+class _CompileNotice(event.Listener):
+    """Says once why a first run is slow."""
+
+    said = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger("mtflows").info("Compiling kernels. Later runs reuse them.")
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
