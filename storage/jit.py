@@ -34,6 +34,14 @@ def fast_kernel(function: Function) -> Function:
     return _cached(numba.njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)(function))
 
 
+def leaf(function: Function) -> Function:
+    """A kernel that neither allocates nor returns arrays, and so counts no references.
+
+    Counting is atomic, and costs more than the work in a hot function that takes many arrays.
+    """
+    return _cached(numba.njit(_nrt=False, **_OPTIONS)(function))
+
+
 def inline(function: Function) -> Function:
     """A small function that is merged into each kernel that calls it."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
