@@ -1,0 +1,123 @@
+"""The cells of one line of CSV, and the numbers in them."""
+
+import csv
+import re
+from typing import NamedTuple
+
+from storage.errors import InputError
+
+DELIMITERS = ("\t", ";", "|", ",")
+# The squares of such numbers can still be added up.
+MAX_MAGNITUDE = 1e100
+
+_OTHER_MARK = {".": ",", ",": "."}
+_SPACES = " \u00a0\u202f'’"
+_PLAIN = {
+    mark: re.compile(rf"[-+]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?", re.ASCII)
+    for mark in _OTHER_MARK
+}
+# The other mark groups thousands only where it cannot be a decimal mark: 1,234.5 but not 1,234.
+_GROUPED = {
+    mark: re.compile(
+        rf"[-+]?[1-9]\d?\d?(([{_SPACES}]\d{{3}})+([{mark}]\d*)?"
+        rf"|([{other}]\d{{3}})+[{mark}]\d*|([{other}]\d{{3}}){{2,}})",
+        re.ASCII,
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+_TO_PYTHON = {
+    mark: str.maketrans(mark, ".", _SPACES + other) for mark, other in _OTHER_MARK.items()
+}
+_EITHER_WAY = re.compile(r"[-+−]?[1-9]\d?\d?[.,]\d{3}", re.ASCII)
+_MAX_NUMBER_LETTERS = 400
+
+
+class RowError(InputError):
+    """A fault in one line. The caller adds the place."""
+
+
+class Layout(NamedTuple):
+    """How to read rows: `columns` are the positions wanted among `names`."""
+
+    delimiter: str
+    decimal: str
+    names: list[str]
+    columns: list[int]
+
+    def row(self, line: str) -> list[float] | None:
+        """The wanted numbers, or None for an empty row."""
+        cells = split_cells(line, self.delimiter)
+        if not cells:
+            return None
+        if len(cells) > len(self.names):
+            raise RowError(
+                f"the row has {len(cells)} cells but the table has {len(self.names)} columns. "
+                f"Put quotes around a cell that holds {self.delimiter!r}."
+            )
+        cells += [""] * (len(self.names) - len(cells))
+        return [self._value(cells[column], self.names[column]) for column in self.columns]
+
+    def _value(self, cell: str, name: str) -> float:
+        value = number(cell, self.decimal)
+        if value is not None and abs(value) <= MAX_MAGNITUDE:
+            return value
+        if not cell:
+            raise RowError(f"column {name!r} is empty. Fill the cell in, or remove the row.")
+        holds = f"column {name!r} holds {cell[:40]!r}"
+        if value is not None:
+            raise RowError(f"{holds}, which is past the limit of {MAX_MAGNITUDE}. Rescale it.")
+        if is_number(cell):
+            raise RowError(
+                f"{holds}, but the decimal mark is taken to be {self.decimal!r}. Write all numbers "
+                "with one mark and no thousands separator, or give the mark with --decimal."
+            )
+        raise RowError(
+            f"{holds}, which is not a number. Mend the cell, or train on other columns with "
+            "--columns. If the line is a header, give its number with --header-line."
+        )
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """Cells with their spaces tidied, up to the last that is not empty."""
+    if line.count('"') % 2 and re.search(rf'(^|{re.escape(delimiter)}) *"[^"]*$', line):
+        raise RowError("a quote is not closed. A cell cannot hold a line break: remove it.")
+    try:
+        row = next(
+            csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True)
+        )
+    except csv.Error as error:
+        raise RowError(f"{error}. Is this a CSV file?") from None
+    cells = [" ".join(cell.split()) for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def number(cell: str, decimal: str) -> float | None:
+    """The cell's value with this decimal mark, or None if it is not written as a number."""
+    cell = cell.replace("−", "-")
+    if len(cell) > _MAX_NUMBER_LETTERS:
+        return None
+    if _PLAIN[decimal].fullmatch(cell) or _GROUPED[decimal].fullmatch(cell):
+        return float(cell.translate(_TO_PYTHON[decimal]))
+    return None
+
+
+def is_number(cell: str) -> bool:
+    return any(number(cell, mark) is not None for mark in _OTHER_MARK)
+
+
+def reads_either_way(cell: str) -> bool:
+    """Whether the cell's one mark could be a decimal mark or a thousands separator."""
+    return bool(_EITHER_WAY.fullmatch(cell))
+
+
+def proven_mark(cell: str) -> str | None:
+    """The decimal mark that the cell must have been written with, if it shows one."""
+    marks = [mark for mark in _OTHER_MARK if number(cell, mark) is not None]
+    return marks[0] if len(marks) == 1 and not reads_either_way(cell) else None
+
+
+def usual_mark(delimiter: str) -> str:
+    """Spreadsheets separate cells with semicolons where the comma is the decimal mark."""
+    return "," if delimiter == ";" else "."
