@@ -1,8 +1,21 @@
 """Failures that a person can act on. The command line prints them without a traceback."""
 
+import re
+
+_USER = re.compile(r"(?<=://)[^/\s]+@")
+_QUERY = re.compile(r"(://[^\s?]*\?)[^\s=]+=[^\s'\"]*")
+
+
+def redact(text: str) -> str:
+    """`text` without the passwords and signed queries of the URLs in it."""
+    return _QUERY.sub(r"\1***", _USER.sub("***@", text))
+
 
 class MtflowsError(Exception):
     """A failure whose message names the place, the cause and the remedy."""
+
+    def __str__(self) -> str:
+        return redact(super().__str__())
 
 
 class UsageError(MtflowsError):

@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from filelock import FileLock
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,6 +58,15 @@ def _cached(dispatcher: Any) -> Any:
         dispatcher.enable_caching()
     finally:
         numba.config.CACHE_DIR = configured
+    compile_signature = dispatcher.compile
+    lock = FileLock(Path(dispatcher.stats.cache_path) / f"{dispatcher.__name__}.lock")
+
+    def compile_once(signature: Any) -> Any:
+        # One worker process compiles, and the others wait and then load what it cached.
+        with global_compiler_lock, lock:
+            return compile_signature(signature)
+
+    dispatcher.compile = compile_once
     return dispatcher
 
 

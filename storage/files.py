@@ -1,0 +1,154 @@
+"""Bytes at a path or an fsspec URL, with errors that name the place."""
+
+import contextlib
+import os
+import re
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import fsspec
+import numpy as np
+from fsspec.implementations.local import LocalFileSystem
+
+from storage.errors import MtflowsError, UsageError
+
+Buffer = bytes | bytearray | memoryview | np.ndarray
+
+_PROTOCOL = re.compile(r"[A-Za-z][\w+.-]*(::[\w+.-]+)*://")
+_LOCAL = LocalFileSystem()
+
+
+def is_local(url: str) -> bool:
+    return not _PROTOCOL.match(url) or url.startswith("file://")
+
+
+def absolute(url: str | os.PathLike[str]) -> str:
+    """The form of `url` that means the same in every process, whatever its working folder."""
+    url = os.fspath(url)
+    if is_local(url):
+        return os.path.abspath(os.path.expanduser(url.removeprefix("file://")))
+    return url.rstrip("/")
+
+
+def join(url: str, *names: str) -> str:
+    return "/".join([url.rstrip("/"), *names])
+
+
+def locate(url: str) -> tuple[Any, str]:
+    """The file system of `url`, and its path there."""
+    if is_local(url):
+        return _LOCAL, absolute(url)
+    try:
+        filesystem, path = fsspec.url_to_fs(url)
+    except (ValueError, ImportError) as error:
+        raise UsageError(f"Cannot reach {url}: {error}") from None
+    # Other processes write here too, so a listing that fsspec remembers may be out of date.
+    filesystem.invalidate_cache()
+    return filesystem, path
+
+
+@contextlib.contextmanager
+def naming(action: str, url: str) -> Iterator[None]:
+    """Turn the system's refusal of `action` into an error that names `url`."""
+    try:
+        yield
+    except OSError as error:
+        raise MtflowsError(f"Cannot {action} {url}: {error.strerror or error}") from error
+
+
+def exists(url: str) -> bool:
+    filesystem, path = locate(url)
+    return bool(filesystem.exists(path))
+
+
+def children(url: str) -> dict[str, bool]:
+    """The names in a folder, each with whether it is a folder too. A missing folder has none."""
+    filesystem, path = locate(url)
+    with naming("list", url):
+        try:
+            entries = filesystem.ls(path, detail=True)
+        except FileNotFoundError:
+            return {}
+    return {
+        entry["name"].rstrip("/").rpartition("/")[2]: entry["type"] == "directory"
+        for entry in entries
+        if entry["name"].strip("/") != path.strip("/")
+    }
+
+
+def read_bytes(url: str, start: int | None = None, stop: int | None = None) -> bytes:
+    """A file, or a range of it. A missing file raises FileNotFoundError."""
+    if start is not None and start == stop:
+        return b""
+    filesystem, path = locate(url)
+    return bytes(filesystem.cat_file(path, start=start, end=stop))
+
+
+def read_array(url: str, start: int, stop: int) -> np.ndarray:
+    """A range of a file as writable uint8, which is what kernels are compiled for."""
+    if not is_local(url):
+        return np.frombuffer(read_bytes(url, start, stop), np.uint8).copy()
+    return np.fromfile(absolute(url), np.uint8, count=stop - start, offset=start)
+
+
+def write_bytes(url: str, data: Buffer | Sequence[Buffer], durable: bool = False) -> None:
+    """Write a file, and its folders, from one buffer or a list of them. It appears whole."""
+    buffers: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
+    filesystem, path = locate(url)
+    with naming("write", url):
+        if is_local(url):
+            _write_local(path, buffers, durable)
+            return
+        # An object store has no folders, and to ask for one there is to ask for a bucket.
+        if not filesystem.async_impl:
+            filesystem.makedirs(path.rpartition("/")[0], exist_ok=True)
+        filesystem.pipe_file(path, b"".join(buffers))
+
+
+def _write_local(path: str, buffers: list[Any], durable: bool) -> None:
+    folder = existing = os.path.dirname(path)
+    while durable and not os.path.isdir(existing):
+        existing = os.path.dirname(existing)
+    os.makedirs(folder, exist_ok=True)
+    partial = f"{folder}/.mtflows-partial-{uuid.uuid4().hex}"
+    try:
+        with open(partial, "wb") as file:
+            file.writelines(buffers)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(partial, path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.remove(partial)
+        raise
+    while durable:
+        descriptor = os.open(folder, os.O_RDONLY)
+        os.fsync(descriptor)
+        os.close(descriptor)
+        if folder == existing:
+            break
+        folder = os.path.dirname(folder)
+
+
+def remove(url: str) -> None:
+    """Remove a file, or a folder with all that it holds, if it is there."""
+    filesystem, path = locate(url)
+    with naming("remove", url), contextlib.suppress(FileNotFoundError):
+        filesystem.rm(path, recursive=True)
+
+
+def remove_if_empty(url: str) -> None:
+    filesystem, path = locate(url)
+    if path.strip("/").count("/") and not children(url):
+        with contextlib.suppress(OSError):
+            filesystem.rmdir(path)
+
+
+def copy_folder(source: str, destination: str) -> None:
+    for name, is_folder in children(source).items():
+        if is_folder:
+            copy_folder(join(source, name), join(destination, name))
+        else:
+            write_bytes(join(destination, name), read_bytes(join(source, name)))
