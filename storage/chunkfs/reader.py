@@ -22,8 +22,10 @@ from storage.chunkfs.volume import Volume
 
 # The longest request to a volume, and so the most that a reader holds.
 MAX_WINDOW_BYTES = 8 << 20
-# A folder is read in steps that stay in the processor's cache until they are verified.
-FOLDER_STEP_BYTES = 512 << 10
+# A read this long goes straight into the caller's buffer.
+DIRECT_READ_BYTES = 256 << 10
+# One request fetches the checksums of this much data: 8 KB of them.
+CHECKSUM_AHEAD_BYTES = 4 * MAX_WINDOW_BYTES
 
 
 class Traffic(threading.local):
@@ -57,7 +59,7 @@ class Snapshot:
         self._down = set(survey.missing)
         self._chunk_bytes = survey.layout.chunk_bytes
         self._record: tuple[int, bytes] = (-1, b"")
-        self._sources: tuple[str, list[Volume]] = ("", [])
+        self._replica: _Replica | None = None
         # Fails now if the file was replaced since the lookup, while a new lookup can still help.
         self._payload(0)
 
@@ -73,6 +75,9 @@ class Snapshot:
                 count = min(len(out), piece.size - offset)
                 out[:count] = payload[offset : offset + count]
             position, out = position + count, out[count:]
+
+    def release(self) -> None:
+        self._replica = None
 
     def _payload(self, index: int) -> bytes:
         if self._record[0] != index:
@@ -106,18 +111,17 @@ class Snapshot:
         direct = (first, last) == (start, stop)
         blocks = out[: stop - start] if direct else memoryview(bytearray(last - first))
 
-        homes = rank(key, self.store.volumes)
-        if self._sources[0] != key:
-            self._sources = (key, sorted(homes, key=lambda v: (v in self._down, not v.is_near)))
-        sources = self._sources[1]
-        volume = self._first_good(
-            sources,
-            lambda volume: _read_blocks(volume, key, length, first, blocks),
-            homes[: self.store.layout.replicas],
-            position,
-            position + stop - start,
-        )
-        sources.insert(0, sources.pop(sources.index(volume)))
+        def fetch(volume: Volume) -> bool:
+            self._replica = _Replica(volume, key, length)
+            return self._replica.read_blocks(first, blocks)
+
+        if self._replica and self._replica.key == key and self._replica.still_reads(first, blocks):
+            volume = self._replica.volume
+        else:
+            ranked = rank(key, self.store.volumes)
+            sources = sorted(ranked, key=lambda volume: (volume in self._down, not volume.is_near))
+            homes = ranked[: self.store.layout.replicas]
+            volume = self._first_good(sources, fetch, homes, position, position + stop - start)
         _count(volume, len(blocks))
         if not direct:
             out[: stop - start] = blocks[skip : skip + stop - start]
@@ -178,17 +182,32 @@ def _count(volume: Volume, size: int) -> None:
     traffic.local += size if volume.is_near else 0
 
 
-def _read_blocks(volume: Volume, key: str, length: int, start: int, out: memoryview) -> bool:
-    """Read whole blocks of one replica, and say whether they are good."""
-    stored = volume.read(key, *checksum_range(length, start, start + len(out)))
-    step = FOLDER_STEP_BYTES if volume.is_folder else len(out)
-    found = []
-    for offset in range(0, len(out), step):
-        part = out[offset : offset + step]
-        if volume.read_into(key, start + offset, part) != len(part):
+class _Replica:
+    """One copy of a chunk. It stays open between reads, or the system would not read ahead."""
+
+    def __init__(self, volume: Volume, key: str, length: int) -> None:
+        self.volume, self.key, self._length = volume, key, length
+        self._read_into = volume.reader(key)
+        self._covered, self._checksums = range(0), b""
+
+    def read_blocks(self, start: int, out: memoryview) -> bool:
+        """Read whole blocks, and say whether they are good."""
+        stop = start + len(out)
+        if start not in self._covered or stop > self._covered.stop:
+            self._covered = range(start, min(self._length, start + CHECKSUM_AHEAD_BYTES))
+            where = checksum_range(self._length, start, self._covered.stop)
+            self._checksums = self.volume.read(self.key, *where)
+        first, last = checksum_range(0, start - self._covered.start, stop - self._covered.start)
+        return (
+            self._read_into(start, out) == len(out)
+            and block_checksums(self.key, out, start) == self._checksums[first:last]
+        )
+
+    def still_reads(self, start: int, out: memoryview) -> bool:
+        try:
+            return self.read_blocks(start, out)
+        except OSError:
             return False
-        found.append(block_checksums(key, part, start + offset))
-    return b"".join(found) == stored
 
 
 class _RawReader(io.RawIOBase):
@@ -199,6 +218,10 @@ class _RawReader(io.RawIOBase):
         self._position = 0
         self._window = memoryview(b"")
         self._window_start = -1
+
+    def close(self) -> None:
+        self._snapshot.release()
+        super().close()
 
     def readable(self) -> bool:
         return True
@@ -220,7 +243,7 @@ class _RawReader(io.RawIOBase):
             return 0
         offset = position - self._window_start
         if not 0 <= offset < len(self._window):
-            if len(out) >= FOLDER_STEP_BYTES:
+            if len(out) >= DIRECT_READ_BYTES:
                 self._snapshot.read_into(position, out)
                 self._position += len(out)
                 return len(out)

@@ -26,11 +26,11 @@ T = TypeVar("T")
 
 
 @cache
-def _requests() -> ThreadPoolExecutor:
+def request_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(REQUEST_THREADS, thread_name_prefix="chunkfs")
 
 
-os.register_at_fork(after_in_child=_requests.cache_clear)
+os.register_at_fork(after_in_child=request_pool.cache_clear)
 
 
 def ask(
@@ -44,7 +44,7 @@ def ask(
         except OSError as error:
             return error
 
-    waiting = {v: _requests().submit(attempt, v) for v in volumes[1:] if slow or not v.is_folder}
+    waiting = {v: request_pool().submit(attempt, v) for v in volumes[1:] if slow or not v.is_folder}
     answers = {volume: attempt(volume) for volume in volumes if volume not in waiting}
     return answers | {volume: future.result() for volume, future in waiting.items()}
 

@@ -4,6 +4,7 @@ import os
 import posixpath
 import shutil
 import time
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -27,6 +28,8 @@ PLACING_ATTEMPTS = 5
 P = ParamSpec("P")
 T = TypeVar("T")
 Lister = Callable[[str], Sequence[str]]
+# Fills a buffer from an offset, and returns the number of bytes read.
+Reader = Callable[[int, memoryview], int]
 
 
 def _request(method: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[Any, P], T]:
@@ -121,10 +124,13 @@ class Volume:
     def read(self, key: str, start: int | None = None, stop: int | None = None) -> bytes:
         return self._fs.cat_file(self._path(key), start=start, end=stop)
 
-    def read_into(self, key: str, start: int, out: memoryview) -> int:
-        data = self.read(key, start, start + len(out))[: len(out)]
-        out[: len(data)] = data
-        return len(data)
+    def reader(self, key: str) -> Reader:
+        def read_into(start: int, out: memoryview) -> int:
+            data = self.read(key, start, start + len(out))[: len(out)]
+            out[: len(data)] = data
+            return len(data)
+
+        return read_into
 
     @_request
     def write(self, key: str, parts: Sequence[Buffer], durable: bool = True) -> None:
@@ -209,12 +215,14 @@ class FolderVolume(Volume):
             os.close(descriptor)
 
     @_request
-    def read_into(self, key: str, start: int, out: memoryview) -> int:
+    def reader(self, key: str) -> Reader:
         descriptor = os.open(self._path(key), os.O_RDONLY)
-        try:
+
+        def read_into(start: int, out: memoryview) -> int:
             return os.preadv(descriptor, [out], start)
-        finally:
-            os.close(descriptor)
+
+        weakref.finalize(read_into, os.close, descriptor)
+        return read_into
 
     @_request
     def write(self, key: str, parts: Sequence[Buffer], durable: bool = True) -> None:

@@ -63,7 +63,7 @@ class Trial:
 
 @pytest.fixture(autouse=True)
 def one_process(new_store, monkeypatch):
-    monkeypatch.setattr(replicas, "_requests", InOrder)
+    monkeypatch.setattr(replicas, "request_pool", InOrder)
     # The writers that die here share this process, and none runs beside `gc`.
     monkeypatch.setattr(Lease, "is_held", lambda lease: False)
 
