@@ -135,6 +135,7 @@ class Draft:
         self.statistics: dict[str, Any] = {}
         self.parts: dict[str, Artifact] = {}
         self.text: list[StreamPart] | None = None
+        self.cost: dict[str, Any] = {"seconds": 0.0, "peak_bytes": 0}
         self._data = f"data-{uuid.uuid4().hex[:12]}"
         folders.claim_stage(url, root)
 
@@ -157,6 +158,7 @@ class Draft:
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             "parameters": dict(parameters),
             "statistics": self.statistics,
+            "cost": self.cost,
             "data": self._data,
             "parts": {name: self._pin(name, part) for name, part in self.parts.items()},
             "text": text,
@@ -179,7 +181,7 @@ def copy_artifact(artifact: Artifact, url: str, root: str) -> Artifact:
         return copied
     draft = Draft(url, root)
     files.copy_folder(artifact.data(), draft.data())
-    draft.statistics = artifact.statistics
+    draft.statistics, draft.cost = artifact.statistics, artifact.manifest["cost"]
     for name in artifact.parts:
         draft.parts[name] = copy_artifact(artifact.part(name, None), files.join(url, name), root)
     draft.text = artifact.text and [

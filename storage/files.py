@@ -81,6 +81,10 @@ def read_bytes(url: str, start: int | None = None, stop: int | None = None) -> b
     """A file, or a range of it. A missing file raises FileNotFoundError."""
     if start is not None and start == stop:
         return b""
+    if start is not None and stop is not None and is_local(url):
+        with open(absolute(url), "rb") as file:
+            file.seek(start)
+            return file.read(stop - start)
     filesystem, path = locate(url)
     return bytes(filesystem.cat_file(path, start=start, end=stop))
 

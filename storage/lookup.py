@@ -20,6 +20,9 @@ class Query(NamedTuple):
     columns: tuple[str, ...] | None = None
 
     def select(self, indices: np.ndarray) -> "Query":
+        """The probes at `indices`, which ascend."""
+        if len(indices) == row_count(self.low):
+            return self
         high = None if self.high is None else take(self.high, indices)
         return Query(take(self.low, indices), high, self.columns)
 

@@ -34,12 +34,14 @@ def manifest_numbers(folder: str) -> list[int]:
     return sorted((int(match[1]) for match in matches if match), reverse=True)
 
 
-def write_manifest(folder: str, manifest: Manifest, durable: bool = False) -> tuple[int, Manifest]:
+def write_manifest(
+    folder: str, manifest: Manifest, durable: bool = False, number: int | None = None
+) -> tuple[int, Manifest]:
     """Publish `manifest` as the folder's newest. Returns its number, and it as it will be read."""
     content = json.loads(json.dumps(manifest, default=_plain))
     content["manifest_version"] = FORMAT_VERSION
     content["parameters"] = _redacted(content["parameters"])
-    number = max(manifest_numbers(folder), default=0) + 1
+    number = number or max(manifest_numbers(folder), default=0) + 1
     text = json.dumps({**content, "checksum": fingerprint(content)}, indent=1)
     files.write_bytes(manifest_url(folder, number), text.encode(), durable)
     return number, content

@@ -10,7 +10,7 @@ import numpy as np
 
 from storage import files
 from storage.arrays import Arrays, write_arrays
-from storage.columns import Column, Ragged, Rows
+from storage.columns import Column, Ragged, Rows, row_count
 from storage.keys import keys_from_bytes
 from storage.lookup import Found, Query, Route, assemble, nothing_found, route
 from storage.tablet import TabletInfo, open_tablet
@@ -44,6 +44,11 @@ def tablets_from(source: TabletSource) -> Iterator[None]:
         yield
     finally:
         _SOURCE.reset(token)
+
+
+def current_source(default: TabletSource | None = None) -> TabletSource:
+    """Where this thread's lookups go: as `tablets_from` says, or to `default`, or to storage."""
+    return _SOURCE.get() or default or StoredTablets()
 
 
 def tablet_url(table_url: str, index: int) -> str:
@@ -96,6 +101,8 @@ class _Level:
         self.last_keys = keys_from_bytes([info.last_key for info in entries], like)
 
     def route(self, query: Query) -> list[Route]:
+        if len(self.entries) == 1 and row_count(query.low):
+            return [Route(0, np.arange(row_count(query.low)))]
         return route(query, self.first_keys, self.last_keys)
 
 
@@ -155,6 +162,12 @@ class Table:
         groups = range(len(self._root.entries))
         return [info for index in groups for info in self._level(index).entries]
 
+    def tablets_between(self, low: bytes, high: bytes) -> Iterator[TabletInfo]:
+        """Those that may hold keys from `low` to `high`. METADATA is read as it is reached."""
+        for index, group in enumerate(self._root.entries):
+            if group.reaches(low, high):
+                yield from (info for info in self._level(index).entries if info.reaches(low, high))
+
     def read(self, tablet: TabletInfo, columns: Sequence[str] | None = None) -> Rows:
         return open_tablet(tablet).read(columns)
 
@@ -175,10 +188,10 @@ class Table:
     def _find(self, query: Query) -> Found:
         routes, requests = [], []
         for group, reaching in self._root.route(query):
-            level = self._level(group)
-            for tablet, chosen in level.route(query.select(reaching)):
+            level, part = self._level(group), query.select(reaching)
+            for tablet, chosen in level.route(part):
                 routes.append(Route(tablet, reaching[chosen]))
-                requests.append((level.entries[tablet], query.select(reaching[chosen])))
+                requests.append((level.entries[tablet], part.select(chosen)))
         if not routes:
             return nothing_found(query, self.no_rows(query.columns))
-        return assemble(query, routes, (_SOURCE.get() or StoredTablets()).find(requests))
+        return assemble(query, routes, current_source().find(requests))

@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storage.arrays import Arrays, Codec, write_arrays
+from storage.arrays import Arrays, write_arrays
 from storage.cache import BLOCK_CACHE
-from storage.columns import Column, Rows, byte_size, row_count, take
+from storage.columns import Column, Rows, byte_size, row_count, slice_rows, take
 from storage.keys import keys_from_bytes, keys_to_bytes
 from storage.lookup import Found, Query, assemble, find, nothing_found, route
+from storage.shards import Codec
 
 BLOCK_BYTES = 1 << 18
+_APART_CHUNK_ITEMS = 1 << 14
+# Scans are cut at blocks, so even a block whose values lie apart must not stand for too much.
+_MOST_SPANNED_BYTES = 1 << 20
 
 
 class TabletInfo(NamedTuple):
@@ -25,6 +29,9 @@ class TabletInfo(NamedTuple):
     memory_bytes: int
     checksum: int
 
+    def reaches(self, low: bytes, high: bytes) -> bool:
+        return self.first_key <= high and low <= self.last_key
+
 
 def write_tablet(
     url: str,
@@ -32,11 +39,18 @@ def write_tablet(
     *,
     codec: Codec = "lz4",
     block_bytes: int = BLOCK_BYTES,
-    durable: bool = False,
+    apart: Sequence[str] = (),
 ) -> TabletInfo:
-    """Write rows that are sorted by their column "key"."""
+    """Write rows that are sorted by their column "key".
+
+    Blocks hold only the offsets of the Ragged columns that are `apart`. A lookup then reads the
+    rows that it has found, and not their neighbours, which suits long rows.
+    """
     count, size = row_count(rows), byte_size(rows)
-    block_rows = max(block_bytes * count // max(size, 1), 1)
+    in_blocks = size - sum(rows[name].data.nbytes for name in apart)
+    block_rows = max(block_bytes * count // max(in_blocks, 1), 1)
+    if apart:
+        block_rows = max(min(block_rows, _MOST_SPANNED_BYTES * count // max(size, 1)), 1)
     starts = np.arange(0, count, block_rows)
     firsts = keys_to_bytes(take(rows["key"], starts))
     lasts = keys_to_bytes(take(rows["key"], np.minimum(starts + block_rows, count) - 1))
@@ -45,9 +59,11 @@ def write_tablet(
         "block_rows": block_rows,
         "first_keys": [key.hex() for key in firsts],
         "last_keys": [key.hex() for key in lasts],
+        "apart": list(apart),
     }
+    chunk_items = dict.fromkeys(apart, _APART_CHUNK_ITEMS)
     checksum = write_arrays(
-        url, rows, codec=codec, chunk_rows=block_rows, attributes=index, durable=durable
+        url, rows, codec=codec, chunk_rows=block_rows, chunk_items=chunk_items, attributes=index
     )
     first, last = (firsts[0], lasts[-1]) if count else (b"", b"")
     return TabletInfo(url, first, last, count, size, checksum)
@@ -60,6 +76,7 @@ class Tablet:
         self.info = info
         self.arrays = Arrays(info.url, info.checksum)
         self.block_rows: int = self.arrays.header["block_rows"]
+        self._apart: list[str] = self.arrays.header.get("apart", [])
         self.first_keys = self._index("first_keys")
         self.last_keys = self._index("last_keys")
 
@@ -72,24 +89,51 @@ class Tablet:
     ) -> Rows:
         return self.arrays.read(columns, start, stop)
 
-    def block(self, index: int, columns: tuple[str, ...] | None = None) -> Rows:
-        """One block's keys and chosen columns. The arrays are shared, so don't change them."""
-        names = columns and tuple(dict.fromkeys(("key", *columns)))
-        start = index * self.block_rows
-        return BLOCK_CACHE.get(
-            (self.info.url, self.info.checksum, index, names),
-            lambda: self.read(names, start, start + self.block_rows),
-            _held_bytes,
-        )
-
     def find(self, query: Query) -> Found:
         routes = route(query, self.first_keys, self.last_keys)
         if not routes:
             return nothing_found(query, self.read(query.columns, 0, 0))
+        if query.high is not None and row_count(query.low) == 1:
+            return self._scan(query, routes[0].piece, routes[-1].piece)
         answers = [
-            find(self.block(block, query.columns), query.select(probes)) for block, probes in routes
+            find(self._block(block, query.columns), query.select(probes))
+            for block, probes in routes
         ]
-        return assemble(query, routes, answers)
+        found = assemble(query, routes, answers)
+        for name in found.rows.keys() & self._apart:
+            found.rows[name] = self.arrays.spans(name, *found.rows[name].T)
+        return found
+
+    def _scan(self, query: Query, first_block: int, last_block: int) -> Found:
+        """One range, read in one piece and past the cache, which it would only flush."""
+        base = first_block * self.block_rows
+        keys = self.arrays.column("key", base, (last_block + 1) * self.block_rows)
+        starts, stops = query.among(keys, keys)
+        start, stop = int(starts[0]), int(stops[0])
+        rows = {
+            name: slice_rows(keys, start, stop)
+            if name == "key"
+            else self.arrays.column(name, base + start, base + stop)
+            for name in query.columns or self.arrays.columns
+        }
+        return Found(rows, starts - start, stops - start)
+
+    def _block(self, index: int, columns: tuple[str, ...] | None) -> Rows:
+        """One block's keys and chosen columns. The arrays are shared, so don't change them."""
+        names = tuple(dict.fromkeys(("key", *columns)) if columns else self.arrays.columns)
+        start, stop = index * self.block_rows, (index + 1) * self.block_rows
+
+        def read(name: str) -> Column:
+            if name not in self._apart:
+                return self.arrays.column(name, start, stop)
+            offsets = self.arrays.column(f"{name}.offsets", start, stop + 1)
+            return np.column_stack([offsets[:-1], offsets[1:]])
+
+        return BLOCK_CACHE.get(
+            (self.info.url, self.info.checksum, index, names),
+            lambda: {name: read(name) for name in names},
+            _held_bytes,
+        )
 
 
 def _held_bytes(rows: Rows) -> int:

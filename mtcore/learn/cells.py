@@ -4,6 +4,8 @@ import csv
 import re
 from typing import NamedTuple
 
+import numpy as np
+
 from storage.errors import InputError
 
 DELIMITERS = ("\t", ";", "|", ",")
@@ -121,3 +123,19 @@ def proven_mark(cell: str) -> str | None:
 def usual_mark(delimiter: str) -> str:
     """Spreadsheets separate cells with semicolons where the comma is the decimal mark."""
     return "," if delimiter == ";" else "."
+
+
+def numbered_columns(count: int) -> list[str]:
+    """The names of the columns of a file with no header."""
+    return [str(column + 1) for column in range(count)]
+
+
+def as_points(rows: np.ndarray, features: list[str]) -> np.ndarray:
+    """A caller's rows, in the form that the kernels can trust."""
+    points = np.array(rows, np.float64, order="C")
+    if points.shape[1:] != (len(features),) or not np.isfinite(points).all():
+        raise InputError(
+            f"The model needs rows of {len(features)} finite numbers, "
+            f"not this array of shape {points.shape}."
+        )
+    return points

@@ -35,10 +35,12 @@ def nearest(points: np.ndarray, centroids: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 @kernel
-def cluster_sums(points: np.ndarray, clusters: np.ndarray, k: int) -> np.ndarray:
-    """The sum of each cluster's points: float64 (k, columns)."""
+def cluster_sums(
+    points: np.ndarray, weights: np.ndarray, clusters: np.ndarray, k: int
+) -> np.ndarray:
+    """The weighted sum of each cluster's points: float64 (k, columns)."""
     sums = np.zeros((k, points.shape[1]))
     for point in range(len(points)):
         for column in range(points.shape[1]):
-            sums[clusters[point], column] += points[point, column]
+            sums[clusters[point], column] += weights[point] * points[point, column]
     return sums

@@ -14,6 +14,7 @@ from mtcore.learn.cells import (
     Layout,
     RowError,
     is_number,
+    numbered_columns,
     proven_mark,
     reads_either_way,
     split_cells,
@@ -21,7 +22,7 @@ from mtcore.learn.cells import (
 )
 from storage.errors import InputError
 
-HEAD_LINES = 1000
+MAX_COLUMNS = 20_000
 _ROWS_FOR_DELIMITER = 50
 _EXCEL_DELIMITER = re.compile(r'"?sep=(.)"?')
 
@@ -60,11 +61,20 @@ class Head:
         self.delimiter = options.delimiter or (declared[1] if declared else _delimiter(lines))
         rows = [self._split(line, lines[line]) for line in range(skipped, len(lines))]
         self.rows = [row for row in rows if row.cells]
+        for row in self.rows:
+            if len(row.cells) > MAX_COLUMNS:
+                cause = f"{len(row.cells):,} columns are past the limit of {MAX_COLUMNS:,}."
+                raise self._error(row, cause)
         self.header: _Row | None = None
         self.names: list[str] = []
         self.first_line = len(lines)
         if self.rows:
             self._find_header(named)
+
+    def follow(self, first: "Head") -> None:
+        """Take the first file's names, if this one is a later part of it that has no header."""
+        if self.header is None and len(self.names) == len(first.names):
+            self.names = first.names
 
     def default_columns(self) -> list[str]:
         """All columns, but for blank ones."""
@@ -123,7 +133,7 @@ class Head:
             self.header = self.rows.pop(0)
             self.names, self.first_line = self.header.cells, self.header.line + 1
         else:
-            self.names = [str(column + 1) for column in range(width)]
+            self.names = numbered_columns(width)
             self.first_line = self.rows[0].line
 
     def _is_title(self, index: int, width: int, named: list[str]) -> bool:
@@ -185,7 +195,7 @@ class Head:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The first that parts numbers from other cells. The comma is last: it may be a decimal mark."""
+    """The first to part numbers from other cells. The comma is last: it may be a decimal mark."""
     sample = [line for line in lines if any(map(str.isdigit, line))][-_ROWS_FOR_DELIMITER:]
 
     def rows_split(delimiter: str) -> int:

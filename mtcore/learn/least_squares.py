@@ -1,8 +1,8 @@
-"""Weighted least squares from the triangular factor of a tall matrix (TSQR, Demmel et al. 2012).
+"""Weighted least squares from the triangular factor of a tall matrix (TSQR).
 
-The factor R of sqrt(w) [1, X, y] is a sufficient statistic: two blocks' factors merge by another
-QR. Unlike X'X, it does not square the condition number. Its lower right part is the factor of the
-centred columns.
+The total weight, the means, and the factor R of the centred sqrt(w) [X, y] are sufficient
+statistics, and two blocks' factors merge by another QR. Unlike X'X, R does not square the
+condition number.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 # A column is constant if its spread is no more than the rounding error of its values.
-_CONSTANT = 1e-13
+_ROUNDING = 4 * np.finfo(np.float64).eps
+
+
+class Factor(NamedTuple):
+    weight: float
+    means: np.ndarray
+    triangle: np.ndarray
 
 
 class Fit(NamedTuple):
@@ -21,45 +27,59 @@ class Fit(NamedTuple):
     root_mean_square_error: float
 
 
-def factor(values: np.ndarray, weights: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """R for rows of [X, y]. Measuring from `origin`, near the data, keeps large offsets out."""
-    matrix = np.ones((len(values), values.shape[1] + 1), order="F")
-    np.subtract(values, origin, out=matrix[:, 1:])
-    matrix *= np.sqrt(weights)[:, None]
-    return np.linalg.qr(matrix, mode="r")
+def factor(values: np.ndarray, weights: np.ndarray) -> Factor:
+    """The statistics of rows of [X, y]."""
+    total = float(weights.sum())
+    # Measuring from a row first keeps a large offset out of the sum, and a constant exact.
+    origin = values[weights.argmax()]
+    centred = np.subtract(values, origin, order="F")
+    shift = (centred * (weights / (total or 1))[:, None]).sum(axis=0)
+    centred -= shift
+    centred *= np.sqrt(weights)[:, None]
+    return Factor(total, origin + shift, np.linalg.qr(centred, mode="r"))
 
 
-def merge_factors(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.linalg.qr(np.vstack([first, second]), mode="r")
+def merge_factors(first: Factor, second: Factor) -> Factor:
+    """The scatter of two blocks is the sum of theirs and of that between their means."""
+    if not (first.weight and second.weight):
+        return first if first.weight else second
+    total, step = first.weight + second.weight, second.means - first.means
+    share = second.weight / total
+    stacked = np.vstack([first.triangle, second.triangle, np.sqrt(first.weight * share) * step])
+    return Factor(total, first.means + share * step, np.linalg.qr(stacked, mode="r"))
 
 
-def solve(triangle: np.ndarray, origin: np.ndarray, tolerance: float) -> Fit:
+def solve(statistics: Factor, tolerance: float) -> Fit:
     """The least-squares fit whose coefficients have the smallest norm.
 
     The rank is judged on columns scaled to equal spread, so it does not depend on their units:
-    a direction counts if its singular value is above `tolerance` times the largest.
+    a direction counts if its singular value is above `tolerance` times the largest, and above the
+    rounding error of the columns that it combines.
     """
-    size = triangle.shape[1]
-    triangle = np.vstack([triangle, np.zeros((size - len(triangle), size))])
-    means = origin + triangle[0, 1:] / triangle[0, 0]
-    features, target = triangle[1:, 1:-1], triangle[1:, -1]
-    spreads = np.linalg.norm(features, axis=0)
-    varies = spreads > _CONSTANT * np.linalg.norm(triangle[:, 1:-1], axis=0)
+    means, size = statistics.means, len(statistics.means)
+    triangle = np.zeros((size, size))
+    triangle[: len(statistics.triangle)] = statistics.triangle / np.sqrt(statistics.weight)
+    features, target = triangle[:, :-1], triangle[:, -1]
+    spreads, errors = np.linalg.norm(features, axis=0), _ROUNDING * np.abs(means[:-1])
+    varies = spreads > errors
+    spreads, errors = spreads[varies], errors[varies]
 
-    left, singular, right = np.linalg.svd(features[:, varies] / spreads[varies], False)
-    rank = int(np.count_nonzero(singular > tolerance * singular.max(initial=0.0)))
-    solution = right[:rank].T @ (left[:, :rank].T @ target / singular[:rank]) / spreads[varies]
-    # Any step in the null space fits as well; the shortest solution is orthogonal to it.
-    null = np.where(np.abs(right[rank:]) > _CONSTANT, right[rank:], 0.0).T / spreads[varies, None]
+    left, singular, right = np.linalg.svd(features[:, varies] / spreads, full_matrices=False)
+    noise = np.abs(right) @ (errors / spreads)
+    kept = singular > np.maximum(tolerance * singular.max(initial=0.0), noise)
+    solution = right[kept].T @ (left[:, kept].T @ target / singular[kept]) / spreads
+    # Any step in the null space fits as well, and the shortest solution is orthogonal to it.
+    # Rounding errors in it would be magnified by a column in much smaller units.
+    null = np.where(np.abs(right[~kept]) > tolerance, right[~kept], 0.0).T / spreads[:, None]
     basis = np.linalg.qr(null).Q
-    coefficients = np.zeros(len(spreads))
+    coefficients = np.zeros(size - 1)
     coefficients[varies] = solution - basis @ (basis.T @ solution)
 
     residual, total = np.linalg.norm(target - features @ coefficients), np.linalg.norm(target)
     return Fit(
         intercept=float(means[-1] - means[:-1] @ coefficients),
         coefficients=coefficients,
-        rank=rank,
+        rank=int(kept.sum()),
         r_squared=float(1 - (residual / total) ** 2) if total else 1.0,
-        root_mean_square_error=float(residual / abs(triangle[0, 0])),
+        root_mean_square_error=float(residual),
     )

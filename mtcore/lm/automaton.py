@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.lm.tree import BEGIN, MAX_ORDER, UNKNOWN, Tree
+from mtcore.lm.tree import BEGIN, UNKNOWN, Tree
 from storage.jit import inline, leaf
 
 NULL_STATE = 0
@@ -76,9 +76,9 @@ def build_automaton(tree: Tree, words: int, order: int) -> Automaton:
     states = np.zeros(len(tree.depths), _STATE)
     children = _free_arcs(len(tree.depths))
     state_of = np.empty(len(tree.depths), np.int32)
-    count = _number_states(tree, states, children, state_of, np.zeros(MAX_ORDER, np.int32))
+    count = _number_states(tree, states, children, state_of, np.zeros(order, np.int32))
     model = Automaton(states[:count], np.zeros(words, _ARC), _free_arcs(len(tree.successors)), 0, 0)
-    _add_arcs(tree, state_of, children, model, np.zeros(MAX_ORDER + 1, np.int32))
+    _add_arcs(tree, state_of, children, model, np.zeros(order, np.int32))
     # A word that was left out of a restricted model is scored as unknown, never as certain.
     model.unigrams[model.unigrams["key"] == 0] = model.unigrams[UNKNOWN]
     return model._replace(begin=int(model.unigrams[BEGIN]["target"]), order=order)

@@ -10,7 +10,7 @@ import numpy as np
 
 UNKNOWN, BEGIN, END = 0, 1, 2
 NO_WORD = -1
-MAX_ORDER = 32
+LOG_ZERO = -99.0  # as ARPA files write it
 
 
 class Tree(NamedTuple):

@@ -1,0 +1,1 @@
+"""A markovized PCFG from a treebank, and exact CKY parsing with it."""

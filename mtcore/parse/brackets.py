@@ -12,7 +12,9 @@ import numpy as np
 from storage.jit import leaf
 
 MAX_DEPTH = 1000
-MAX_TOKEN_BYTES = 1000
+MAX_TREE_BYTES = 4 << 20
+MAX_LABEL_BYTES = 100
+MAX_WORD_BYTES = 10_000
 
 NONE = -1
 OPEN, CLOSE = np.frombuffer(b"()", np.uint8)
@@ -80,7 +82,7 @@ def read_forest(forest: Forest) -> tuple[int, int, int]:
                 return OUTSIDE, at, tree
             if node != nodes - 1 or forest.word_stop[node] != NONE or forest.parent[node] == NONE:
                 return MIXED, at, tree
-            if stop - at > MAX_TOKEN_BYTES:
+            if stop - at > MAX_WORD_BYTES:
                 return TOO_LONG, at, tree
             is_trace = _is(text, forest.label[node], forest.label_stop[node], _TRACE)
             forest.word[node], forest.word_stop[node] = NONE if is_trace else at, stop
@@ -92,7 +94,7 @@ def read_forest(forest: Forest) -> tuple[int, int, int]:
 def _opening_fault(
     forest: Forest, parent: int, depth: int, is_root: bool, label: int, stop: int
 ) -> int:
-    if stop - label > MAX_TOKEN_BYTES:
+    if stop - label > MAX_LABEL_BYTES:
         return TOO_LONG
     if depth == 0:
         return SOUND

@@ -8,16 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mtcore.arrow import to_arrow
 from mtcore.parse.cky import NONE, Lexicon, Rules
 from mtcore.parse.lexicon import TagCounts, smooth
 from mtcore.parse.parser import Parser
 from mtcore.parse.symbols import ROOT, label_of
+from storage.columns import Ragged, Rows
+from storage.keys import sort_rows
 
 RULE, WORD = "rule", "word"
 
 
-def estimate(keys: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.ndarray]:
-    """Keys and their probabilities given the parent, in no order."""
+def estimate(counted: Ragged, counts: np.ndarray) -> Rows:
+    """Sorted keys and their probabilities given the parent."""
+    keys = to_arrow(counted)
     lexical, parents, children = _fields(keys)
     words, word = _numbered(children.filter(lexical))
     tags, tag = _numbered(parents.filter(lexical))
@@ -33,12 +37,13 @@ def estimate(keys: pa.Array, counts: np.ndarray) -> tuple[pa.Array, np.ndarray]:
     _, parent = _numbered(pa.concat_arrays([parents.filter(~lexical), new_parents]))
     weights = np.concatenate([counts[~lexical], smoothed.count])
     probabilities = weights / np.bincount(parent, weights)[parent]
-    return pa.concat_arrays([keys.filter(~lexical), new_keys]), probabilities
+    estimated = Ragged.of_strings(keys.filter(~lexical).to_pylist() + new_keys.to_pylist())
+    return sort_rows({"key": estimated, "probability": probabilities})
 
 
-def compile_parser(keys: pa.Array, probabilities: np.ndarray) -> Parser:
+def compile_parser(keys: Ragged, probabilities: np.ndarray) -> Parser:
     """Number the symbols, with those that only cover a word last, and index the rules."""
-    lexical, parents, children = _fields(keys)
+    lexical, parents, children = _fields(to_arrow(keys))
     scores = np.log10(probabilities)
     phrasal = pc.unique(parents.filter(~lexical))
     symbols = pc.unique(pa.concat_arrays([phrasal, parents]))

@@ -1,0 +1,1 @@
+"""Word alignment: two HMMs, one for each direction, trained by EM to agree."""

@@ -1,0 +1,149 @@
+"""What a model does with one block of sentence pairs: count for EM, or choose links."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mtcore.align.cells import Postings, Tally, collect_counts, group_tokens, weigh_cells
+from mtcore.align.hmm import new_trellis
+from mtcore.align.lanes import LANES
+from mtcore.align.lexicon import Lexicon
+from mtcore.align.parameters import Language
+from mtcore.align.posteriors import (
+    CLASSES,
+    FORWARD_BEST,
+    LIKELY,
+    REVERSE_BEST,
+    Side,
+    count_cells,
+    decide_cells,
+)
+from mtcore.align.settings import Linking
+from mtcore.align.symmetrize import CHOSEN, grow_diag_final_and, marked_links
+from storage.columns import Ragged, Rows, concatenate, offsets_of, take
+
+LIKELIHOOD_UNIT = 1 << 12
+_ENTRIES_PER_PIECE = 1 << 20
+_BOTH = FORWARD_BEST | REVERSE_BEST
+# For each method, the marks that matter and the least value that they must add up to
+_RULES = {
+    "posterior": (LIKELY, LIKELY),
+    "intersection": (_BOTH, _BOTH),
+    "union": (_BOTH, 1),
+    "grow-diag-final-and": (CHOSEN, CHOSEN),
+    "forward": (FORWARD_BEST, FORWARD_BEST),
+    "reverse": (REVERSE_BEST, REVERSE_BEST),
+}
+
+
+class Model(NamedTuple):
+    source: Language
+    target: Language
+    lexicon: Lexicon | None  # None before the first iteration
+
+
+class Expected(NamedTuple):
+    """An E-step's counts, other than the lexicon's. Blocks add up field by field."""
+
+    source_nulls: np.ndarray
+    source_jumps: np.ndarray
+    target_nulls: np.ndarray
+    target_jumps: np.ndarray
+    log_likelihood: int  # Of both directions against unigram models, in LIKELIHOOD_UNITs
+
+
+class Block:
+    """The cells of the pairs that have from 1 to `max_length` words on each side."""
+
+    def __init__(self, model: Model, source: Ragged, target: Ragged, max_length: int) -> None:
+        self.model = model
+        self.kept = usable(source.lengths, target.lengths, max_length)
+        if not self.kept.all():
+            source, target = take(source, self.kept), take(target, self.kept)
+        self.source, self.target = source, target
+        self.cells = np.ones(source.lengths @ target.lengths, np.float32)
+        self._postings = [self._group(view) for view in range(len(model.source.of_word))]
+        if model.lexicon is not None:
+            dense = np.ones(len(model.target.unit_factors), np.float32)
+            for postings in self._postings:
+                for rows in model.lexicon.fetch(np.flatnonzero(np.diff(postings.starts))):
+                    weigh_cells(postings, rows, dense, self.cells)
+
+    def _group(self, view: int) -> Postings:
+        source, target = self.model.source, self.model.target
+        starts, tokens = group_tokens(
+            source.of_word[view].take(self.source.data),
+            self.source.offsets,
+            self.target.offsets,
+            len(source.unit_factors),
+        )
+        return Postings(starts, tokens, target.of_word[view].take(self.target.data))
+
+    def _sides(self) -> tuple[Side, Side]:
+        return (
+            _side(self.model.source, self.source, self.target),
+            _side(self.model.target, self.target, self.source),
+        )
+
+    def expect(self, method: Literal["ibm1", "hmm"]) -> tuple[Rows, Expected]:
+        """Expected counts. The rows are sorted by `source unit << 32 | target unit`."""
+        source, target = self._sides()
+        log_likelihoods = np.empty(self.source.rows)
+        count_cells(source, target, self.cells, method == "hmm", log_likelihoods)
+        expected = Expected(
+            source.null_counts,
+            source.jump_counts,
+            target.null_counts,
+            target.jump_counts,
+            int(np.rint(log_likelihoods * LIKELIHOOD_UNIT).astype(np.int64).sum()),
+        )
+        return self._collect(), expected
+
+    def _collect(self) -> Rows:
+        size = len(self.model.target.unit_factors)
+        tally = Tally(
+            np.zeros(size, np.int64),
+            np.empty(size + 1, np.uint32),
+            np.zeros(size // 64 + 1, np.uint64),
+            np.zeros(size // 64**2 + 1, np.uint64),
+        )
+        keys = np.empty(size + _ENTRIES_PER_PIECE, np.uint64)
+        counts, cells = np.empty(len(keys), np.int64), self.cells.view(np.int32)
+        pieces = []
+        for postings in self._postings:
+            unit = 0
+            while unit < len(postings.starts) - 1:
+                unit, written = collect_counts(postings, cells, unit, tally, keys, counts)
+                pieces.append({"key": keys[:written].copy(), "count": counts[:written].copy()})
+        return concatenate(pieces)
+
+    def align(self, linking: Linking) -> tuple[Ragged, np.ndarray]:
+        """Links and a score for every pair. One that was not kept has none and minus infinity."""
+        rows, columns = self.source.lengths, self.target.lengths
+        marks, log_likelihoods = np.empty(len(self.cells), np.uint8), np.empty(len(rows))
+        decide_cells(*self._sides(), self.cells, float(linking.threshold), marks, log_likelihoods)
+        if linking.symmetrization == "grow-diag-final-and":
+            grow_diag_final_and(marks, rows, columns)
+        links, offsets = marked_links(marks, rows, columns, *_RULES[linking.symmetrization])
+        lengths = np.zeros(len(self.kept), np.int64)
+        scores = np.full(len(self.kept), -np.inf, np.float32)
+        lengths[self.kept] = np.diff(offsets)
+        scores[self.kept] = log_likelihoods / (rows + columns)
+        return Ragged(links, offsets_of(lengths)), scores
+
+
+def usable(source_lengths: np.ndarray, target_lengths: np.ndarray, max_length: int) -> np.ndarray:
+    shorter = np.minimum(source_lengths, target_lengths)
+    return (shorter > 0) & (np.maximum(source_lengths, target_lengths) <= max_length)
+
+
+def _side(language: Language, sentences: Ragged, other: Ragged) -> Side:
+    return Side(
+        sentences.data,
+        sentences.offsets,
+        language.factors,
+        language.jumps,
+        new_trellis(sentences.lengths.max(initial=0), other.lengths.max(initial=0)),
+        np.zeros(len(language.factors), np.int64),
+        np.zeros((CLASSES * CLASSES, LANES), np.int64),
+    )

@@ -1,0 +1,1 @@
+"""Word classes, and text rewritten as classes for a language model that generalizes."""

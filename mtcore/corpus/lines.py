@@ -1,0 +1,187 @@
+"""The one reader of lines. Only LF ends a line; a CR before it and a byte-order mark are dropped."""
+
+import codecs
+import contextlib
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from glob import has_magic
+from typing import IO, NamedTuple
+
+import numpy as np
+from fsspec.compression import compr
+from fsspec.utils import infer_compression
+
+from storage import files
+from storage.columns import Ragged
+from storage.errors import InputError, UsageError
+
+if sys.version_info >= (3, 14):
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError
+
+MAX_LINE_BYTES = 16 << 20
+READ_BYTES = 1 << 20
+LF = ord("\n")
+
+
+class Lines(NamedTuple):
+    """Rows of UTF-8 without their line ends. `first_line` counts from 1."""
+
+    text: Ragged
+    url: str
+    first_line: int
+
+
+def expand_inputs(inputs: Sequence[str]) -> list[str]:
+    """The files that paths, folders and globs name. A folder's `_*` and `.*` are skipped."""
+    urls = []
+    for url in map(files.absolute, inputs):
+        if url.startswith(("http://", "https://")):
+            urls.append(url)
+            continue
+        filesystem, path = files.locate(url)
+        with files.naming("read", url):
+            if has_magic(path) and not filesystem.exists(path):
+                prefix = url.removesuffix(path) if url.endswith(path) else None
+                matches = [
+                    filesystem.unstrip_protocol(match) if prefix is None else prefix + match
+                    for match in sorted(filesystem.glob(path))
+                ]
+                if not matches:
+                    raise InputError(f"No file matches {url}.")
+                urls += [file for match in matches for file in _files_at(match)]
+            elif filesystem.exists(path):
+                urls += _files_at(url)
+            else:
+                raise InputError(f"{url} does not exist.")
+    return urls
+
+
+def _files_at(url: str) -> list[str]:
+    filesystem, path = files.locate(url)
+    if not filesystem.isdir(path):
+        return [url]
+    names = sorted(name for name in files.children(url) if not name.startswith(("_", ".")))
+    return [file for name in names for file in _files_at(files.join(url, name))]
+
+
+@contextlib.contextmanager
+def open_input(url: str) -> Iterator[IO[bytes]]:
+    """A file's bytes, decompressed if its name ends in .gz, .bz2, .xz or .zst."""
+    filesystem, path = files.locate(url)
+    compression = infer_compression(path)
+    # With no blocks, fsspec reads HTTP as a stream, which needs no support for ranges.
+    options = {"block_size": 0} if url.startswith(("http://", "https://")) else {}
+    try:
+        with filesystem.open(path, "rb", **options) as stored:
+            yield compr[compression](stored, mode="rb") if compression else stored
+    except FileNotFoundError:
+        raise InputError(f"{url} does not exist, or cannot be reached from here.") from None
+    except (EOFError, zlib.error, lzma.LZMAError, ZstdError, OSError) as error:
+        if isinstance(error, BrokenPipeError):
+            raise
+        if compression and getattr(error, "errno", None) is None:
+            raise InputError(
+                f"{url} is cut short, or is not {compression} data ({error}). Get a whole copy."
+            ) from None
+        raise InputError(f"Cannot read {url}: {getattr(error, 'strerror', error)}") from None
+
+
+def is_utf8(encoding: str) -> bool:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise UsageError(f"--encoding {encoding} is not a known text encoding.") from None
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def clean(data: bytes, is_start: bool) -> bytes:
+    """Whole lines as a clean file has them."""
+    if is_start:
+        data = data.removeprefix(codecs.BOM_UTF8)
+    if data and not data.endswith(b"\n"):
+        data += b"\n"
+    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
+
+
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == LF))
+
+
+def whole_lines(
+    read: Callable[[], bytes], name: str, encoding: str, raw: bool = False
+) -> Iterator[bytes]:
+    """Clean UTF-8 in pieces that end with a line. `raw` lets through bytes that are not UTF-8."""
+    decoder = None if is_utf8(encoding) else codecs.getincrementaldecoder(encoding)()
+    lines, rest, more = 0, b"", True
+    while more:
+        data = read()
+        more, start = bool(data), rest
+        try:
+            data = rest + (decoder.decode(data, not more).encode() if decoder else data)
+            cut = data.rfind(b"\n") + 1 if more else len(data)
+            if len(data) > MAX_LINE_BYTES and data.find(b"\n", 0, MAX_LINE_BYTES + 1) < 0:
+                raise InputError(
+                    f"{name}, line {lines + 1:,} is longer than the limit of "
+                    f"{MAX_LINE_BYTES >> 20} MiB. Put each sentence or record on its own line."
+                )
+            data, rest, start = clean(data[:cut], lines == 0), data[cut:], b""
+            if not (raw or decoder or data.isascii()):
+                data.decode()
+        except UnicodeError as error:
+            good = b""
+            if isinstance(error, UnicodeDecodeError):
+                good = error.object[: error.start].decode(error.encoding, "replace").encode()
+                # The lines before the fault still get their answers.
+                if before := (start + good)[: (start + good).rfind(b"\n") + 1]:
+                    yield clean(before, lines == 0)
+            raise InputError(
+                f"{name}, line {lines + count_lines(good) + 1:,} has bytes that are not "
+                f"{encoding}. Name the text's encoding with --encoding, such as cp1252 or utf-16."
+            ) from None
+        if data:
+            lines += count_lines(data)
+            yield data
+
+
+def read_lines(url: str, encoding: str = "utf-8") -> Iterator[Lines]:
+    with open_input(url) as file:
+        line = 1
+        for data in whole_lines(lambda: file.read(READ_BYTES), url, encoding):
+            text = split_lines(data)
+            yield Lines(text, url, line)
+            line += text.rows
+
+
+def filter_batches(encoding: str = "utf-8") -> Iterator[Ragged]:
+    """Standard input, in batches of whatever whole lines have arrived."""
+    source = sys.stdin.buffer
+    read = getattr(source, "read1", source.read)
+    return map(split_lines, whole_lines(lambda: read(READ_BYTES), "Standard input", encoding))
+
+
+def answer(rows: Ragged) -> None:
+    sys.stdout.buffer.write(join_lines(rows).data)
+    sys.stdout.buffer.flush()
+
+
+def split_lines(buffer: bytes | np.ndarray) -> Ragged:
+    """The rows of a buffer in which each ends with LF."""
+    data = np.frombuffer(buffer, np.uint8)
+    is_end = data == LF
+    ends = np.flatnonzero(is_end)
+    offsets = np.zeros(len(ends) + 1, np.int64)
+    offsets[1:] = ends - np.arange(len(ends))
+    return Ragged(data[np.logical_not(is_end, out=is_end)], offsets)
+
+
+def join_lines(rows: Ragged, end: int = LF) -> np.ndarray:
+    """The rows as one buffer, with the byte `end` after each."""
+    joined = np.full(len(rows.data) + rows.rows, end, np.uint8)
+    is_text = np.ones(len(joined), np.bool_)
+    is_text[rows.offsets[1:] + np.arange(rows.rows)] = False
+    joined[is_text] = rows.data
+    return joined

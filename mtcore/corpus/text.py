@@ -1,0 +1,258 @@
+"""A text: numbered lines in files, which tasks read in blocks."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mtcore.corpus.lines import LF, READ_BYTES, expand_inputs, split_lines, whole_lines
+from mtcore.corpus.splits import Split, plan_surveys, survey, write_split
+from storage import files, folders
+from storage.artifact import Artifact
+from storage.columns import Ragged, offsets_of
+from storage.errors import InputError
+from storage.manifest import fingerprint
+from storage.stream import StreamPart
+
+if TYPE_CHECKING:
+    from mtcore.mapreduce.engine import Engine
+
+
+@dataclass(frozen=True)
+class TextBlock:
+    """Lines of a text from `first_line`. Each piece is a split, and its lines from and up to."""
+
+    index: int
+    first_line: int
+    lines: int
+    pieces: tuple[tuple[Split, int, int], ...]
+
+    def buffer(self) -> np.ndarray:
+        """The lines as bytes, each ended by LF."""
+        buffer = np.empty(sum(split.size for split, _, _ in self.pieces), np.uint8)
+        size = 0
+        for piece in self.pieces:
+            data, start, stop = _read(*piece)
+            buffer[size : size + stop - start] = data[start:stop]
+            size += stop - start
+        return buffer[:size]
+
+    def read(self) -> Ragged:
+        return split_lines(self.buffer())
+
+    def locate(self, row: int) -> str:
+        for split, start, stop in self.pieces:
+            if row < stop - start:
+                return f"{split.name}, line {split.line + start + row + 1:,}"
+            row -= stop - start
+        raise IndexError(row)
+
+    @property
+    def url(self) -> str:
+        return self.pieces[0][0].name
+
+    @property
+    def offset(self) -> int:
+        """Where the first line starts in its file, once that is decompressed and cleaned."""
+        return self.pieces[0][0].offset + _read(*self.pieces[0])[1]
+
+
+def _read(split: Split, start: int, stop: int) -> tuple[np.ndarray, int, int]:
+    """A split's bytes, and where two of its lines start."""
+    data = np.frombuffer(split.read(), np.uint8)
+    if start == 0 and data[-1] == LF and stop == np.count_nonzero(data == LF):
+        return data, 0, len(data)
+    ends = np.flatnonzero(data == LF) + 1
+    return data, int(ends[start - 1]) if start else 0, int(ends[stop - 1])
+
+
+class Text:
+    """The lines of some splits. A split may hold further, blank lines that do not count."""
+
+    def __init__(self, splits: Iterable[Split]) -> None:
+        self.splits = [split for split in splits if split.lines]
+        self._first_lines = offsets_of([split.lines for split in self.splits])
+        self._first_bytes = offsets_of([split.size for split in self.splits])
+        self.lines = int(self._first_lines[-1])
+        self.size = int(self._first_bytes[-1])
+        self.fingerprint = fingerprint([(s.checksum, s.size, s.lines) for s in self.splits])
+
+    def block(self, start: int, stop: int, index: int = 0) -> TextBlock:
+        stop = min(stop, self.lines)
+        first = int(np.searchsorted(self._first_lines, start, "right")) - 1
+        last = int(np.searchsorted(self._first_lines, stop)) if start < stop else first
+        pieces = tuple(
+            (split, max(start - line, 0), min(stop - line, split.lines))
+            for split, line in zip(
+                self.splits[first:last], self._first_lines[first:last].tolist(), strict=True
+            )
+        )
+        return TextBlock(index, start, stop - start, pieces)
+
+    def cuts(self, block_bytes: int) -> np.ndarray:
+        """Line numbers, from 0 to the last, that are about `block_bytes` apart."""
+        return even_cuts(self._first_bytes, self._first_lines, block_bytes)
+
+    def blocks(self, block_bytes: int, within_files: bool = False) -> list[TextBlock]:
+        cuts = self.cuts(block_bytes)
+        if within_files:
+            starts = [at for at, split in enumerate(self.splits) if split.line == 0]
+            cuts = np.union1d(cuts, self._first_lines[starts])
+        edges = enumerate(pairwise(cuts.tolist()))
+        return [self.block(start, stop, index) for index, (start, stop) in edges]
+
+    def read(self, start: int, stop: int) -> Ragged:
+        return self.block(start, stop).read()
+
+    def locate(self, line: int) -> str:
+        return self.block(line, line + 1).locate(0)
+
+
+def even_cuts(sizes: np.ndarray, lines: np.ndarray, block_size: int) -> np.ndarray:
+    """Cut lines into blocks of one size, knowing the total size before some of the lines."""
+    count = max(-(-int(sizes[-1]) // max(block_size, 1)), 1)
+    inner = np.interp(np.linspace(0, sizes[-1], count + 1)[1:-1], sizes, lines).astype(np.int64)
+    return np.union1d(inner, [0, lines[-1]])
+
+
+@dataclass
+class _File:
+    """A file's splits. Of its `lines`, those after the first `least` are blank."""
+
+    name: str
+    splits: list[Split]
+
+    @property
+    def lines(self) -> int:
+        return sum(split.lines for split in self.splits)
+
+    @property
+    def least(self) -> int:
+        filled = [split for split in self.splits if split.blank < split.lines]
+        return filled[-1].line + filled[-1].lines - filled[-1].blank if filled else 0
+
+    def head(self, lines: int) -> list[Split]:
+        return [
+            s._replace(lines=min(s.lines, lines - s.line)) for s in self.splits if s.line < lines
+        ]
+
+
+def in_order(splits: Iterable[Split]) -> list[Split]:
+    """The splits of one file, each told where it starts."""
+    placed, line, offset = [], 0, 0
+    for split in splits:
+        placed.append(split._replace(line=line, offset=offset))
+        line, offset = line + split.lines, offset + split.size
+    return placed
+
+
+def text_of_stream(parts: Sequence[StreamPart] | None) -> Text:
+    return Text(map(Split.of_part, parts or []))
+
+
+def text_of(engine: "Engine", strings: Iterable[str], name: str = "The text") -> Text:
+    """A text with a line for each string. A string may end with a line feed, but not hold one."""
+    if isinstance(strings, str):
+        raise TypeError("Give an iterable of sentences, not one string.")
+
+    def lines() -> Iterator[bytes]:
+        for number, string in enumerate(strings, 1):
+            if "\n" in string.removesuffix("\n"):
+                raise InputError(f"{name}, sentence {number:,} holds a line feed. Split it there.")
+            yield (string.removesuffix("\n") + "\n").encode(errors="surrogatepass")
+
+    source, scratch = lines(), engine.scratch()
+    pieces = whole_lines(lambda: b"".join(islice(source, READ_BYTES >> 6)), name, "utf-8")
+    splits = (
+        write_split(files.join(scratch, str(at)), each, name) for at, each in enumerate(pieces)
+    )
+    return Text(in_order(splits))
+
+
+def scan(
+    engine: "Engine", inputs: Sequence[str], encoding: str = "utf-8", raw: bool = False
+) -> Text:
+    """Check, count and fingerprint files, folders, globs and stream artifacts.
+
+    Blank lines at a file's end are dropped. `raw` keeps them, and any bytes that are not UTF-8.
+    """
+    (found,) = _scan_sides(engine, [inputs], encoding, raw)
+    text = Text(split for file in found for split in file.head(file.lines if raw else file.least))
+    if not text.lines:
+        raise _no_text(inputs)
+    return text
+
+
+def scan_parallel(
+    engine: "Engine", sides: Sequence[Sequence[str]], encoding: str = "utf-8"
+) -> list[Text]:
+    """Texts that match line for line. Sides of as many files each also match file for file."""
+    found = _scan_sides(engine, sides, encoding, raw=False)
+    if len({len(side) for side in found}) > 1:
+        found = [[_as_one(inputs, side)] for inputs, side in zip(sides, found, strict=True)]
+    splits: list[list[Split]] = [[] for _ in sides]
+    for matching in zip(*found, strict=True):
+        longest = max(matching, key=lambda file: file.least)
+        for side, file in zip(splits, matching, strict=True):
+            if file.lines < longest.least:
+                raise InputError(
+                    f"{longest.name} has {longest.least:,} lines but {file.name} has "
+                    f"{file.lines:,}. The two sides must match line for line."
+                )
+            side += file.head(longest.least)
+    if not splits[0]:
+        raise _no_text(sides[0])
+    return [Text(side) for side in splits]
+
+
+class _Joined(_File):
+    """Several files that stand for one, and keep their own names and line numbers."""
+
+    @property
+    def least(self) -> int:
+        return _File(self.name, in_order(self.splits)).least
+
+    def head(self, lines: int) -> list[Split]:
+        kept = _File(self.name, in_order(self.splits)).head(lines)
+        return [own._replace(lines=cut.lines) for own, cut in zip(self.splits, kept, strict=False)]
+
+
+def _as_one(inputs: Sequence[str], side: list[_File]) -> _File:
+    splits = [split for file in side[:-1] for split in file.head(file.least)]
+    return _Joined(", ".join(inputs), splits + (side[-1].splits if side else []))
+
+
+def _no_text(inputs: Sequence[str]) -> InputError:
+    return InputError(f"{', '.join(inputs)} holds no text. Check the path.")
+
+
+def _scan_sides(
+    engine: "Engine", sides: Sequence[Sequence[str]], encoding: str, raw: bool
+) -> list[list[_File]]:
+    found = [[file for url in inputs for file in _files_of(url, engine.root)] for inputs in sides]
+    unread = [file for side in found for file in side if not file.splits]
+    surveys = [each for at, f in enumerate(unread) for each in plan_surveys(at, f.name, encoding)]
+    if surveys:
+        bag = engine.bag(surveys).map(survey, encoding, raw, engine.scratch())
+        for share, splits in zip(surveys, engine.gather(bag, "Reading"), strict=True):
+            unread[share.file].splits += splits
+    for file in unread:
+        file.splits = in_order(file.splits)
+    return found
+
+
+def _files_of(url: str, out: str | None) -> list[_File]:
+    """A stream artifact's splits are known from its manifest. Those of files are not yet."""
+    url = files.absolute(url)
+    if not url.startswith(("http://", "https://")) and folders.is_ours(url):
+        parts = Artifact.open(url).text
+        if parts is None:
+            raise InputError(f"{url} is an artifact with no lines. Write them with `export`.")
+        splits = in_order(Split.of_part(part)._replace(name=url) for part in parts if part.lines)
+        return [_File(url, splits)] if splits else []
+    names = expand_inputs([url])
+    # A run's output may lie in the folder that it reads, but is not its input.
+    inner = out and out != url and not folders.is_within(url, out)
+    return [_File(name, []) for name in names if not (inner and folders.is_within(name, out or ""))]

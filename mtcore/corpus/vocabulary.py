@@ -1,0 +1,91 @@
+"""Words and their ids, which follow byte order and so do not depend on how a corpus is cut."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mtcore.corpus import word_kernels
+from mtcore.corpus.lines import join_lines
+from storage.columns import Ragged, concatenate, take, take_spans
+from storage.keys import group_starts, sort_order
+
+
+class Tokens(NamedTuple):
+    """Line i has the rows of `words` from `offsets[i]` up to `offsets[i + 1]`."""
+
+    words: Ragged
+    offsets: np.ndarray
+
+
+def split_tokens(lines: Ragged) -> Tokens:
+    """Only space, tab and CR separate tokens."""
+    most = (len(lines.data) + lines.rows) // 2
+    words = Ragged(np.empty(len(lines.data), np.uint8), np.empty(most + 2, np.int64))
+    firsts = np.empty(lines.rows + 1, np.int64)
+    word_kernels.cut_tokens(lines, words, firsts)
+    offsets = words.offsets[: firsts[-1] + 1]
+    return Tokens(Ragged(words.data[: offsets[-1]], offsets), firsts)
+
+
+class Vocabulary:
+    """Distinct words in byte order, each with its count."""
+
+    def __init__(self, words: Ragged, counts: np.ndarray) -> None:
+        self.words = words
+        self.counts = counts
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocabulary, (self.words, self.counts)
+
+    def __len__(self) -> int:
+        return self.words.rows
+
+    @staticmethod
+    def of_words(words: Ragged, counts: np.ndarray | None = None) -> "Vocabulary":
+        """From words in any order. The counts of equal words add up; by default each is one."""
+        order = sort_order(words)
+        words = take(words, order)
+        starts = group_starts(words)
+        counts = np.ones(len(order), np.int64) if counts is None else counts[order]
+        return Vocabulary(take(words, starts), np.add.reduceat(counts, starts, dtype=np.int64))
+
+    @staticmethod
+    def of_arrays(arrays: Mapping[str, Any]) -> "Vocabulary":
+        return Vocabulary(arrays["words"], arrays["counts"])
+
+    def arrays(self) -> dict[str, Any]:
+        return {"words": self.words, "counts": self.counts}
+
+    def ids(self, words: Ragged) -> np.ndarray:
+        """The id of each word, or -1 for one that is unknown."""
+        ids = np.empty(words.rows, np.int32)
+        word_kernels.find_words(self.words, self._slots, words, ids)
+        return ids
+
+    def encode(self, lines: Ragged) -> Ragged:
+        tokens = split_tokens(lines)
+        return Ragged(self.ids(tokens.words), tokens.offsets)
+
+    def decode(self, ids: Ragged) -> Ragged:
+        """Each row's words, with a space between them."""
+        spaced = take(self._spaced, ids.data)
+        edges = spaced.offsets[ids.offsets]
+        return take_spans(spaced.data, edges[:-1], np.maximum(edges[1:] - 1, edges[:-1]))
+
+    @functools.cached_property
+    def _slots(self) -> np.ndarray:
+        slots = np.zeros(2 << len(self).bit_length(), np.uint64)
+        word_kernels.fill_slots(self.words, slots)
+        return slots
+
+    @functools.cached_property
+    def _spaced(self) -> Ragged:
+        offsets = self.words.offsets + np.arange(len(self) + 1)
+        return Ragged(join_lines(self.words, ord(" ")), offsets)
+
+
+def merge_vocabularies(first: Vocabulary, second: Vocabulary) -> Vocabulary:
+    counts = np.concatenate([first.counts, second.counts])
+    return Vocabulary.of_words(concatenate([first.words, second.words]), counts)

@@ -1,0 +1,145 @@
+"""The sum of the counts of several corpora."""
+
+import functools
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.corpus.text import scan
+from mtcore.corpus.vocabulary import merge_vocabularies
+from mtcore.count.counts import KIND, VERSION, Counts
+from mtcore.count.importing import import_counts
+from mtcore.count.layout import NO_WORD, Layout
+from mtcore.count.storing import Description, store_counts
+from mtcore.count.text_format import MAX_COUNT
+from mtcore.mapreduce.engine import Engine
+from storage import files, folders
+from storage.artifact import Artifact, Draft
+from storage.columns import Rows
+from storage.errors import InputError, UsageError
+from storage.tablet import TabletInfo, open_tablet
+
+log = logging.getLogger("mtflows")
+
+
+class Piece(NamedTuple):
+    """Rows of one source's tablet."""
+
+    source: int
+    layout: Layout
+    tablet: TabletInfo
+    start: int
+    stop: int
+
+
+def open_counts(
+    engine: Engine, urls: Sequence[str], out: str, encoding: str = "utf-8"
+) -> list[Counts]:
+    """Each URL is an artifact, or exported text, which a stage under `out` reads."""
+    return [
+        Counts.open(url)
+        if _is_artifact(url)
+        else import_counts(engine, scan(engine, [url], encoding), files.join(out, f"text-{number}"))
+        for number, url in enumerate(urls, 1)
+    ]
+
+
+def _is_artifact(url: str) -> bool:
+    filesystem, path = files.locate(url)
+    return filesystem.isdir(path) and folders.is_ours(url) and not _has_lines(url)
+
+
+def _has_lines(url: str) -> bool:
+    return Artifact.open(url).text is not None
+
+
+def gather_counts(engine: Engine, urls: Sequence[str], out: str, encoding: str = "utf-8") -> Counts:
+    """The counts at `urls` as one artifact, which is written under `out` only if need be."""
+    sources = open_counts(engine, urls, out, encoding)
+    return sources[0] if len(sources) == 1 else merge_counts(engine, sources, out)
+
+
+def merge_counts(
+    engine: Engine,
+    sources: Sequence[Counts],
+    out: str,
+    order: int | None = None,
+    min_count: int = 0,
+) -> Counts:
+    """Add up `sources`, as far as `order` or else as far as all of them reach."""
+    order = shared_order(sources, order)
+    if any(source.pruned for source in sources) and len(sources) > 1:
+        log.warning("Some of these counts are pruned, so the sums are only lower bounds.")
+
+    def build(draft: Draft) -> None:
+        vocabulary = functools.reduce(merge_vocabularies, (s.vocabulary for s in sources))
+        description = Description(
+            vocabulary,
+            order,
+            sources[0].sentence_markers,
+            any(source.pruned for source in sources),
+            sum(source.artifact.statistics["words"] for source in sources),
+        )
+        # The last entry takes NO_WORD, as an index, to itself.
+        new_ids = [np.append(vocabulary.ids(s.vocabulary.words), NO_WORD) for s in sources]
+        pieces = engine.bag(_pieces(sources, engine.task_bytes) or [None])
+        runs = pieces.map(_renumbered, engine.share(new_ids), description.layout)
+        store_counts(engine, draft, runs, description, min_count)
+
+    parameters = {"order": order, "min_count": min_count, "merged": len(sources)}
+    inputs = sorted(source.artifact.fingerprint for source in sources)
+    return Counts(
+        engine.stage(
+            "merge-counts",
+            out,
+            kind=KIND,
+            version=VERSION,
+            parameters=parameters,
+            inputs=inputs,
+            build=build,
+        )
+    )
+
+
+def shared_order(sources: Sequence[Counts], order: int | None) -> int:
+    """The order of the sum. Refuses sources that can't be added."""
+    marked = [source.sentence_markers for source in sources]
+    if len(set(marked)) > 1:
+        raise InputError(
+            f"Of the counts given, number {marked.index(True) + 1} has sentence markers and number "
+            f"{marked.index(False) + 1} has none. Count both with --sentence-markers, or neither."
+        )
+    if sum(max(source.artifact.statistics["occurrences"]) for source in sources) > MAX_COUNT:
+        raise InputError("These counts add up to 2^63 or more.")
+    orders = [source.order for source in sources]
+    if order is not None and order > min(orders):
+        raise UsageError(
+            f"--order is {order}, but of the counts given, number {np.argmin(orders) + 1} stops at "
+            f"order {min(orders)}. Lower --order, or count that text again."
+        )
+    if order is None and len(set(orders)) > 1:
+        log.warning("These counts differ in order, so their sum stops at %d.", min(orders))
+    return order or min(orders)
+
+
+def _pieces(sources: Sequence[Counts], task_bytes: int) -> list[Piece]:
+    rows = min(task_bytes // (32 * max(source.order for source in sources) + 64), 1 << 22)
+    return [
+        Piece(number, source.layout, tablet, start, start + rows)
+        for number, source in enumerate(sources)
+        for tablet in source.table.tablets()
+        for start in range(0, tablet.rows, rows)
+    ]
+
+
+def _renumbered(piece: Piece | None, new_ids: list[np.ndarray], layout: Layout) -> Rows:
+    """Both vocabularies are in byte order, so the rows stay sorted."""
+    if piece is None:
+        return {"key": np.zeros((0, layout.width), np.uint64), "count": np.zeros(0, np.int64)}
+    rows = open_tablet(piece.tablet).read(None, piece.start, piece.stop)
+    ids = piece.layout.unpack(rows["key"])
+    short = (ids[:, layout.order :] == NO_WORD).all(axis=1)
+    keys = layout.pack(new_ids[piece.source][ids[short, : layout.order]])
+    return {"key": keys, "count": rows["count"][short]}

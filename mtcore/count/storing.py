@@ -1,0 +1,60 @@
+"""The reduce that ends every way of making counts: sorted runs in, a table out."""
+
+from typing import NamedTuple
+
+import numpy as np
+from dask.bag import Bag
+
+from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.count.layout import Layout
+from mtcore.count.windows import totals_by_order
+from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
+from storage.artifact import Draft
+from storage.columns import take
+from storage.table import tablet_url, write_table
+from storage.tablet import TabletInfo, write_tablet
+
+
+class Description(NamedTuple):
+    """`pruned` says that the runs may lack n-grams. `words` is the length of their text."""
+
+    vocabulary: Vocabulary
+    order: int
+    sentence_markers: bool
+    pruned: bool
+    words: int
+
+    @property
+    def layout(self) -> Layout:
+        return Layout.of(self.order, len(self.vocabulary))
+
+
+def store_counts(
+    engine: Engine, draft: Draft, runs: Bag, description: Description, min_count: int = 0
+) -> None:
+    """Add up `runs`, which have the columns "key" and "count", and make `draft` their artifact."""
+    url = draft.data("ngrams")
+    shuffled = shuffle(engine, runs, combine=add_counts, label="Counting")
+    tablets = shuffled.ranges.map(_write_range, url, description.layout, min_count)
+    written = engine.gather(tablets, "Adding up")
+    shuffled.release()
+    write_table(url, [info for info, _ in written])
+    draft.write_arrays("vocabulary", description.vocabulary.arrays())
+    distinct, occurrences = np.sum([totals for _, totals in written], axis=0).tolist()
+    draft.statistics = {
+        "words": description.words,
+        "vocabulary": len(description.vocabulary),
+        "order": description.order,
+        "sentence_markers": description.sentence_markers,
+        "pruned": description.pruned or min_count > 1,
+        "ngrams": distinct,
+        "occurrences": occurrences,
+    }
+
+
+def _write_range(
+    part: Range, url: str, layout: Layout, min_count: int
+) -> tuple[TabletInfo, np.ndarray]:
+    rows = take(part.rows, part.rows["count"] >= min_count) if min_count else part.rows
+    return write_tablet(tablet_url(url, part.index), rows), totals_by_order(rows, layout)

@@ -1,0 +1,1 @@
+"""The decoder: systems, cube pruning, n-best lists and batch translation."""

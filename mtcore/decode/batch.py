@@ -1,0 +1,85 @@
+"""Translate a text as a map over its blocks. Block b writes part b, which keeps the order."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mtcore.corpus.encoded import Block, blocks
+from mtcore.corpus.text import Text
+from mtcore.decode.formats import nbest_line, translation_line
+from mtcore.decode.system import System
+from mtcore.decode.translator import Translator
+from mtcore.mapreduce.engine import Engine
+from mtcore.serving.tables import serve_tables
+from storage.artifact import Artifact, Draft
+from storage.stream import StreamPart, part_url, write_part
+
+KIND = "translations"
+VERSION = 1
+
+# What a source word costs a task: its phrase pairs and n-grams, and each line written for it.
+BYTES_PER_WORD = 16_000
+BYTES_PER_CANDIDATE_WORD = 200
+MOST_BLOCK_WORDS = 16_000
+
+Tables = Literal["auto", "local", "served"]
+
+
+@dataclass(frozen=True)
+class DecodeSettings:
+    nbest: int = 0  # 0 writes one plain line for each line
+    distinct: bool = True
+    links: bool = False
+    tables: Tables = "auto"
+
+
+def block_words(engine: Engine, candidates: int) -> int:
+    per_word = BYTES_PER_WORD + BYTES_PER_CANDIDATE_WORD * candidates
+    return max(min(engine.task_bytes // per_word, MOST_BLOCK_WORDS), 1)
+
+
+def decode_text(
+    engine: Engine,
+    system: Artifact,
+    text: Text,
+    out: str,
+    settings: DecodeSettings = DecodeSettings(),  # noqa: B008
+    prepared: bool = False,
+) -> Artifact:
+    """A stream of translations in the order of `text`, or of n-best lists in Moses's format."""
+
+    def build(draft: Draft) -> None:
+        tables = System(system).tables()
+        with serve_tables(engine, tables, settings.tables) as serving:
+            memory = 0 if serving.served else engine.task_bytes // 2
+            translator = engine.share(Translator(system, memory, prepared))
+            written = blocks(engine, [text], block_words(engine, settings.nbest)).map(
+                serving.wrap(_translate_block), translator, text, settings, draft.data()
+            )
+            draft.text = engine.gather(written, "Translating")
+            draft.statistics |= {"lines": text.lines, **serving.statistics()}
+
+    return engine.stage(
+        "decode",
+        out,
+        kind=KIND,
+        version=VERSION,
+        parameters={**vars(settings), "prepared": prepared},
+        inputs=[system.fingerprint, text.fingerprint],
+        build=build,
+    )
+
+
+def _translate_block(
+    block: Block, translator: Translator, text: Text, settings: DecodeSettings, folder: str
+) -> StreamPart:
+    def locate(row: int) -> str:
+        return text.locate(block.first_line + row)
+
+    sources = block.sides[0].to_strings()
+    if settings.nbest:
+        lists = translator.nbest(sources, settings.nbest, settings.distinct, settings.links, locate)
+        numbered = enumerate(lists, block.first_line)
+        lines = [nbest_line(sentence, each) for sentence, found in numbered for each in found]
+    else:
+        lines = list(map(translation_line, translator.best(sources, settings.links, locate)))
+    return write_part(part_url(folder, block.index), "".join(f"{x}\n" for x in lines).encode())

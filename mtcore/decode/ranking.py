@@ -1,0 +1,94 @@
+"""Weigh phrase pairs, keep each source phrase's best, and order them for cube pruning."""
+
+import math
+
+import numpy as np
+
+from mtcore.decode.hashing import mix
+from mtcore.decode.records import FIRST_MODEL, FORWARD, MONOTONE, ORIENTATIONS, Pairs, Ranking
+from storage.jit import leaf
+
+LN_10 = math.log(10)
+
+
+@leaf
+def sort_ranks(ranks: np.ndarray, first: int, stop: int) -> None:
+    """Shell sort, best first. Most lists are short and nearly in order."""
+    gap = 1
+    while 9 * gap < stop - first:
+        gap = 3 * gap + 1
+    while gap > 0:
+        for unsorted in range(first + gap, stop):
+            score, index = ranks[unsorted].score, ranks[unsorted].index
+            at = unsorted
+            while at - gap >= first and ranks[at - gap].score < score:
+                ranks[at] = ranks[at - gap]
+                at -= gap
+            ranks[at].score, ranks[at].index = score, index
+        gap //= 3
+
+
+@leaf
+def _weigh(pairs: Pairs, weights: np.ndarray, pair: int) -> tuple[float, float]:
+    """A pair's score without the language models, and with their scores out of context."""
+    models = pairs.isolated.shape[1]
+    penalties = FIRST_MODEL + models
+    length = pairs.word_offsets[pair + 1] - pairs.word_offsets[pair]
+    score = weights[penalties + 1] - weights[penalties] * length
+    for column in range(pairs.scores.shape[1]):
+        score += weights[penalties + 2 + column] * pairs.scores[pair, column]
+    estimate = score
+    for model in range(models):
+        estimate += weights[FIRST_MODEL + model] * LN_10 * pairs.isolated[pair, model]
+    return score, estimate
+
+
+@leaf
+def _select(pairs: Pairs, weights: np.ndarray, phrase: int, best: np.ndarray) -> None:
+    """Fill `best` with the pairs of the highest estimates, as Moses's table limit does."""
+    kept = 0
+    for pair in range(pairs.starts[phrase], pairs.starts[phrase + 1]):
+        estimate = _weigh(pairs, weights, pair)[1]
+        if kept < len(best):
+            kept += 1
+        elif estimate <= best[kept - 1].score:
+            continue
+        at = kept - 1
+        while at > 0 and best[at - 1].score < estimate:
+            best[at] = best[at - 1]
+            at -= 1
+        best[at].score, best[at].index = estimate, pair
+
+
+@leaf
+def rank_options(pairs: Pairs, weights: np.ndarray, ranking: Ranking, tweak: np.ndarray) -> None:
+    """Fill `ranking`, whose `starts` say how many options each phrase keeps."""
+    columns = ranking.columns
+    for phrase in range(len(ranking.best)):
+        first, stop = ranking.starts[phrase], ranking.starts[phrase + 1]
+        _select(pairs, weights, phrase, columns[0, first:stop])
+        best = -np.inf
+        for index in range(first, stop):
+            pair = columns[0, index].index
+            option = ranking.options[index]
+            option.score, option.estimate = _weigh(pairs, weights, pair)
+            option.pair = pair
+            option.first_word = pairs.word_offsets[pair]
+            option.stop_word = pairs.word_offsets[pair + 1]
+            option.tail = 0
+            hope = 0.0
+            if option.stop_word > option.first_word:
+                for model in range(pairs.isolated.shape[1]):
+                    head = pairs.isolated[pair, model] - pairs.tokens[option.first_word, model].rest
+                    hope -= tweak[0] * weights[FIRST_MODEL + model] * LN_10 * (head + tweak[1])
+            for turn in range(ORIENTATIONS):
+                forward = pairs.reordering[pair, FORWARD + turn]
+                option.backward[turn] = weights[turn] * pairs.reordering[pair, turn]
+                option.forward[turn] = weights[FORWARD + turn] * forward
+                option.tail = mix(option.tail, np.float32(forward).view(np.int32))
+                columns[turn, index].score = option.estimate + hope + option.backward[turn]
+                columns[turn, index].index = index
+            best = max(best, option.estimate + tweak[2] * hope + tweak[3] * (option.backward[MONOTONE] + option.forward[MONOTONE]))
+        ranking.best[phrase] = best
+        for turn in range(ORIENTATIONS):
+            sort_ranks(columns[turn], first, stop)

@@ -1,0 +1,271 @@
+"""Cube pruning (Huang and Chiang 2007) over stacks of hypotheses that cover equally many words.
+
+An edge is a grid: the hypotheses of one group down its rows, the options of one span across its
+columns. A cell's priority holds every feature but the language models' use of context. Rows and
+columns are sorted by their exact shares of it, so cells leave the heap best first without a
+record of those seen, and only a popped cell costs language model queries.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mtcore.decode.context import Models, extend, finish
+from mtcore.decode.coverage import cover, fill_futures, future_score, is_open
+from mtcore.decode.hashing import mix
+from mtcore.decode.heap import drop_top, push, replace_top
+from mtcore.decode.ranking import LN_10, sort_ranks
+from mtcore.decode.records import (
+    DISTORTION,
+    FIRST_MODEL,
+    NONE,
+    ORIENTATIONS,
+    SWAP,
+    Lattice,
+    Limits,
+    Ranking,
+)
+from mtcore.decode.reordering import orientations, shift_reduce, swap_start
+from storage.jit import leaf
+
+# A cell is one integer: its edge, then its row and its column counted from the edge's last.
+CELL_BITS = 20
+CELL_MASK = (1 << CELL_BITS) - 1
+
+
+@leaf
+def _begin(models: Models, lattice: Lattice) -> None:
+    """Make the stack of the empty hypothesis."""
+    for slot in range(len(lattice.group_slots)):
+        lattice.group_slots[slot] = lattice.hypothesis_slots[slot] = NONE
+    empty, group = lattice.hypotheses[0], lattice.groups[0]
+    empty.score, empty.back, empty.rival, empty.stop = 0.0, NONE, NONE, 0
+    group.gap = group.mask = group.stop = group.block_stop = group.blocks = group.first_member = 0
+    group.start = group.block_start = group.below = NONE
+    group.members = 1
+    for model in range(len(models.begin)):
+        lattice.states[0, model] = models.begin[model]
+    for turn in range(ORIENTATIONS):
+        lattice.rows[turn, 0].score, lattice.rows[turn, 0].index = 0.0, 0
+    lattice.stacks[0], lattice.stacks[1] = 0, 1
+
+
+@leaf
+def _open_edges(
+    spans: np.ndarray,
+    ranking: Ranking,
+    distortion_weight: float,
+    limits: Limits,
+    lattice: Lattice,
+    covered: int,
+    tweak: np.ndarray,
+) -> int:
+    """Put the corner of each edge into stack `covered` on the heap. Returns how many there are."""
+    words, count = len(spans), 0
+    for length in range(1, min(spans.shape[1], covered) + 1):
+        for source in range(lattice.stacks[covered - length], lattice.stacks[covered - length + 1]):
+            group = lattice.groups[source]
+            if group.members == 0:
+                continue
+            # As in Moses, a jump must leave the first gap within the limit.
+            last = min(group.gap + max(limits.distortion - length, 0), words - length)
+            for start in range(group.gap, last + 1):
+                phrase, jump = spans[start, length - 1], abs(start - group.stop)
+                if phrase == NONE or jump > limits.distortion:
+                    continue
+                if not is_open(group.mask, start - group.gap, length):
+                    continue
+                stop = start + length
+                gap, mask = cover(group.gap, group.mask, start, stop)
+                future, distance = future_score(lattice.futures, words, gap, mask, stop)
+                backward, forward = orientations(group, start, stop, limits.hierarchical)
+                edge = lattice.edges[count]
+                edge.source, edge.target, edge.start, edge.stop = source, NONE, start, stop
+                edge.gap, edge.mask, edge.backward, edge.forward = gap, mask, backward, forward
+                edge.distortion = -distortion_weight * jump
+                edge.future = future - tweak[4] * distortion_weight * distance - (tweak[5] if distance else 0.0)
+                edge.first_option = ranking.starts[phrase]
+                edge.stop_option = ranking.starts[phrase + 1]
+                edge.stop_member = group.first_member + group.members
+                priority = (
+                    lattice.rows[forward, group.first_member].score
+                    + ranking.columns[backward, edge.first_option].score
+                    + (edge.distortion + edge.future)
+                )
+                cell = (count << CELL_BITS | group.members - 1) << CELL_BITS
+                count = push(lattice.heap_keys, lattice.heap_items, count, priority, cell)
+    return count
+
+
+@leaf
+def _find_group(
+    groups: np.ndarray, slots: np.ndarray, edge: Any, first: int, new: int, hierarchical: bool
+) -> int:
+    """The group that an edge leads to: one from `first` on, or else `new`, which it fills in."""
+    group = groups[new]
+    group.gap, group.mask, group.stop, group.future = edge.gap, edge.mask, edge.stop, edge.future
+    group.start = swap_start(edge.gap, edge.mask, edge.start)
+    group.members = group.blocks = 0
+    if hierarchical:
+        shift_reduce(groups, edge.source, edge.start, edge.stop, group)
+    group.key = mix(mix(mix(mix(group.blocks, group.gap), group.mask), group.start), group.stop)
+    slot = group.key & (len(slots) - 1)
+    while slots[slot] >= first:
+        if groups[slots[slot]].key == group.key:
+            return slots[slot]
+        slot = (slot + 1) & (len(slots) - 1)
+    slots[slot] = new
+    return new
+
+
+@leaf
+def _recombine(hypotheses: np.ndarray, slots: np.ndarray, first: int, new: int) -> None:
+    """Join a hypothesis to those of its stack that have the same state, if there are any."""
+    hypothesis = hypotheses[new]
+    hypothesis.rival, hypothesis.beaten, hypothesis.ordered = NONE, False, False
+    slot = hypothesis.key & (len(slots) - 1)
+    while slots[slot] >= first:
+        holder = hypotheses[slots[slot]]
+        if holder.key == hypothesis.key:
+            if hypothesis.score <= holder.score:
+                hypothesis.beaten, hypothesis.rival, holder.rival = True, holder.rival, new
+                return
+            holder.beaten, hypothesis.rival = True, slots[slot]
+            break
+        slot = (slot + 1) & (len(slots) - 1)
+    slots[slot] = new
+
+
+@leaf
+def _fill_stack(
+    tokens: np.ndarray,
+    ranking: Ranking,
+    models: Models,
+    weights: np.ndarray,
+    limits: Limits,
+    lattice: Lattice,
+    covered: int,
+    complete: bool,
+    size: int,
+    first: int,
+    tweak: np.ndarray,
+) -> tuple[int, float]:
+    """Pop cells into hypotheses numbered from `first`. Returns their end, and the pruning floor."""
+    keys, cells, hypotheses = lattice.heap_keys, lattice.heap_items, lattice.hypotheses
+    first_group = groups = lattice.stacks[covered]
+    new, best = first, -np.inf
+    for _ in range(limits.pops):
+        if size == 0 or keys[0] < best - limits.beam * tweak[8]:
+            break
+        cell = cells[0]
+        edge = lattice.edges[cell >> 2 * CELL_BITS]
+        rows, columns = lattice.rows[edge.forward], ranking.columns[edge.backward]
+        row = edge.stop_member - 1 - (cell >> CELL_BITS & CELL_MASK)
+        column = edge.first_option + (cell & CELL_MASK)
+        fixed = edge.distortion + edge.future
+        if column + 1 < edge.stop_option:
+            priority = rows[row].score + columns[column + 1].score + fixed
+            replace_top(keys, cells, size, priority, cell + 1)
+        else:
+            size = drop_top(keys, cells, size)
+        if column == edge.first_option and row + 1 < edge.stop_member:
+            priority = rows[row + 1].score + columns[column].score + fixed
+            size = push(keys, cells, size, priority, cell - (1 << CELL_BITS))
+
+        back, option = rows[row].index, ranking.options[columns[column].index]
+        score = rows[row].score + edge.distortion + option.score + option.backward[edge.backward]
+        key = option.tail
+        for model in range(len(models.begin)):
+            state = lattice.states[back, model]
+            log10, state = extend(models, model, state, tokens, option.first_word, option.stop_word)
+            if complete:
+                log10 += finish(models, model, state)
+            lattice.states[new, model], lattice.model_scores[new, model] = state, log10
+            score += weights[FIRST_MODEL + model] * LN_10 * log10
+            key = mix(key, state)
+        if score + edge.future < best - limits.beam:
+            continue
+        best = max(best, score + edge.future)
+
+        if edge.target == NONE:
+            edge.target = _find_group(
+                lattice.groups, lattice.group_slots, edge, first_group, groups, limits.hierarchical
+            )
+            groups += edge.target == groups
+        hypothesis = hypotheses[new]
+        hypothesis.score, hypothesis.back, hypothesis.group = score, back, edge.target
+        hypothesis.option = columns[column].index
+        hypothesis.start, hypothesis.stop = edge.start, edge.stop
+        hypothesis.backward, hypothesis.forward = edge.backward, edge.forward
+        # Nothing follows a complete hypothesis, so all of them are rivals.
+        hypothesis.key = 0 if complete else mix(key, edge.target)
+        _recombine(hypotheses, lattice.hypothesis_slots, first, new)
+        new += 1
+    lattice.stacks[covered + 1] = groups
+    return new, best - limits.beam
+
+
+@leaf
+def _close_stack(
+    options: np.ndarray, lattice: Lattice, covered: int, first: int, stop: int, floor: float
+) -> None:
+    """List each group's surviving hypotheses, best first for each orientation that may follow."""
+    hypotheses, groups, rows = lattice.hypotheses, lattice.groups, lattice.rows
+    for index in range(first, stop):
+        hypothesis = hypotheses[index]
+        group = groups[hypothesis.group]
+        hypothesis.beaten |= hypothesis.score + group.future < floor
+        group.members += not hypothesis.beaten
+    row = first
+    for index in range(lattice.stacks[covered], lattice.stacks[covered + 1]):
+        groups[index].first_member = row
+        row += groups[index].members
+        groups[index].members = 0
+    for index in range(first, stop):
+        hypothesis = hypotheses[index]
+        if not hypothesis.beaten:
+            group = groups[hypothesis.group]
+            for turn in range(ORIENTATIONS):
+                rank = rows[turn, group.first_member + group.members]
+                rank.score = hypothesis.score + options[hypothesis.option].forward[turn]
+                rank.index = index
+            group.members += 1
+    for index in range(lattice.stacks[covered], lattice.stacks[covered + 1]):
+        group = groups[index]
+        for turn in range(ORIENTATIONS):
+            if group.members > 1 and (turn != SWAP or group.start != NONE):
+                sort_ranks(rows[turn], group.first_member, group.first_member + group.members)
+
+
+@leaf
+def search_sentence(
+    spans: np.ndarray,
+    tokens: np.ndarray,
+    ranking: Ranking,
+    models: Models,
+    weights: np.ndarray,
+    limits: Limits,
+    lattice: Lattice,
+    tweak: np.ndarray,
+) -> int:
+    """Fill the lattice for the sentence with these `spans`. Returns its best complete hypothesis.
+
+    There is always one: every word has an option, and no jump strands the first gap.
+    """
+    words = len(spans)
+    fill_futures(spans, ranking.best, lattice.futures)
+    _begin(models, lattice)
+    first = stop = np.int64(1)
+    for covered in range(1, words + 1):
+        first = stop
+        size = _open_edges(spans, ranking, weights[DISTORTION], limits, lattice, covered, tweak)
+        stop, floor = _fill_stack(
+            tokens, ranking, models, weights, limits, lattice, covered, covered == words, size, first, tweak
+        )
+        tweak[6] += size
+        tweak[7] += stop - first
+        if covered < words:
+            _close_stack(ranking.options, lattice, covered, first, stop, floor)
+    while words and lattice.hypotheses[first].beaten:
+        first += 1
+    return first if words else 0

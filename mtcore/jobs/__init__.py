@@ -1,0 +1,1 @@
+"""Users' own MapReduce jobs: streaming commands and Python functions."""

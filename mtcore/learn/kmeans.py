@@ -1,0 +1,181 @@
+"""Trains k-means: every pass maps the matrix's chunks to statistics, and folds them."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mtcore.corpus.text import Text
+from mtcore.learn import kmeans_model, lloyd, seeding
+from mtcore.learn.csv_stream import RowStream, Schema
+from mtcore.learn.layout import CsvOptions
+from mtcore.learn.matrix import Chunk, CsvFiles, Matrix
+from mtcore.mapreduce.engine import Engine
+from storage import files
+from storage.artifact import Artifact, Draft
+from storage.errors import InputError, UsageError
+
+# Seeding holds about ten times the centroids.
+MAX_CENTROID_CELLS = 2_000_000
+# An iteration may take a few milliseconds, far less than a stage does.
+_ITERATIONS_PER_STAGE = 50
+
+
+@dataclass(frozen=True)
+class KmeansSettings:
+    """Iterations end when no centroid moves farther than `tolerance`."""
+
+    k: int
+    seed: int = 0
+    max_iterations: int = 1000
+    tolerance: float = 0.0
+    columns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if min(self.k, self.max_iterations) < 1 or min(self.seed, self.tolerance) < 0:
+            raise UsageError(
+                "k and max_iterations must be 1 or more, seed and tolerance 0 or more."
+            )
+
+
+def train_kmeans(
+    engine: Engine,
+    text: Text,
+    out: str,
+    settings: KmeansSettings,
+    start: Text | None = None,
+    options: CsvOptions | None = None,
+) -> Artifact:
+    """Cluster the rows, from the centroids in `start` or else from k-means|| seeding."""
+    options = options or CsvOptions()
+    stage = partial(
+        engine.stage,
+        version=kmeans_model.VERSION,
+        parameters={**asdict(settings), "columns": list(settings.columns), **asdict(options)},
+        inputs=[text.fingerprint, *([start.fingerprint] if start else [])],
+    )
+
+    def build(draft: Draft) -> None:
+        table = CsvFiles(text, options, list(settings.columns))
+        features = list(map(table.head.resolve, settings.columns)) or table.head.default_columns()
+        schema = Schema(features, table.head.names, table.head.delimiter)
+        given = start and _read_start(start, schema, settings.k, options)
+        run = _Run(engine, table.load(engine, features), table.name, settings)
+
+        def step(name: str, action: Callable[[Draft], None]) -> Artifact:
+            return stage(name, files.join(out, name), kind="kmeans-step", build=action)
+
+        state = first = step("seeding", partial(run.seed, given))
+        while not state.statistics["converged"]:
+            done = state.statistics["iterations"]
+            if done == settings.max_iterations:
+                logging.getLogger("mtflows").warning(
+                    f"k-means has not converged in {done:,} iterations. Raise --max-iterations."
+                )
+                break
+            state = step(f"iterations-from-{done + 1}", partial(run.iterate, state))
+        found = run.totals(centroids := _centroids(state))
+        arrays = {"centroids": centroids, "sizes": found.sizes.astype(np.int64)}
+        draft.write_arrays("clusters", {**arrays, "start": _centroids(first)})
+        draft.statistics = {
+            **schema._asdict(),
+            **state.statistics,
+            "rows": run.matrix.rows,
+            "inertia": found.cost,
+        }
+
+    with engine.output(out):
+        return stage("kmeans", out, kind=kmeans_model.KIND, build=build)
+
+
+class _Run:
+    def __init__(self, engine: Engine, matrix: Matrix, name: str, settings: KmeansSettings) -> None:
+        self.engine, self.matrix, self.name, self.settings = engine, matrix, name, settings
+        if settings.k > matrix.rows:
+            raise self._too_few(f"{matrix.rows:,} points")
+        if settings.k * (columns := matrix.chunks[0].columns) > MAX_CENTROID_CELLS:
+            raise UsageError(
+                f"{settings.k:,} centroids of {columns:,} columns are past the limit of "
+                f"{MAX_CENTROID_CELLS:,} numbers. Lower --k, or choose fewer --columns."
+            )
+
+    def seed(self, given: np.ndarray | None, draft: Draft) -> None:
+        _save(draft, self._seeds() if given is None else given, 0, False)
+
+    def iterate(self, state: Artifact, draft: Draft) -> None:
+        centroids, done, converged = _centroids(state), state.statistics["iterations"], False
+        last = min(done + _ITERATIONS_PER_STAGE, self.settings.max_iterations)
+        while done < last and not converged:
+            found = self.totals(centroids)
+            if empty := int(np.count_nonzero(found.sizes == 0)):
+                merge = partial(lloyd.merge_outliers, empty)
+                found = lloyd.refill(found, self._pass(_outliers, merge, centroids, empty))
+            centroids, previous = lloyd.means(found, centroids), centroids
+            moved = np.linalg.norm(centroids - previous, axis=1).max()
+            done, converged = done + 1, bool(moved <= self.settings.tolerance)
+        _save(draft, centroids, done, converged)
+
+    def totals(self, centroids: np.ndarray) -> lloyd.Totals:
+        return self._pass(_totals, lloyd.add_totals, centroids)
+
+    def _seeds(self) -> np.ndarray:
+        k, seed = self.settings.k, self.settings.seed
+        random = np.random.default_rng(seed)
+        candidates, rounds = self.matrix.row(int(random.integers(self.matrix.rows)))[None], 0
+        while rounds < seeding.ROUNDS or len(candidates) < k:
+            rounds += 1
+            drawn = self._pass(_draw, seeding.merge_draws, candidates, 2 * k, seed, rounds)
+            if drawn.cost == 0:
+                break
+            candidates = np.unique(np.vstack([candidates, drawn.points]), axis=0)
+        weights = self.totals(candidates).sizes
+        if (distinct := np.count_nonzero(weights)) < k:
+            raise self._too_few(f"{distinct:,} distinct points")
+        return seeding.recluster(candidates, weights, k, random)
+
+    def _pass(
+        self, mapper: Callable[..., Any], merge: Callable[..., Any], points: np.ndarray, *rest: int
+    ) -> Any:
+        mapped = self.engine.bag(self.matrix.chunks).map(mapper, self.engine.share(points), *rest)
+        return self.engine.fold(mapped, merge, "Clustering")
+
+    def _too_few(self, points: str) -> InputError:
+        return InputError(
+            f"{self.name} has {points}, too few for {self.settings.k:,} clusters. Lower --k."
+        )
+
+
+def _totals(chunk: Chunk, centroids: np.ndarray) -> lloyd.Totals:
+    points = chunk.read()
+    return lloyd.totals(points, np.ones(len(points)), centroids)
+
+
+def _outliers(chunk: Chunk, centroids: np.ndarray, count: int) -> lloyd.Outliers:
+    return lloyd.outliers(chunk.read(), centroids, count)
+
+
+def _draw(chunk: Chunk, chosen: np.ndarray, rate: int, seed: int, turn: int) -> seeding.Draw:
+    random = np.random.default_rng([seed, turn, chunk.first_row])
+    return seeding.draw(chunk.read(), chosen, rate, random)
+
+
+def _save(draft: Draft, centroids: np.ndarray, iterations: int, converged: bool) -> None:
+    draft.write_arrays("clusters", {"centroids": centroids})
+    draft.statistics = {"iterations": iterations, "converged": converged}
+
+
+def _centroids(state: Artifact) -> np.ndarray:
+    return state.arrays("clusters")["centroids"]
+
+
+def _read_start(start: Text, schema: Schema, k: int, options: CsvOptions) -> np.ndarray:
+    name = start.blocks(start.size, within_files=True)[0].url
+    stream = RowStream(schema, name, options.decimal)
+    centroids = stream.read(start.read(0, start.lines)).values
+    stream.finish()
+    if len(centroids) != k:
+        raise InputError(f"{name} has {len(centroids):,} centroids, but --k is {k:,}.")
+    return centroids

@@ -1,0 +1,44 @@
+"""Stored centroids: the cluster of a point, and their export."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from mtcore.learn.cells import as_points
+from mtcore.learn.distances import nearest
+from mtcore.sheets import Row, sheet_exports
+from storage.artifact import Artifact
+
+KIND = "kmeans"
+VERSION = 1
+
+
+class Clusters:
+    def __init__(self, artifact: Artifact) -> None:
+        arrays = artifact.arrays("clusters")
+        self.features: list[str] = artifact.statistics["features"]
+        self.centroids, self.sizes, self.start = (
+            arrays[name] for name in ("centroids", "sizes", "start")
+        )
+
+    @staticmethod
+    def load(url: str) -> "Clusters":
+        return Clusters(Artifact.open(url, KIND, VERSION))
+
+    def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's cluster, from 0, and its distance from that centroid."""
+        clusters, squares = nearest(as_points(rows, self.features), self.centroids)
+        return clusters, np.sqrt(squares)
+
+
+def _rows(array: str, artifact: Artifact) -> Iterator[Row]:
+    yield "cluster", *artifact.statistics["features"]
+    for cluster, centroid in enumerate(artifact.arrays("clusters")[array]):
+        yield cluster, *centroid.tolist()
+
+
+EXPORTS = {
+    **sheet_exports(partial(_rows, "centroids")),
+    "start": sheet_exports(partial(_rows, "start"))["tsv"],
+}

@@ -1,0 +1,101 @@
+"""A stored language model: its words, and its Tree as a table of pages."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.lm import restriction
+from mtcore.lm.automaton import Automaton, automaton_bytes, build_automaton
+from mtcore.lm.packing import packing_for, unpack
+from mtcore.lm.tree import END, UNKNOWN, Tree, join_trees
+from mtcore.lm.words import Words
+from storage.artifact import Artifact
+from storage.columns import Ragged, Rows
+from storage.keys import search
+from storage.tablet import TabletInfo, open_tablet
+
+KIND = "lm"
+VERSION = 1
+BATCH_PAGES = 128
+
+Batch = tuple[TabletInfo, int]  # a tablet, and the first of BATCH_PAGES rows in it
+
+
+class StoredModel:
+    def __init__(self, artifact: Artifact) -> None:
+        self.artifact = artifact
+        self.ngrams: list[int] = artifact.statistics["ngrams"]
+        self.order = len(self.ngrams)
+        self.packing = packing_for(self.order, self.ngrams[0])
+        self.table = artifact.table("pages")
+
+    @staticmethod
+    def open(model: Artifact | str) -> "StoredModel":
+        return StoredModel(Artifact.open(model, KIND, VERSION) if isinstance(model, str) else model)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StoredModel, (self.artifact,)
+
+    @functools.cached_property
+    def words(self) -> Words:
+        return Words.read(self.artifact)
+
+    @property
+    def automaton_bytes(self) -> int:
+        return automaton_bytes(self.artifact.statistics["contexts"], sum(self.ngrams))
+
+    def ids(self, words: Ragged) -> np.ndarray:
+        """The id of each row as a word within a sentence, where a marker is an unknown word."""
+        ids = self.words.find(words)
+        ids[ids <= END] = UNKNOWN
+        return ids
+
+    def translate(self, other: Vocabulary) -> np.ndarray:
+        """The model's id for each word of another vocabulary."""
+        return self.ids(other.words)
+
+    def automaton(self, groups: Ragged | None = None) -> Automaton:
+        """The whole model, or only the n-grams whose words all lie in one row of `groups`."""
+        trees = map(read_batch, self.batches()) if groups is None else self._restricted(groups)
+        return build_automaton(join_trees(list(trees)), self.ngrams[0], self.order)
+
+    def batches(self) -> list[Batch]:
+        """All pages in order, in pieces for `read_batch`."""
+        tablets = self.table.tablets()
+        return [(info, start) for info in tablets for start in range(0, info.rows, BATCH_PAGES)]
+
+    def pages_of(self, contexts: np.ndarray) -> np.ndarray:
+        """The numbers of the pages that would hold the contexts with these keys."""
+        return np.unique(search(self._keys, contexts, "right") - 1)
+
+    def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
+        """Through `Table.lookup`, so from the block cache or from tablet servers."""
+        for start in range(0, len(numbers), BATCH_PAGES):
+            found = self.table.lookup(self._keys[numbers[start : start + BATCH_PAGES]])
+            in_order = (np.diff(found.starts) > 0).all()
+            yield _tree((found if in_order else found.in_order()).rows)
+
+    def _restricted(self, groups: Ragged) -> Iterator[Tree]:
+        masks = restriction.word_masks(groups.data, groups.offsets, self.ngrams[0])
+        for tree in self.read_pages(restriction.wanted_pages(self._firsts, masks)):
+            yield restriction.restrict(tree, masks)
+
+    @functools.cached_property
+    def _keys(self) -> np.ndarray:
+        return self.artifact.arrays("index")["key"]
+
+    @functools.cached_property
+    def _firsts(self) -> np.ndarray:
+        return unpack(self.packing, self._keys)
+
+
+def read_batch(batch: Batch) -> Tree:
+    info, start = batch
+    return _tree(open_tablet(info).read(Tree._fields, start, start + BATCH_PAGES))
+
+
+def _tree(pages: Rows) -> Tree:
+    return Tree(*(pages[name].data for name in Tree._fields))

@@ -1,0 +1,106 @@
+"""Starting a Dask cluster on this machine, or joining one."""
+
+import contextlib
+import logging
+import signal
+from collections.abc import Iterator
+from multiprocessing import resource_tracker
+from typing import Any
+
+import dask
+from distributed import Client, LocalCluster, WorkerPlugin
+
+from storage.cache import BLOCK_CACHE
+from storage.errors import MtflowsError
+
+CONNECT_SECONDS = 20
+WORKER_WAIT_SECONDS = 300
+
+_LOCAL_SETTINGS = {
+    # Tasks bound their own memory, and a worker paused by unmanaged memory never resumes.
+    "distributed.worker.memory.target": False,
+    "distributed.worker.memory.spill": False,
+    "distributed.worker.memory.pause": False,
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    # Compiling and users' own Python can hold the GIL, and so the heartbeat, for long.
+    "distributed.scheduler.worker-ttl": None,
+    "distributed.comm.timeouts.connect": "120s",
+    "distributed.admin.large-graph-warning-threshold": "1GB",
+}
+
+
+@contextlib.contextmanager
+def local_client(workers: int, processes: bool, memory: int | None) -> Iterator[Client]:
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
+        with _interrupts_held() if processes else contextlib.nullcontext():
+            cluster = stack.enter_context(
+                LocalCluster(
+                    n_workers=workers if processes else 1,
+                    threads_per_worker=1 if processes else workers,
+                    processes=processes,
+                    memory_limit=memory,
+                    host="127.0.0.1",
+                    protocol="tcp://",
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+        yield stack.enter_context(Client(cluster, set_as_default=False))
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers started here inherit a blocked SIGINT, so only the driver answers Ctrl-C."""
+    # The tracker unblocks the signal when it starts, so it must start first.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextlib.contextmanager
+def remote_client(address: str) -> Iterator[Client]:
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise MtflowsError(
+            f"Cannot reach a Dask scheduler at {address}: {error}. "
+            "Start one with `dask scheduler`, or leave out --scheduler."
+        ) from None
+    with client:
+        if not client.nthreads():
+            logging.getLogger("mtflows").info("Waiting for a worker to join the scheduler.")
+            try:
+                client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+            except TimeoutError:
+                raise no_workers(address) from None
+        yield client
+
+
+def no_workers(address: str) -> MtflowsError:
+    return MtflowsError(
+        f"The scheduler at {address} has no workers. Start some with `dask worker {address}`, "
+        "and run this again to resume."
+    )
+
+
+def workers_of(client: Client) -> list[dict[str, Any]]:
+    return list(client.scheduler_info(n_workers=-1).get("workers", {}).values())
+
+
+class CacheLimit(WorkerPlugin):
+    """Sizes the block cache of every worker process, those that start later too."""
+
+    name = "mtflows-cache-limit"
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+
+    def setup(self, worker: Any) -> None:
+        BLOCK_CACHE.limit = self.limit

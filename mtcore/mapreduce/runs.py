@@ -1,0 +1,123 @@
+"""Sorted runs: kept in memory or spilled, sampled, cut at keys and merged."""
+
+import uuid
+import zlib
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.mapreduce.spill import Spill, spill
+from storage import files
+from storage.columns import (
+    Column,
+    Ragged,
+    Rows,
+    byte_size,
+    concatenate,
+    row_count,
+    slice_rows,
+    take,
+)
+from storage.keys import group_starts, keys_to_bytes, search, sort_order
+
+Combine = Callable[[Rows], Rows]
+
+_INDEX = " index"
+_INDEX_KEYS = 1024
+# Sorting needs memory for each row, however small the row is.
+_ROW_OVERHEAD = 16
+
+
+class SpilledRun(NamedTuple):
+    """Its file has an index of every `step`-th key."""
+
+    file: Spill
+    step: int
+
+    def between(self, low: Column | None, high: Column | None) -> Rows:
+        first, last = _bounds(self.file.column(_INDEX), low, high)
+        base = max(first - 1, 0) * self.step
+        keys = self.file.column("key", base, last * self.step)
+        start, stop = _bounds(keys, low, high)
+        return {
+            name: slice_rows(keys, start, stop)
+            if name == "key"
+            else self.file.column(name, base + start, base + stop)
+            for name in self.file.places
+            if name != _INDEX
+        }
+
+
+Run = Rows | SpilledRun
+
+
+class Sample(NamedTuple):
+    """Keys at even steps through a run's `weight`, which is its bytes in a merge."""
+
+    keys: Column
+    weight: int
+
+
+def spill_run(rows: Rows, folder: str) -> SpilledRun:
+    """Each attempt of a task writes its own file, so none changes one that is being read."""
+    count = row_count(rows)
+    step = count // _INDEX_KEYS + 1
+    index = take(rows["key"], np.arange(0, count, step))
+    return SpilledRun(spill(files.join(folder, uuid.uuid4().hex), {**rows, _INDEX: index}), step)
+
+
+def sample_run(rows: Rows, range_bytes: int) -> Sample:
+    """Each run starts its steps at another point, or all would name the same few quantiles."""
+    count = row_count(rows)
+    weight = byte_size(rows) + _ROW_OVERHEAD * count
+    wanted = min(count, 64 + 32 * weight // range_bytes)
+    middle = keys_to_bytes(slice_rows(rows["key"], count // 2, count // 2 + 1))
+    phase = np.random.default_rng([weight, zlib.crc32(b"".join(middle))]).random()
+    shares = (np.arange(wanted) + phase) / max(wanted, 1)
+    edges = np.unique(np.linspace(0, count, 16 * wanted + 1).astype(np.int64))
+    before = np.zeros(len(edges))
+    for column in rows.values():
+        if isinstance(column, Ragged) and len(column.data):
+            before += column.offsets[edges] * (column.data.nbytes / len(column.data))
+    before += edges * ((weight - before[-1]) / max(count, 1))
+    chosen = np.interp(shares * weight, before, edges).astype(np.int64)
+    return Sample(take(rows["key"], np.minimum(chosen, count - 1)), weight)
+
+
+def _bounds(keys: Column, low: Column | None, high: Column | None) -> tuple[int, int]:
+    start = 0 if low is None else int(search(keys, low)[0])
+    return start, row_count(keys) if high is None else int(search(keys, high)[0])
+
+
+def merge_runs(
+    runs: Sequence[Run], low: Column | None, high: Column | None, combine: Combine | None
+) -> Rows:
+    """The rows with keys from `low` up to `high`. Equal keys keep the order of their runs."""
+    pieces = [
+        run.between(low, high)
+        if isinstance(run, SpilledRun)
+        else slice_rows(run, *_bounds(run["key"], low, high))
+        for run in runs
+    ]
+    pieces = [piece for piece in pieces if row_count(piece)] or pieces[:1]
+    # A column at a time, so that the pieces of each are freed as it is joined.
+    rows = {name: concatenate([piece.pop(name) for piece in pieces]) for name in list(pieces[0])}
+    order = sort_order(rows["key"]) if len(pieces) > 1 else np.arange(row_count(rows))
+    for name in rows:
+        rows[name] = take(rows[name], order)
+    del order
+    return combine(rows) if combine else rows
+
+
+def add_counts(rows: Rows) -> Rows:
+    """One row for each key of sorted rows, with the sums of its other columns."""
+    starts = group_starts(rows["key"])
+    if len(starts) == row_count(rows):
+        return rows
+    return {
+        name: take(column, starts)
+        if name == "key"
+        else np.add.reduceat(column, starts, axis=0, dtype=column.dtype)
+        for name, column in rows.items()
+    }

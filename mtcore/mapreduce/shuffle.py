@@ -1,0 +1,233 @@
+"""The range shuffle: sample the keys, cut each sorted run at the boundaries, merge each range."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from dask import delayed
+from dask.bag import Bag
+
+from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.runs import (
+    Combine,
+    Run,
+    Sample,
+    SpilledRun,
+    add_counts,
+    merge_runs,
+    sample_run,
+    spill_run,
+)
+from storage import files
+from storage.columns import Column, Rows, byte_size, concatenate, row_count, slice_rows, take
+from storage.keys import group_starts, search, sort_order
+from storage.table import Table, tablet_url, write_table
+from storage.tablet import TabletInfo, write_tablet
+
+__all__ = ["Range", "Section", "Shuffled", "add_counts", "reduce_to_table", "shuffle"]
+
+Group = Callable[[Any], Any]
+
+MOST_RANGE_BYTES = 64 << 20
+LEAST_RANGE_BYTES = 1 << 20
+# With more runs and more ranges than this, the runs are first merged into narrower ones.
+FAN_OUT = 128
+
+
+class Range(NamedTuple):
+    index: int  # type: ignore[assignment]
+    rows: Rows
+
+
+class _Span(NamedTuple):
+    """The keys from `low` up to `high`, each one row or None for no limit, in some of the runs."""
+
+    number: int
+    low: Column | None
+    high: Column | None
+    runs: slice
+
+
+@dataclass
+class Section:
+    index: int
+    _spans: Sequence[_Span]
+    _runs: Sequence[Run]
+    _combine: Combine | None
+
+    @property
+    def pieces(self) -> Iterator[Rows]:
+        return (_read_range(span, self._runs, self._combine).rows for span in self._spans)
+
+
+@dataclass
+class Shuffled:
+    """`boundaries` has the lowest key of each range but the first."""
+
+    boundaries: Any
+    _engine: Engine
+    _spans: list[_Span]
+    _cuts: list[int]
+    _runs: Any
+    _combine: Combine | None
+    _folder: str
+
+    @property
+    def ranges(self) -> Bag:
+        return self._engine.bag(self._spans).map(_read_range, self._runs, self._combine)
+
+    @property
+    def sections(self) -> Bag:
+        """The ranges between each two cuts, to be read one after another."""
+        edges = pairwise([0, *self._cuts, len(self._spans)])
+        sections = enumerate(self._spans[start:stop] for start, stop in edges)
+        return self._engine.bag(sections).map(_open_section, self._runs, self._combine)
+
+    def release(self) -> None:
+        self._runs = None
+        files.remove(self._folder)
+
+
+def shuffle(
+    engine: Engine,
+    runs: Bag,
+    *,
+    combine: Combine | None = None,
+    group: Group | None = None,
+    cuts: Column | None = None,
+    expansion: float = 3.0,
+    label: str = "Mapping",
+) -> Shuffled:
+    """Sort a bag of runs, each sorted by "key", into ranges.
+
+    `combine` folds sorted rows, and may be applied many times. `group` lowers each key to the
+    first of its group, which then stays in one range. `cuts` are sorted keys that must be
+    boundaries. `expansion` is the reducer's peak memory over the bytes of its rows.
+    """
+    folder, task_bytes, slots = engine.scratch(), engine.task_bytes, engine.slots
+    range_bytes = min(int(task_bytes / max(expansion, 3.0)), MOST_RANGE_BYTES)
+    held_bytes = slots * task_bytes if engine.in_process else task_bytes // 16
+    largest_held = held_bytes // runs.npartitions
+    kept = engine.persist(runs.map(_keep, folder, largest_held, range_bytes), label)
+    samples, spilled = zip(*engine.gather(kept.map(_describe), label), strict=True)
+    if all(spilled):
+        shared = engine.share(spilled)
+    else:
+        shared = engine.client.persist(delayed(_runs_of)(kept.to_delayed(optimize_graph=False)))
+
+    total = sum(sample.weight for sample in samples)
+    count = math.ceil(total / range_bytes / slots) * slots
+    boundaries = _boundaries(samples, min(count, total // LEAST_RANGE_BYTES + 1), group, cuts)
+    keys = [
+        None,
+        *(slice_rows(boundaries, at, at + 1) for at in range(row_count(boundaries))),
+        None,
+    ]
+    spans = [_Span(at, *limits, slice(None)) for at, limits in enumerate(pairwise(keys))]
+    if min(len(spans), len(samples)) > FAN_OUT:
+        merges, spans = _plan_merges(spans, samples, range_bytes)
+        wide_folder, folder = folder, engine.scratch()
+        merged = engine.bag(merges).map(_merge_to_run, shared, combine, folder)
+        shared = engine.share(engine.gather(merged, "Merging runs"))
+        files.remove(wide_folder)
+    places = [] if cuts is None else (search(boundaries, cuts) + 1).tolist()
+    return Shuffled(boundaries, engine, spans, places, shared, combine, folder)
+
+
+def reduce_to_table(
+    engine: Engine,
+    runs: Bag,
+    url: str,
+    *,
+    combine: Combine | None = None,
+    finish: Combine | None = None,
+    group: Group | None = None,
+    expansion: float = 3.0,
+    label: str = "Reducing",
+) -> Table:
+    """Shuffle runs into a table. Reducer r writes tablet r, from the rows that `finish` gives."""
+    shuffled = shuffle(engine, runs, combine=combine, group=group, expansion=expansion, label=label)
+    tablets = engine.gather(shuffled.ranges.map(_write_range, url, finish), f"{label}: tablets")
+    shuffled.release()
+    return write_table(url, tablets)
+
+
+def _keep(rows: Rows, folder: str, largest_held: int, range_bytes: int) -> tuple[Sample, Run]:
+    run = rows if byte_size(rows) <= largest_held else spill_run(rows, folder)
+    return sample_run(rows, range_bytes), run
+
+
+def _describe(kept: tuple[Sample, Run]) -> tuple[Sample, SpilledRun | None]:
+    sample, run = kept
+    return sample, run if isinstance(run, SpilledRun) else None
+
+
+def _runs_of(partitions: list[list[tuple[Sample, Run]]]) -> list[Run]:
+    return [run for partition in partitions for _, run in partition]
+
+
+def _boundaries(
+    samples: Sequence[Sample], count: int, group: Group | None, cuts: Column | None
+) -> Any:
+    """Up to `count - 1` distinct keys that cut the samples' weight evenly, and the `cuts`."""
+    keys = concatenate([sample.keys for sample in samples])
+    sizes = [row_count(sample.keys) for sample in samples]
+    weights = np.repeat([sample.weight for sample in samples] / np.maximum(sizes, 1), sizes)
+    order = sort_order(keys)
+    marks = np.arange(1, count) * (weights.sum() / max(count, 1))
+    chosen = take(keys, order[np.searchsorted(np.cumsum(weights[order]), marks)])
+    if group and row_count(chosen):
+        chosen = group(chosen)
+    if cuts is not None:
+        chosen = concatenate([chosen, cuts])
+    chosen = take(chosen, sort_order(chosen))
+    return take(chosen, group_starts(chosen))
+
+
+def _plan_merges(
+    spans: list[_Span], samples: Sequence[Sample], range_bytes: int
+) -> tuple[list[_Span], list[_Span]]:
+    """Merges that each turn a band of ranges in some runs into one run, and the ranges in those.
+
+    With about sqrt(ranges) bands, pieces number (runs + ranges) * sqrt(ranges), not runs * ranges.
+    """
+    width = math.isqrt(len(spans)) + 1
+    bands = [spans[start : start + width] for start in range(0, len(spans), width)]
+    lows: Any = concatenate([band[0].low for band in bands[1:] if band[0].low is not None])
+    weights = np.zeros((len(bands), len(samples)))
+    for run, (keys, weight) in enumerate(samples):
+        hits = np.bincount(search(lows, keys, "right"), minlength=len(bands))
+        weights[:, run] = hits * weight / max(row_count(keys), 1)
+    merges: list[_Span] = []
+    narrowed = []
+    for band, in_runs in zip(bands, weights, strict=True):
+        first = len(merges)
+        starts = np.flatnonzero(np.diff((np.cumsum(in_runs) - in_runs) // range_bytes, prepend=-1))
+        for start, stop in pairwise([*starts.tolist(), len(samples)]):
+            merges.append(_Span(len(merges), band[0].low, band[-1].high, slice(start, stop)))
+        narrowed += [span._replace(runs=slice(first, len(merges))) for span in band]
+    return merges, narrowed
+
+
+def _read_range(span: _Span, runs: Sequence[Run], combine: Combine | None) -> Range:
+    return Range(span.number, merge_runs(runs[span.runs], span.low, span.high, combine))
+
+
+def _open_section(
+    numbered: tuple[int, list[_Span]], runs: Sequence[Run], combine: Combine | None
+) -> Section:
+    return Section(*numbered, runs, combine)
+
+
+def _merge_to_run(
+    span: _Span, runs: Sequence[Run], combine: Combine | None, folder: str
+) -> SpilledRun:
+    return spill_run(_read_range(span, runs, combine).rows, folder)
+
+
+def _write_range(merged: Range, url: str, finish: Combine | None) -> TabletInfo:
+    rows = finish(merged.rows) if finish else merged.rows
+    return write_tablet(tablet_url(url, merged.index), rows)

@@ -1,0 +1,1 @@
+"""Systems read from and written for Moses."""

@@ -1,0 +1,48 @@
+"""The rows that pass between extraction, counting and scoring.
+
+An *occurrence* key is [target phrase, source phrase, inner links, tail]. The tail holds both
+lexical costs and both orientations, so that equal occurrences combine by adding one count.
+A *pair* key is [source phrase, rank, target phrase], where a better translation ranks lower.
+"""
+
+from typing import NamedTuple
+
+from mtcore.phrases.packing import Packing
+
+MONOTONE, SWAP, DISCONTINUOUS = 0, 1, 2
+ORIENTATIONS = 3
+ORIENTATION_BITS = 2
+ORIENTATION_MASK = (1 << ORIENTATION_BITS) - 1
+
+LOG_FLOOR = -100.0  # Moses's, for the log of any score
+
+# A cost is a negative natural log in fixed point, so that its sums do not depend on their order.
+COST_BITS = 30
+COST_MASK = (1 << COST_BITS) - 1
+COST_SCALE = float(1 << 23)
+MAX_COST = int(-LOG_FLOOR * COST_SCALE)
+TARGET_COST_SHIFT = 2 * ORIENTATION_BITS
+SOURCE_COST_SHIFT = TARGET_COST_SHIFT + COST_BITS
+
+# Columns of a pair's "values", after its six orientation counts.
+SOURCE_LEXICAL, TARGET_LEXICAL, TARGET_COUNT, TARGET_TYPES = 6, 7, 8, 9
+VALUES = 10
+
+COUNTS_OF_COUNTS = 10
+
+
+class Layout(NamedTuple):
+    """Inner links pack like a phrase: each target word is a bit mask of source positions."""
+
+    source: Packing
+    target: Packing
+    links: Packing
+
+    @classmethod
+    def of(cls, source_words: int, target_words: int, max_length: int) -> "Layout":
+        sizes = source_words, target_words, (1 << max_length) - 1
+        return cls(*(Packing.of(size, max_length) for size in sizes))
+
+    @property
+    def occurrence_width(self) -> int:
+        return self.target.width + self.source.width + self.links.width + 1

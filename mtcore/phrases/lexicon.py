@@ -1,0 +1,86 @@
+"""Word translation probabilities: the relative frequencies of links.
+
+A key is (source id + 1, target id + 1) in 32 bits each. An unlinked word counts once with 0.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.phrases.extraction import Block
+from mtcore.phrases.layout import COST_SCALE
+from storage.columns import Rows
+from storage.table import Table
+
+# Moses keeps its lexicon as text with this many places, and its lexical weights show it.
+PLACES = 7
+
+_SHIFT = 32
+_MASK = (1 << _SHIFT) - 1
+
+
+class Totals(NamedTuple):
+    """The count of each word over all its keys, at its id + 1."""
+
+    source: np.ndarray
+    target: np.ndarray
+
+    @staticmethod
+    def of(rows: Rows, source_words: int, target_words: int) -> "Totals":
+        keys = rows["key"].view(np.int64)
+        return Totals(
+            np.bincount(keys >> _SHIFT, rows["count"], source_words + 1),
+            np.bincount(keys & _MASK, rows["count"], target_words + 1),
+        )
+
+    def plus(self, other: "Totals") -> "Totals":
+        return Totals(self.source + other.source, self.target + other.target)
+
+
+class _Events(NamedTuple):
+    """A block's keys: its links, then its unlinked source words, then its unlinked targets."""
+
+    keys: np.ndarray
+    sources: np.ndarray  # the token of each key, or the number of tokens if it has none
+    targets: np.ndarray
+
+
+def _events(block: Block) -> _Events:
+    per_sentence = np.diff(block.link_offsets)
+    sources = block.links[:, 0] + np.repeat(block.source_offsets[:-1], per_sentence)
+    targets = block.links[:, 1] + np.repeat(block.target_offsets[:-1], per_sentence)
+    no_source, no_target = len(block.source), len(block.target)
+    lone_sources = np.flatnonzero(np.bincount(sources, minlength=no_source) == 0)
+    lone_targets = np.flatnonzero(np.bincount(targets, minlength=no_target) == 0)
+    sources = np.concatenate([sources, lone_sources, np.full(len(lone_targets), no_source)])
+    targets = np.concatenate([targets, np.full(len(lone_sources), no_target), lone_targets])
+    keys = np.append(block.source + 1, 0)[sources] << _SHIFT
+    keys |= np.append(block.target + 1, 0)[targets]
+    return _Events(keys, sources, targets)
+
+
+def count_links(block: Block) -> Rows:
+    keys, counts = np.unique(_events(block).keys, return_counts=True)
+    return {"key": keys.view(np.uint64), "count": counts}
+
+
+def word_costs(block: Block, lexicon: Table, totals: Totals) -> tuple[np.ndarray, np.ndarray]:
+    """What each source and each target token adds to the lexical cost of any pair that holds it.
+
+    A pair holds all the links of its words, so a word's share is the same in every pair.
+    """
+    events = _events(block)
+    keys, inverse = np.unique(events.keys, return_inverse=True)
+    found = lexicon.lookup(keys.view(np.uint64), ["count"])
+    counts = found.rows["count"][found.starts]
+
+    def costs(tokens: np.ndarray, size: int, given: np.ndarray) -> np.ndarray:
+        probabilities = np.maximum(np.round(counts / given, PLACES), 10.0**-PLACES)
+        sums = np.bincount(tokens, probabilities[inverse], size)[:size]
+        means = sums / np.bincount(tokens, minlength=size)[:size]
+        return np.rint(-COST_SCALE * np.log(means)).astype(np.int64)
+
+    return (
+        costs(events.sources, len(block.source), totals.target[keys & _MASK]),
+        costs(events.targets, len(block.target), totals.source[keys >> _SHIFT]),
+    )

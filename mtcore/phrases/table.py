@@ -1,0 +1,127 @@
+"""The "phrases" artifact: one row for each pair, keyed by its packed source phrase."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.phrases.packing import Packing
+from storage.artifact import Artifact, Draft
+from storage.columns import Ragged, offsets_of, take
+from storage.keys import group_starts, sort_order
+from storage.lookup import Found
+
+KIND = "phrases"
+VERSION = 1
+TABLE = "table"
+REORDERING_SCORES = 6
+
+
+class Entries(NamedTuple):
+    """The pairs that a batch of sentences can use. Scores are natural logs."""
+
+    spans: np.ndarray  # (tokens, max_length): the source phrase that starts there, or -1
+    starts: np.ndarray  # (phrases + 1): each source phrase's pairs
+    targets: Ragged
+    scores: np.ndarray
+    reordering: np.ndarray
+    links: Ragged | None  # source, target, source, ... within the pair
+
+
+class Entry(NamedTuple):
+    """One translation of a phrase. Scores are probabilities, as in a text table."""
+
+    target: str
+    scores: list[float]
+    reordering: list[float]
+    links: list[tuple[int, int]]
+    counts: list[float]  # of the target, the source and the pair
+
+
+class Shape(NamedTuple):
+    max_length: int
+    score_count: int
+    reordering: str  # "none", "word" or "hierarchical"
+
+
+def describe(draft: Draft, source: Vocabulary, target: Vocabulary, shape: Shape) -> None:
+    """Store all that a reader needs besides the rows, which lie at `draft.data(TABLE)`."""
+    draft.write_arrays("source", source.arrays())
+    draft.write_arrays("target", target.arrays())
+    draft.statistics |= shape._asdict()
+
+
+class PhraseTable:
+    def __init__(self, artifact: Artifact) -> None:
+        self.artifact = artifact
+        self.max_length: int = artifact.statistics["max_length"]
+        self.score_count: int = artifact.statistics["score_count"]
+        self.reordering: str = artifact.statistics["reordering"]
+        self.table = artifact.table(TABLE)
+
+    @staticmethod
+    def open(table: str | Artifact) -> "PhraseTable":
+        return PhraseTable(Artifact.open(table, KIND, VERSION) if isinstance(table, str) else table)
+
+    @functools.cached_property
+    def source(self) -> Vocabulary:
+        return Vocabulary.of_arrays(self.artifact.arrays("source"))
+
+    @functools.cached_property
+    def target(self) -> Vocabulary:
+        return Vocabulary.of_arrays(self.artifact.arrays("target"))
+
+    @functools.cached_property
+    def packing(self) -> Packing:
+        return Packing.of(len(self.source), self.max_length)
+
+    def fetch(self, sentences: Ragged, links: bool = False) -> Entries:
+        """Look up every span of source ids, in one round. An unknown word is -1."""
+        keys, cells = self.packing.span_keys(sentences)
+        order = sort_order(keys)
+        keys = take(keys, order)
+        firsts = group_starts(keys)
+        columns = ["target", "scores"]
+        columns += ["reordering"] * (self.reordering != "none") + ["links"] * links
+        rows, starts, stops = _in_order(self.table.lookup(take(keys, firsts), columns))
+
+        known = stops > starts
+        phrases = np.where(known, np.cumsum(known) - 1, -1)
+        spans = np.full((len(sentences.data), self.max_length), -1, np.int32)
+        spans.reshape(-1)[cells[order]] = np.repeat(phrases, np.diff(firsts, append=len(keys)))
+        if self.reordering == "none":
+            rows["reordering"] = np.zeros((len(rows["scores"]), REORDERING_SCORES), np.float32)
+        offsets = offsets_of((stops - starts)[known])
+        return Entries(
+            spans, offsets, rows["target"], rows["scores"], rows["reordering"], rows.get("links")
+        )
+
+    def key_of(self, phrase: str) -> np.ndarray:
+        """A batch of the phrase's key, or an empty batch if the table can't hold the phrase."""
+        ids = self.source.encode(Ragged.of_strings([phrase]))
+        possible = 0 < len(ids.data) <= self.max_length and ids.data.min() >= 0
+        return self.packing.pack(ids if possible else Ragged.of_lists([]))
+
+    def translations(self, phrase: str) -> list[Entry]:
+        """The entries of a tokenized source phrase, most frequent first."""
+        rows = self.table.lookup(self.key_of(phrase)).rows
+        return [
+            Entry(
+                target,
+                np.exp(rows["scores"][row]).tolist(),
+                np.exp(rows["reordering"][row]).tolist() if "reordering" in rows else [],
+                [(i, j) for i, j in rows["links"].row(row).reshape(-1, 2).tolist()],
+                rows["counts"][row].tolist(),
+            )
+            for row, target in enumerate(self.target.decode(rows["target"]).to_strings())
+        ]
+
+
+def _in_order(found: Found) -> Found:
+    """Sorted probes mostly find their rows in order already, which spares a copy."""
+    lengths = found.stops - found.starts
+    placed = (found.starts == offsets_of(lengths)[:-1]) | (lengths == 0)
+    return (
+        found if placed.all() and lengths.sum() == len(found.rows["scores"]) else found.in_order()
+    )

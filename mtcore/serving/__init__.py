@@ -1,0 +1,1 @@
+"""Map tasks on served tables."""

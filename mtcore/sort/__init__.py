@@ -1,0 +1,1 @@
+"""Sorting lines by their bytes or their fields."""

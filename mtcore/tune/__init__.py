@@ -1,0 +1,1 @@
+"""Tuning a system's weights for BLEU on a dev set."""

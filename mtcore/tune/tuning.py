@@ -1,0 +1,183 @@
+"""Tune weights: decode the dev set, merge the n-best lists, optimize, and repeat."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mtcore.corpus.encoded import Block, blocks
+from mtcore.corpus.text import Text
+from mtcore.decode import system as systems
+from mtcore.decode.batch import block_words
+from mtcore.decode.fetching import Batch
+from mtcore.decode.system import System
+from mtcore.decode.translator import Translator
+from mtcore.mapreduce.engine import Engine
+from mtcore.serving.tables import serve_tables
+from mtcore.tune.bleu import Groups, bleu, candidate_statistics
+from mtcore.tune.mira import optimize
+from mtcore.tune.pool import candidate_rows, merge, pool_of
+from storage import files
+from storage.artifact import Artifact, Draft
+from storage.columns import Rows, concatenate, take
+from storage.errors import InputError
+
+ITERATION_KIND = "tuning-iteration"
+MOST_LINES = 20_000
+LEAST_GAIN = 0.05  # BLEU points that count as progress
+
+_log = logging.getLogger("mtflows")
+
+
+@dataclass(frozen=True)
+class TuneSettings:
+    seed: int = 1
+    nbest: int = 100
+    iterations: int = 10  # decodes of the dev set, at most
+    patience: int = 2  # iterations without progress before tuning stops
+
+
+class DevBlock(NamedTuple):
+    first_line: int
+    batch: Batch
+    references: Groups
+
+
+def tune_system(
+    engine: Engine,
+    system: Artifact,
+    source: Text,
+    references: Sequence[Text],
+    out: str,
+    settings: TuneSettings = TuneSettings(),  # noqa: B008
+    prepared: bool = False,
+) -> Artifact:
+    """`system` with the weights of the iteration whose dev BLEU was highest."""
+    check_dev_set(source, references)
+    inputs = [each.fingerprint for each in (system, source, *references)]
+    parameters = {**dataclasses.asdict(settings), "prepared": prepared}
+
+    def build(draft: Draft) -> None:
+        start = System(system)
+        with serve_tables(engine, start.tables(), "auto") as serving:
+            memory = 0 if serving.served else engine.task_bytes // 2
+            tuner = _Tuner(engine, Translator(system, memory, prepared), settings)
+            tuner.prepare(serving.wrap(_fetch_block), [source, *references])
+            scores: list[float] = []
+            while len(scores) < settings.iterations and not _stalled(scores, settings.patience):
+                number = len(scores) + 1
+                iteration = engine.stage(
+                    f"tune-{number}",
+                    files.join(out, f"iteration-{number}"),
+                    kind=ITERATION_KIND,
+                    version=1,
+                    parameters=parameters | {"iteration": number},
+                    inputs=inputs,
+                    build=tuner.iterate,
+                )
+                tuner.done.append(iteration)
+                scores.append(iteration.statistics["bleu"])
+                _log.info("Tuning iteration %d: dev BLEU %.2f", number, scores[-1])
+        best = int(np.argmax(scores))
+        start.write(draft, _normalized(np.array(tuner.done[best].statistics["weights"])))
+        draft.statistics["tuning"] = {"dev_bleu": scores, "best": best, "bleu": scores[best]}
+
+    return engine.stage(
+        "tune",
+        out,
+        kind=systems.KIND,
+        version=systems.VERSION,
+        parameters=parameters,
+        inputs=inputs,
+        build=build,
+    )
+
+
+def check_dev_set(source: Text, references: Sequence[Text]) -> None:
+    """Refuse what tuning would, so that a caller can do so before it trains."""
+    for reference in references:
+        if reference.lines != source.lines:
+            raise InputError(
+                f"{source.name} has {source.lines:,} lines but {reference.name} has "
+                f"{reference.lines:,}. A dev set's sides must match line for line."
+            )
+    if source.lines > MOST_LINES:
+        raise InputError(
+            f"{source.name} has {source.lines:,} lines, and a dev set may have {MOST_LINES:,}. "
+            "Keep 1,000 to 3,000 for tuning, and train on the rest."
+        )
+
+
+def _stalled(scores: list[float], patience: int) -> bool:
+    """The starting weights are no mark to beat: the first lists are too few to improve on them."""
+    earlier, recent = scores[1:-patience], scores[-patience:]
+    return bool(earlier) and max(recent) < max(earlier) + LEAST_GAIN
+
+
+def _normalized(weights: np.ndarray) -> np.ndarray:
+    """As Moses does it: all but the unknown-word penalty, which is not tuned, sum to 1 in size."""
+    return np.append(weights[:-1] / (np.abs(weights[:-1]).sum() or 1.0), weights[-1])
+
+
+class _Tuner:
+    """What iterations share. A resumed run reads the lists of those that are `done`."""
+
+    def __init__(self, engine: Engine, translator: Translator, settings: TuneSettings) -> None:
+        self.done: list[Artifact] = []
+        self._engine, self._settings = engine, settings
+        self._start = translator.system.weights
+        self._translator = engine.share(translator)
+        self._lists: dict[int, Rows] = {}
+
+    def prepare(self, fetch: Any, sides: list[Text]) -> None:
+        size = block_words(self._engine, self._settings.nbest)
+        self._unfetched = blocks(self._engine, sides, size).map(fetch, self._translator, sides[0])
+
+    @functools.cached_property
+    def _dev(self) -> Any:
+        """Fetched once, for every iteration."""
+        return self._engine.persist(self._unfetched, "Fetching the dev set's entries")
+
+    def iterate(self, draft: Draft) -> None:
+        number, weights = len(self.done), self._start
+        if self.done:
+            for index, iteration in enumerate(self.done):
+                if index not in self._lists:
+                    self._lists[index] = iteration.arrays("candidates")
+            pool = pool_of(merge([self._lists[index] for index in range(number)]))
+            random = np.random.default_rng([self._settings.seed, number])
+            weights = optimize(pool, np.array(self.done[-1].statistics["weights"]), random)
+        decoded = self._dev.map(
+            _decode_block, self._translator, _normalized(weights).tolist(), self._settings.nbest
+        )
+        lists, totals = zip(*self._engine.gather(decoded, f"Tuning {number + 1}"), strict=True)
+        self._lists[number] = concatenate(lists)
+        draft.write_arrays("candidates", self._lists[number])
+        draft.statistics = {"weights": weights.tolist(), "bleu": 100 * bleu(np.sum(totals, axis=0))}
+
+
+def _fetch_block(block: Block, translator: Translator, source: Text) -> DevBlock:
+    lines, *sides = (side.to_strings() for side in block.sides)
+    batch = translator.decoder.fetch(
+        translator.tokenize(lines), lambda row: source.locate(block.first_line + row)
+    )
+    by_sentence = [reference for own in zip(*sides, strict=True) for reference in own]
+    references = batch.vocabulary.encode(translator.tokenize(by_sentence, target=True))
+    starts = np.arange(len(lines) + 1) * len(sides)
+    return DevBlock(block.first_line, batch, Groups(*references, starts))
+
+
+def _decode_block(
+    dev: DevBlock, translator: Translator, weights: list[float], count: int
+) -> tuple[Rows, np.ndarray]:
+    """The block's candidates, and the BLEU statistics of those that the system would give."""
+    decoder, vector = translator.decoder, np.array(weights)
+    found = decoder.candidates(dev.batch, count, vector)
+    statistics = candidate_statistics(Groups(*found.words, found.offsets), dev.references)
+    sentences = np.repeat(np.arange(len(found.offsets) - 1), np.diff(found.offsets))
+    rows = candidate_rows(dev.first_line + sentences, found.features, statistics)
+    return rows, take(statistics, decoder.choose(found, vector)).sum(axis=0)

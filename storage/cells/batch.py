@@ -1,0 +1,135 @@
+"""Mutations that are committed together, or not at all."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from types import TracebackType
+
+import numpy as np
+
+from storage.cells.keys import join_keys, row_bound
+from storage.cells.model import (
+    DELETED,
+    Bytes,
+    Family,
+    check_family,
+    checked_bytes,
+    checked_list,
+    checked_timestamp,
+)
+from storage.columns import Ragged, Rows, take
+from storage.errors import UsageError
+from storage.lookup import Query
+
+_AT_COMMIT = -2
+
+
+@dataclass
+class Mutations:
+    """One family's mutations, in the order in which they were made."""
+
+    rows: list[bytes] = field(default_factory=list)
+    columns: list[bytes] = field(default_factory=list)
+    timestamps: list[int] = field(default_factory=list)
+    values: list[bytes] = field(default_factory=list)
+    # For each deleted row, the number of mutations that came before.
+    deleted_rows: dict[bytes, int] = field(default_factory=dict)
+
+    def add(self, row: bytes, column: bytes, timestamp: int, value: bytes) -> None:
+        self.rows.append(row)
+        self.columns.append(column)
+        self.timestamps.append(timestamp)
+        self.values.append(value)
+
+    def entries(self, now: int) -> Rows:
+        """The latest first, without those whose rows were deleted afterwards."""
+        timestamps = np.array(self.timestamps[::-1], np.int64)
+        entries = {
+            "key": join_keys(Ragged.of_bytes(self.rows[::-1]), Ragged.of_bytes(self.columns[::-1])),
+            "timestamp": np.where(timestamps == _AT_COMMIT, now, timestamps),
+            "value": Ragged.of_bytes(self.values[::-1]),
+        }
+        if not self.deleted_rows:
+            return entries
+        kept = [at >= self.deleted_rows.get(row, 0) for at, row in enumerate(self.rows)]
+        return take(entries, np.array(kept[::-1], np.bool_))
+
+    def deleted_ranges(self) -> Query:
+        lows = Ragged.of_bytes(map(row_bound, self.deleted_rows))
+        return Query(lows, Ragged.of_bytes(row_bound(row + b"\0") for row in self.deleted_rows))
+
+
+class Batch:
+    """Mutations apply in order. As a context manager it commits, unless its block raises."""
+
+    def __init__(
+        self, families: Mapping[str, Family], commit: Callable[[dict[str, Mutations]], object]
+    ) -> None:
+        self._mutations = {name: Mutations() for name in families}
+        self._commit = commit
+        self._open = True
+
+    def put(
+        self, row: Bytes, family: str, column: Bytes, value: Bytes, timestamp: int | None = None
+    ) -> None:
+        """Without a timestamp, the cell gets that of the commit, in microseconds since 1970."""
+        self._of(family).add(
+            checked_bytes(row, "row"),
+            checked_bytes(column, "column"),
+            _AT_COMMIT if timestamp is None else checked_timestamp(timestamp),
+            checked_bytes(value, "value"),
+        )
+
+    def put_many(
+        self,
+        rows: Iterable[Bytes],
+        family: str,
+        columns: Bytes | Iterable[Bytes],
+        values: Iterable[Bytes],
+        timestamp: int | None = None,
+    ) -> None:
+        """`put` for each row and its value, with one column for them all or one for each."""
+        mutations = self._of(family)
+        names = checked_list(rows, "row")
+        qualifiers = checked_list(columns, "column", len(names))
+        contents = checked_list(values, "value", len(names))
+        stamp = _AT_COMMIT if timestamp is None else checked_timestamp(timestamp)
+        mutations.rows += names
+        mutations.columns += qualifiers
+        mutations.timestamps += [stamp] * len(names)
+        mutations.values += contents
+
+    def delete(self, row: Bytes, family: str | None = None, column: Bytes | None = None) -> None:
+        """Delete all that has been put in a row, in one of its families, or in one column."""
+        row = checked_bytes(row, "row")
+        if column is not None and family is None:
+            raise UsageError("To delete a column, name its family too.")
+        for mutations in map(self._of, self._mutations if family is None else [family]):
+            if column is None:
+                mutations.deleted_rows[row] = len(mutations.rows)
+            else:
+                mutations.add(row, checked_bytes(column, "column"), DELETED, b"")
+
+    def commit(self) -> None:
+        """When this returns, the batch is visible and durable. If it raises, it can be retried."""
+        self._check_open()
+        self._commit({name: m for name, m in self._mutations.items() if m.rows or m.deleted_rows})
+        self._open = False
+
+    def _of(self, family: str) -> Mutations:
+        self._check_open()
+        check_family(family, self._mutations)
+        return self._mutations[family]
+
+    def _check_open(self) -> None:
+        if not self._open:
+            raise UsageError("This batch is finished. Start another with table.batch().")
+
+    def __enter__(self) -> "Batch":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        if kind is None and self._open:
+            self.commit()
+        self._open = False

@@ -1,0 +1,78 @@
+"""A cell's key: its row with each 00 written as 00 01, then 00 00, then its column.
+
+Keys so sort by row and then by column, whatever bytes those hold.
+"""
+
+import numpy as np
+
+from storage.cells.model import MAX_NAME_BYTES
+from storage.columns import Ragged
+from storage.jit import leaf
+
+_ROW_END = b"\0\0"
+AFTER_ALL = b"\xff" * (MAX_NAME_BYTES + 1)
+
+
+def row_bound(row: bytes) -> bytes:
+    """Above the keys of all lower rows, and below the others. It is never a key itself."""
+    return row.replace(b"\0", b"\0\1")
+
+
+def row_of_bound(bound: bytes) -> bytes:
+    return bound.replace(b"\0\1", b"\0")
+
+
+def bound_of_key(key: bytes) -> bytes:
+    """The `row_bound` of a key's row."""
+    return key.partition(_ROW_END)[0]
+
+
+def join_keys(rows: Ragged, columns: Ragged) -> Ragged:
+    size = 2 * len(rows.data) - np.count_nonzero(rows.data) + 2 * rows.rows + len(columns.data)
+    keys = Ragged(np.empty(size, np.uint8), np.zeros(rows.rows + 1, np.int64))
+    _join(rows, columns, keys)
+    return keys
+
+
+def split_keys(keys: Ragged) -> tuple[Ragged, Ragged]:
+    """Each key's row and column."""
+    rows, columns = (Ragged(np.empty_like(keys.data), np.zeros_like(keys.offsets)) for _ in "rc")
+    _split(keys, rows, columns)
+    return _trimmed(rows), _trimmed(columns)
+
+
+def _trimmed(column: Ragged) -> Ragged:
+    return Ragged(column.data[: column.offsets[-1]], column.offsets)
+
+
+@leaf
+def _join(rows: Ragged, columns: Ragged, keys: Ragged) -> None:
+    to = 0
+    for cell in range(len(rows.offsets) - 1):
+        for at in range(rows.offsets[cell], rows.offsets[cell + 1]):
+            keys.data[to] = rows.data[at]
+            to += 1
+            if rows.data[at] == 0:
+                keys.data[to] = 1
+                to += 1
+        keys.data[to] = keys.data[to + 1] = 0
+        to += 2
+        for at in range(columns.offsets[cell], columns.offsets[cell + 1]):
+            keys.data[to] = columns.data[at]
+            to += 1
+        keys.offsets[cell + 1] = to
+
+
+@leaf
+def _split(keys: Ragged, rows: Ragged, columns: Ragged) -> None:
+    row_end = column_end = 0
+    for cell in range(len(keys.offsets) - 1):
+        at, stop = keys.offsets[cell], keys.offsets[cell + 1]
+        while at + 1 < stop and (keys.data[at] or keys.data[at + 1]):
+            rows.data[row_end] = keys.data[at]
+            row_end += 1
+            at += 1 if keys.data[at] else 2
+        for place in range(at + 2, stop):
+            columns.data[column_end] = keys.data[place]
+            column_end += 1
+        rows.offsets[cell + 1], columns.offsets[cell + 1] = row_end, column_end

@@ -1,0 +1,1 @@
+"""Dask workers as tablet servers."""
