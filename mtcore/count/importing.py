@@ -6,10 +6,10 @@ import numpy as np
 
 from mtcore.corpus.text import Text, TextBlock
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies, split_tokens
-from mtcore.count.counts import KIND, MARKERS, MAX_ORDER, VERSION, Counts
+from mtcore.count.counts import MARKERS, MAX_ORDER, Counts
 from mtcore.count.layout import Layout, padded
 from mtcore.count.markers import marker_ids
-from mtcore.count.storing import Description, store_counts
+from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.text_format import MAX_COUNT, parse_counts
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts
@@ -43,18 +43,7 @@ def import_counts(engine: Engine, text: Text, out: str) -> Counts:
         runs = engine.bag(text.blocks(size)).map(_sorted_rows, vocabulary, layout)
         store_counts(engine, draft, runs, description)
 
-    inputs = [text.fingerprint]
-    return Counts(
-        engine.stage(
-            "read-counts",
-            out,
-            kind=KIND,
-            version=VERSION,
-            parameters={"imported": True},
-            inputs=inputs,
-            build=build,
-        )
-    )
+    return counts_stage(engine, "read-counts", out, {"imported": True}, [text.fingerprint], build)
 
 
 def _survey(block: TextBlock) -> Survey:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.corpus.encoded import Corpus
 from mtcore.corpus.text import scan
 from mtcore.corpus.vocabulary import merge_vocabularies
-from mtcore.count.counts import KIND, VERSION, Counts
+from mtcore.count.counting import count_ngrams
+from mtcore.count.counts import Counts
 from mtcore.count.importing import import_counts
 from mtcore.count.layout import NO_WORD, Layout
-from mtcore.count.storing import Description, store_counts
+from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.text_format import MAX_COUNT
 from mtcore.mapreduce.engine import Engine
 from storage import files, folders
@@ -47,18 +49,41 @@ def open_counts(
 
 
 def _is_artifact(url: str) -> bool:
+    """A stream, such as a job's output, is read as text."""
+    if url.startswith(("http://", "https://")):
+        return False
     filesystem, path = files.locate(url)
-    return filesystem.isdir(path) and folders.is_ours(url) and not _has_lines(url)
-
-
-def _has_lines(url: str) -> bool:
-    return Artifact.open(url).text is not None
+    return filesystem.isdir(path) and folders.is_ours(url) and Artifact.open(url).text is None
 
 
 def gather_counts(engine: Engine, urls: Sequence[str], out: str, encoding: str = "utf-8") -> Counts:
     """The counts at `urls` as one artifact, which is written under `out` only if need be."""
     sources = open_counts(engine, urls, out, encoding)
     return sources[0] if len(sources) == 1 else merge_counts(engine, sources, out)
+
+
+def add_to_counts(
+    engine: Engine,
+    urls: Sequence[str],
+    corpus: Corpus | None,
+    out: str,
+    order: int | None = None,
+    min_count: int = 0,
+    sentence_markers: bool = False,
+    encoding: str = "utf-8",
+) -> Counts:
+    """The sum of saved counts and those of a new corpus, which is counted as they were."""
+    with engine.output(out):
+        sources = open_counts(engine, urls, out, encoding)
+        order, marked = shared_order(sources, order), sources[0].sentence_markers
+        if sentence_markers and not marked:
+            raise UsageError(
+                f"{urls[0]} was counted without sentence markers, which can't be added now. "
+                "Leave out --sentence-markers, or count that text again with it."
+            )
+        if corpus is not None:
+            sources.append(count_ngrams(engine, corpus, files.join(out, "new"), order, 0, marked))
+        return merge_counts(engine, sources, out, order, min_count)
 
 
 def merge_counts(
@@ -90,17 +115,7 @@ def merge_counts(
 
     parameters = {"order": order, "min_count": min_count, "merged": len(sources)}
     inputs = sorted(source.artifact.fingerprint for source in sources)
-    return Counts(
-        engine.stage(
-            "merge-counts",
-            out,
-            kind=KIND,
-            version=VERSION,
-            parameters=parameters,
-            inputs=inputs,
-            build=build,
-        )
-    )
+    return counts_stage(engine, "merge-counts", out, parameters, inputs, build)
 
 
 def shared_order(sources: Sequence[Counts], order: int | None) -> int:

@@ -1,11 +1,13 @@
 """The reduce that ends every way of making counts: sorted runs in, a table out."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from dask.bag import Bag
 
 from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.count.counts import KIND, VERSION, Counts
 from mtcore.count.layout import Layout
 from mtcore.count.windows import totals_by_order
 from mtcore.mapreduce.engine import Engine
@@ -28,6 +30,20 @@ class Description(NamedTuple):
     @property
     def layout(self) -> Layout:
         return Layout.of(self.order, len(self.vocabulary))
+
+
+def counts_stage(
+    engine: Engine,
+    name: str,
+    out: str,
+    parameters: Mapping[str, Any],
+    inputs: Sequence[str],
+    build: Callable[[Draft], None],
+) -> Counts:
+    stage = engine.stage(
+        name, out, kind=KIND, version=VERSION, parameters=parameters, inputs=inputs, build=build
+    )
+    return Counts(stage)
 
 
 def store_counts(
