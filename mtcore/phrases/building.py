@@ -105,7 +105,9 @@ class _Builder:
                 f"in some sentence pair of up to {LONGEST_SENTENCE} words a side."
             )
         runs = blocks.map(_count_links, self.links)
-        words = reduce_to_table(engine, runs, engine.scratch(), add_counts, label="Counting links")
+        words = reduce_to_table(
+            engine, runs, engine.scratch(), combine=add_counts, label="Counting links"
+        )
         parts = engine.bag(words.tablets()).map(_word_totals, words, self.words)
         totals = engine.fold(parts, lexicon.Totals.plus, "Adding up the lexicon")
 
