@@ -1,6 +1,8 @@
 """What a model does with one block of sentence pairs: count for EM, or choose links."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +20,9 @@ from mtcore.align.posteriors import (
     count_cells,
     decide_cells,
 )
-from mtcore.align.settings import Linking
+from mtcore.align.settings import Linking, Method
 from mtcore.align.symmetrize import CHOSEN, grow_diag_final_and, marked_links
-from storage.columns import Ragged, Rows, concatenate, offsets_of, take
+from storage.columns import Ragged, Rows, offsets_of, slice_rows, take
 
 LIKELIHOOD_UNIT = 1 << 12
 _ENTRIES_PER_PIECE = 1 << 20
@@ -85,8 +87,8 @@ class Block:
             _side(self.model.target, self.target, self.source),
         )
 
-    def expect(self, method: Literal["ibm1", "hmm"]) -> tuple[Rows, Expected]:
-        """Expected counts. The rows are sorted by `source unit << 32 | target unit`."""
+    def expect(self, method: Method) -> tuple[list[Rows], Expected]:
+        """Expected counts. The pieces are sorted by `source unit << 32 | target unit`."""
         source, target = self._sides()
         log_likelihoods = np.empty(self.source.rows)
         count_cells(source, target, self.cells, method == "hmm", log_likelihoods)
@@ -99,7 +101,7 @@ class Block:
         )
         return self._collect(), expected
 
-    def _collect(self) -> Rows:
+    def _collect(self) -> list[Rows]:
         size = len(self.model.target.unit_factors)
         tally = Tally(
             np.zeros(size, np.int64),
@@ -115,7 +117,7 @@ class Block:
             while unit < len(postings.starts) - 1:
                 unit, written = collect_counts(postings, cells, unit, tally, keys, counts)
                 pieces.append({"key": keys[:written].copy(), "count": counts[:written].copy()})
-        return concatenate(pieces)
+        return pieces
 
     def align(self, linking: Linking) -> tuple[Ragged, np.ndarray]:
         """Links and a score for every pair. One that was not kept has none and minus infinity."""
@@ -135,6 +137,18 @@ class Block:
 def usable(source_lengths: np.ndarray, target_lengths: np.ndarray, max_length: int) -> np.ndarray:
     shorter = np.minimum(source_lengths, target_lengths)
     return (shorter > 0) & (np.maximum(source_lengths, target_lengths) <= max_length)
+
+
+def batches(
+    source: Ragged, target: Ragged, max_length: int, most_cells: int
+) -> Iterator[tuple[Ragged, Ragged]]:
+    """The pairs in even runs of about `most_cells` or fewer. Long sentences have many a token."""
+    kept = usable(source.lengths, target.lengths, max_length)
+    before = offsets_of(source.lengths * target.lengths * kept)
+    marks = np.linspace(0, before[-1], before[-1] // most_cells + 2)[1:-1]
+    cuts = np.unique(np.searchsorted(before[:-1], marks).clip(max=source.rows - 1))
+    for start, stop in pairwise([0, *cuts[cuts > 0].tolist(), source.rows]):
+        yield slice_rows(source, start, stop), slice_rows(target, start, stop)
 
 
 def _side(language: Language, sentences: Ragged, other: Ragged) -> Side:

@@ -22,7 +22,9 @@ class Postings(NamedTuple):
     """A block's source tokens, grouped by their unit in one view."""
 
     starts: np.ndarray  # (source units + 1,) into `tokens`
-    tokens: np.ndarray  # (tokens, 3): the first cell of its row, its first target token, their count
+    tokens: (
+        np.ndarray
+    )  # (tokens, 3): the first cell of its row, its first target token, their count
     targets: np.ndarray  # uint32, the unit of each target token
 
 
@@ -79,7 +81,9 @@ class LexiconRows(NamedTuple):
 
 
 @leaf
-def weigh_cells(postings: Postings, rows: LexiconRows, dense: np.ndarray, cells: np.ndarray) -> None:
+def weigh_cells(
+    postings: Postings, rows: LexiconRows, dense: np.ndarray, cells: np.ndarray
+) -> None:
     """Multiply each cell by its entry's weight. `dense` is all ones, before and after."""
     starts, tokens, targets = postings
     for row in range(len(rows.units)):

@@ -1,9 +1,8 @@
 """The lexicon table: one row for each source unit, with its target units in order.
 
-    key      uint64           the source unit
-    targets  Ragged uint32    units of the same view
-    counts   Ragged float32   n(s, t), with the spelling prior
-    weights  Ragged float32   what the E-step multiplies a cell by
+key      uint64           the source unit
+targets  Ragged uint32    units of the same view
+weights  Ragged float32   what the E-step multiplies a cell by; see `parameters`
 """
 
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from mtcore.align.parameters import LEAST_COUNT, entry_weights, pseudocounts
 from mtcore.align.posteriors import COUNT_UNIT
 from mtcore.align.spelling import likeness
 from mtcore.align.units import Units
-from storage.columns import Ragged, Rows
+from storage.columns import Ragged, Rows, offsets_of
 from storage.table import Table
 
 _ENTRIES_PER_LOOKUP = 1 << 20
@@ -35,35 +34,34 @@ class Lexicon(NamedTuple):
             yield LexiconRows(batch, offsets[starts], offsets[stops], targets, rows["weights"].data)
 
 
-def lexicon_rows(counted: Rows, source: Units, target: Units) -> Rows:
+class Marginals(NamedTuple):
+    """Sums over some rows of the lexicon. Ranges of rows add up field by field."""
+
+    by_source: np.ndarray  # n(s), in COUNT_UNITs
+    by_target: np.ndarray  # n(t)
+    sizes: np.ndarray  # Each source unit's number of entries
+
+
+def lexicon_rows(counted: Rows, source: Units, target: Units) -> tuple[Rows, Marginals]:
     """Table rows from summed counts, sorted by `source unit << 32 | target unit`."""
     keys = counted["key"]
-    counts = counted["count"].astype(np.float32) / np.float32(COUNT_UNIT)
-    counts += likeness(keys, source.spellings, target.spellings)
-    kept = counts >= LEAST_COUNT
-    keys, counts = keys[kept], counts[kept]
-    units = keys >> np.uint64(32)
-    offsets = np.flatnonzero(np.diff(units, prepend=units[:1] + 1, append=units[-1:] + 1))
-    if not len(keys):
-        offsets = np.zeros(1, np.int64)
-    units = units[offsets[:-1]]
-    pseudocount = source.by_unit(pseudocounts(source, target).astype(np.float32))[units]
-    weights = entry_weights(counts, np.repeat(pseudocount, np.diff(offsets)), len(source.of_word))
-    return {
-        "key": units,
-        "targets": Ragged(keys.astype(np.uint32), offsets),
-        "counts": Ragged(counts, offsets),
+    prior = likeness(keys, source.spellings, target.spellings)
+    counts = counted["count"] + (prior * np.float32(COUNT_UNIT)).astype(np.int64)
+    kept = np.flatnonzero(counts >= int(LEAST_COUNT * COUNT_UNIT))
+    keys, counts = keys.take(kept), counts.take(kept)
+    sources, targets = (keys >> np.uint64(32)).view(np.int64), keys.astype(np.uint32)
+    sizes = np.bincount(sources, minlength=source.size)
+    marginals = Marginals(np.zeros(source.size, np.int64), np.zeros(target.size, np.int64), sizes)
+    np.add.at(marginals.by_source, sources, counts)
+    np.add.at(marginals.by_target, targets, counts)
+
+    pseudocount = source.by_unit(pseudocounts(source, target)).take(sources)
+    weights = entry_weights(counts / COUNT_UNIT, pseudocount, len(source.of_word))
+    units = np.flatnonzero(sizes)
+    offsets = offsets_of(sizes[units])
+    rows = {
+        "key": units.astype(np.uint64),
+        "targets": Ragged(targets, offsets),
         "weights": Ragged(weights, offsets),
     }
-
-
-def marginals(rows: Rows, source: Units, target: Units) -> tuple[np.ndarray, ...]:
-    """For these rows: n(s) and n(t) in COUNT_UNITs, and each source unit's number of entries."""
-    counts, offsets = rows["counts"]
-    fixed = (counts * np.float32(COUNT_UNIT)).astype(np.int64)
-    by_source, sizes = np.zeros((2, source.size), np.int64)
-    by_target = np.zeros(target.size, np.int64)
-    by_source[rows["key"]] = np.add.reduceat(fixed, offsets[:-1])
-    sizes[rows["key"]] = np.diff(offsets)
-    np.add.at(by_target, rows["targets"].data, fixed)
-    return by_source, by_target, sizes
+    return rows, marginals

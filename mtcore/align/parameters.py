@@ -46,14 +46,14 @@ class Language(NamedTuple):
     jumps: Jumps
     unit_factors: np.ndarray  # float32 (units, 2): each unit's share of GIVEN and EMITTED
 
-    def with_unseen(self, known: np.ndarray, unseen_units: np.ndarray) -> "Language":
-        """Renumber the words as the `known` ones, then others with these units."""
+    def with_unseen(self, unseen_units: np.ndarray) -> "Language":
+        """With further words, which have these units."""
         unseen = np.empty((unseen_units.shape[1], 4), np.float32)
         unseen[:, [GIVEN, EMITTED]] = self.unit_factors[unseen_units].prod(0)
         unseen[:, NULL], unseen[:, CLASS] = NULL_PROBABILITY, CLASSES - 1
         return self._replace(
-            of_word=np.concatenate([self.of_word.take(known, 1), unseen_units], 1),
-            factors=np.concatenate([self.factors[known], unseen]),
+            of_word=np.concatenate([self.of_word, unseen_units], 1),
+            factors=np.concatenate([self.factors, unseen]),
         )
 
 
@@ -64,6 +64,11 @@ def pseudocounts(source: Units, target: Units) -> np.ndarray:
 
 def entry_weights(counts: np.ndarray, pseudocount: np.ndarray, views: int) -> np.ndarray:
     return ((1 + counts / pseudocount) ** (1 / views)).astype(np.float32)
+
+
+def entry_counts(weights: np.ndarray, pseudocount: float, views: int) -> np.ndarray:
+    """The inverse of `entry_weights`."""
+    return (weights.astype(np.float64) ** views - 1) * pseudocount
 
 
 def estimate_language(units: Units, other: Units, totals: Totals | None) -> Language:

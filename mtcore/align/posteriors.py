@@ -69,7 +69,9 @@ def _fill(
     for step in range(len(words)):
         emitted = spread(side.factors[words[step], EMITTED])
         for start in range(0, width, LANES):
-            store(emission, step, start, load(emission, step, start) * load(given, 0, start) * emitted)
+            store(
+                emission, step, start, load(emission, step, start) * load(given, 0, start) * emitted
+            )
 
 
 @leaf

@@ -58,6 +58,15 @@ class Units(NamedTuple):
     def size(self) -> int:
         return len(self.counts)
 
+    @property
+    def tokens(self) -> int:
+        return int(self.counts[: self.words].sum())
+
+    def log_likelihood(self) -> float:
+        """Of the corpus, under a unigram model of its words."""
+        counts = self.counts[: self.words]
+        return float((counts * np.log(counts / self.tokens)).sum())
+
     def by_unit(self, by_view: np.ndarray) -> np.ndarray:
         """Each view's value, repeated for its units."""
         return np.repeat(by_view, np.diff(self.starts))

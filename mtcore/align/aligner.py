@@ -1,0 +1,61 @@
+"""Aligns lines of text with a saved model. Training links its own corpus with this too."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.align.block import Block, Model, batches
+from mtcore.align.parameters import Language
+from mtcore.align.settings import MAX_LENGTH, Linking
+from mtcore.align.stored import SIDES, VERSION, Words, model_after
+from mtcore.align.units import spell
+from mtcore.corpus.vocabulary import split_tokens
+from storage.artifact import Artifact
+from storage.columns import Ragged, concatenate, take
+
+_BATCH_CELLS = 8 << 20
+
+
+class Aligned(NamedTuple):
+    links: Ragged  # uint32 `source << 16 | target`, ascending in each row
+    scores: np.ndarray  # Nats a token. Minus infinity for a pair that is empty or too long.
+    too_long: np.ndarray  # The rows with a side past MAX_LENGTH, which have no links
+
+
+class LineAligner(NamedTuple):
+    source: Words
+    target: Words
+    model: Model
+
+    @staticmethod
+    def load(model: Artifact) -> "LineAligner":
+        source, target = (Words.read(model, side) for side in SIDES)
+        iteration = model.part("iteration", VERSION)
+        return LineAligner(source, target, model_after(iteration, source.units, target.units))
+
+    def align(
+        self, sources: Ragged, targets: Ragged, linking: Linking, most_cells: int = _BATCH_CELLS
+    ) -> Aligned:
+        """Align rows of tokenized UTF-8. No pair's result depends on the others."""
+        source_ids, source = _encode(sources, self.source, self.model.source)
+        target_ids, target = _encode(targets, self.target, self.model.target)
+        model = self.model._replace(source=source, target=target)
+        results = [
+            Block(model, *pairs, MAX_LENGTH).align(linking)
+            for pairs in batches(source_ids, target_ids, MAX_LENGTH, most_cells)
+        ]
+        links, scores = zip(*results, strict=True)
+        longer = np.maximum(source_ids.lengths, target_ids.lengths)
+        return Aligned(concatenate(links), concatenate(scores), np.flatnonzero(longer > MAX_LENGTH))
+
+
+def _encode(lines: Ragged, words: Words, language: Language) -> tuple[Ragged, Language]:
+    """The lines' ids, and a language that has an id for each unseen token too."""
+    tokens = split_tokens(lines)
+    ids = words.vocabulary.ids(tokens.words)
+    unseen = np.flatnonzero(ids < 0)
+    if len(unseen):
+        ids[unseen] = words.units.words + np.arange(len(unseen))
+        spelled = spell(take(tokens.words, unseen).to_strings())
+        language = language.with_unseen(words.units.of_unseen(spelled))
+    return Ragged(ids, tokens.offsets), language
