@@ -11,6 +11,8 @@ from storage.errors import InputError
 DELIMITERS = ("\t", ";", "|", ",")
 # The squares of such numbers can still be added up.
 MAX_MAGNITUDE = 1e100
+# A spreadsheet keeps the line breaks of a wrapped heading, within quotes.
+MAX_HEADER_LINES = 100
 
 _OTHER_MARK = {".": ",", ",": "."}
 _SPACES = " \u00a0\u202f'’"
@@ -74,15 +76,22 @@ class Layout(NamedTuple):
                 "with one mark and no thousands separator, or give the mark with --decimal."
             )
         raise RowError(
-            f"{holds}, which is not a number. Mend the cell, or train on other columns with "
-            "--columns. If the line is a header, give its number with --header-line."
+            f"{holds}, which is not a number. Write a plain number with no unit, or choose other "
+            "columns with --columns. If the line is a header, give its number with --header-line."
         )
+
+
+def ends_in_quotes(line: str, delimiters: str) -> bool:
+    """Whether the line's last cell opens a quote and goes on past the line's end."""
+    return line.count('"') % 2 == 1 and bool(
+        re.search(rf'(^|[{re.escape(delimiters)}]) *"(?:[^"]++|"")*+$', line)
+    )
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:
     """Cells with their spaces tidied, up to the last that is not empty."""
-    if line.count('"') % 2 and re.search(rf'(^|{re.escape(delimiter)}) *"[^"]*$', line):
-        raise RowError("a quote is not closed. A cell cannot hold a line break: remove it.")
+    if ends_in_quotes(line, delimiter):
+        raise RowError("a quote is not closed. Close it, or remove the line break from its cell.")
     try:
         row = next(
             csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True)

@@ -6,8 +6,10 @@ import numpy as np
 
 from mtcore.learn.cells import (
     DELIMITERS,
+    MAX_HEADER_LINES,
     Layout,
     RowError,
+    ends_in_quotes,
     is_number,
     numbered_columns,
     proven_mark,
@@ -17,6 +19,9 @@ from mtcore.learn.cells import (
 from mtcore.learn.csv_numbers import Numbers, read_in_bulk
 from storage.columns import Ragged
 from storage.errors import InputError
+
+# The first heading of exported centroids, which may be read again as a start.
+CLUSTER_COLUMN = "cluster"
 
 
 class Schema(NamedTuple):
@@ -36,6 +41,7 @@ class RowStream:
         self._delimiters = list(dict.fromkeys([schema.delimiter, *DELIMITERS]))
         self._layout: Layout | None = None
         self._title: str | None = None
+        self._wrapped: list[str] = []
         self._line = 0
 
     def read(self, lines: Ragged) -> Numbers:
@@ -55,7 +61,10 @@ class RowStream:
         return Numbers(values, np.array(list(rows), np.int64))
 
     def finish(self) -> None:
-        """Refuse a line that passed as a title, if no header came after it."""
+        """Refuse a line that passed as a title or a header's start, if no header came of it."""
+        if self._wrapped:
+            first = self._line - len(self._wrapped) + 1
+            raise InputError(f"{self._source}, line {first}: a quote is not closed. Close it.")
         if self._title:
             raise InputError(self._title)
 
@@ -68,6 +77,13 @@ class RowStream:
 
     def _row(self, line: str) -> list[float] | None:
         if self._layout is None:
+            self._wrapped.append(line)
+            line = " ".join(self._wrapped)
+            if ends_in_quotes(line, "".join(self._delimiters)):
+                if len(self._wrapped) == MAX_HEADER_LINES:
+                    self.finish()
+                return None
+            self._wrapped.clear()
             if self._find_header(line):
                 return None
             self._find_columns(line)
@@ -80,11 +96,12 @@ class RowStream:
         return self._layout._replace(decimal=self._decimal or self._layout.decimal).row(line)
 
     def _find_header(self, line: str) -> bool:
+        features, columns, _ = self._schema
         # A model from a file with no header has numbers for names, which a row may hold too.
-        if self._schema.columns == numbered_columns(len(self._schema.columns)):
-            return False
+        is_numbered = columns == numbered_columns(len(columns))
         for delimiter in self._delimiters:
-            if set(self._schema.features) <= set(cells := split_cells(line, delimiter)):
+            cells = split_cells(line, delimiter)
+            if cells == [CLUSTER_COLUMN, *features] if is_numbered else {*features} <= {*cells}:
                 self._layout, self._title = self._layout_of(delimiter, cells), None
                 return True
         return False

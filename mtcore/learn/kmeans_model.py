@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from mtcore.learn.cells import as_points
+from mtcore.learn.csv_stream import CLUSTER_COLUMN
 from mtcore.learn.distances import nearest
 from mtcore.sheets import Row, sheet_exports
 from storage.artifact import Artifact
@@ -33,7 +34,7 @@ class Clusters:
 
 
 def _rows(array: str, artifact: Artifact) -> Iterator[Row]:
-    yield "cluster", *artifact.statistics["features"]
+    yield CLUSTER_COLUMN, *artifact.statistics["features"]
     for cluster, centroid in enumerate(artifact.arrays("clusters")[array]):
         yield cluster, *centroid.tolist()
 

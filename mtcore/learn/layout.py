@@ -5,14 +5,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from mtcore.learn.cells import (
     DELIMITERS,
+    MAX_HEADER_LINES,
     Layout,
     RowError,
+    ends_in_quotes,
     is_number,
     numbered_columns,
     proven_mark,
@@ -38,6 +40,7 @@ class CsvOptions:
 
 class _Row(NamedTuple):
     line: int
+    next_line: int
     cells: list[str]
 
     def has_number(self) -> bool:
@@ -55,12 +58,16 @@ class Head:
     ) -> None:
         """`named` are columns that the user asked for, which help to tell the header."""
         self._place, self._options = place, options
+        if len(lines) == 1 and "\r" in lines[0].strip():
+            raise InputError(
+                f"{place(0)}: the rows end with CR alone, as in 'CSV (Macintosh)'. Save the file "
+                "as 'CSV UTF-8', whose rows end with a line feed."
+            )
         skipped = max(0, (options.header_line or 0) - 1)
         declared = _EXCEL_DELIMITER.fullmatch(lines[0].rstrip(" ")) if lines else None
         skipped = max(skipped, bool(declared))
         self.delimiter = options.delimiter or (declared[1] if declared else _delimiter(lines))
-        rows = [self._split(line, lines[line]) for line in range(skipped, len(lines))]
-        self.rows = [row for row in rows if row.cells]
+        self.rows = [row for row in self._split(lines, skipped) if row.cells]
         for row in self.rows:
             if len(row.cells) > MAX_COLUMNS:
                 cause = f"{len(row.cells):,} columns are past the limit of {MAX_COLUMNS:,}."
@@ -104,11 +111,20 @@ class Head:
         columns = [self.names.index(self.resolve(name)) for name in wanted]
         return Layout(self.delimiter, self._decimal(columns), self.names, columns)
 
-    def _split(self, line: int, text: str) -> _Row:
-        try:
-            return _Row(line, split_cells(text, self.delimiter))
-        except RowError as error:
-            raise InputError(f"{self._place(line)}: {error}") from None
+    def _split(self, lines: list[str], line: int) -> Iterator[_Row]:
+        """The rows from `line` on. Those above the first with a number may span lines."""
+        may_wrap = True
+        while line < len(lines):
+            text, stop = lines[line], line + 1
+            last = min(line + MAX_HEADER_LINES, len(lines))
+            while may_wrap and stop < last and ends_in_quotes(text, self.delimiter):
+                text, stop = f"{text} {lines[stop]}", stop + 1
+            try:
+                row = _Row(line, stop, split_cells(text, self.delimiter))
+            except RowError as error:
+                raise InputError(f"{self._place(line)}: {error}") from None
+            yield row
+            line, may_wrap = stop, may_wrap and not row.has_number()
 
     def _find_header(self, named: list[str]) -> None:
         data = [row for row in self.rows if row.has_number()] or self.rows
@@ -131,7 +147,7 @@ class Head:
             has_header = self._options.header_line > 0
         if has_header:
             self.header = self.rows.pop(0)
-            self.names, self.first_line = self.header.cells, self.header.line + 1
+            self.names, self.first_line = self.header.cells, self.header.next_line
         else:
             self.names = numbered_columns(width)
             self.first_line = self.rows[0].line
@@ -146,7 +162,7 @@ class Head:
         if below.has_number() or len(below.cells) < width:
             return False
         names_are_below = set(named) <= set(below.cells) and not set(named) <= set(row.cells)
-        return names_are_below or below.line > row.line + 1
+        return names_are_below or below.line > row.next_line
 
     def _is_header(self, index: int, named: list[str]) -> bool:
         row, below = self.rows[index], self.rows[index + 1 :]

@@ -59,7 +59,8 @@ class CsvFiles:
     def __init__(self, text: Text, options: CsvOptions, named: list[str]) -> None:
         blocks: list[list[TextBlock]] = []
         for block in text.blocks(_BLOCK_BYTES, within_files=True):
-            if block.offset == 0:
+            split, start, _ = block.pieces[0]
+            if split.line + start == 0:
                 blocks.append([])
             blocks[-1].append(block)
         self._files, self._options, self._named = blocks, options, named

@@ -92,7 +92,8 @@ def _check_labels(text: Text, documents: Counter[str]) -> None:
     first = text.read(0, 1).to_strings()[0].partition("\t")[0].strip(" \r")
     if [label for label, count in documents.items() if count == 1] == [first]:
         logging.getLogger("mtflows").warning(
-            f"{text.locate(0)}: only this line has the label {first!r}. If it is a header, remove it."
+            f"{text.locate(0)}: only this line has the label {first!r}. "
+            "If it is a header, remove it."
         )
 
 

@@ -9,8 +9,10 @@ import numpy as np
 from mtcore.parse.cky import IMPOSSIBLE, NONE, Chart, Lexicon, Rules, empty_chart, fill
 from mtcore.parse.symbols import ROOT, label_of
 from mtcore.parse.words import escape, word_classes
+from storage.errors import UsageError
 
 DEFAULT_MAX_LENGTH = 100
+MAX_LENGTH = 250
 
 
 class Parse(NamedTuple):
@@ -42,6 +44,10 @@ class Parser:
 
     def parse(self, tokens: list[str], max_length: int = DEFAULT_MAX_LENGTH) -> Parse:
         """Parse exactly. A sentence over `max_length` is cut into even pieces under one root."""
+        if isinstance(tokens, str):
+            raise TypeError("Give a list of tokens, not one string.")
+        if not 1 <= max_length <= MAX_LENGTH:
+            raise UsageError(f"max_length must be from 1 to {MAX_LENGTH}, not {max_length}.")
         if not tokens:
             return Parse("", IMPOSSIBLE)
         words = [escape(token) for token in tokens]

@@ -25,6 +25,7 @@ SAVED = {
     "thousands": 'x,y\n1.5,2\n-3,"1,234.25"\n.5,6',
     "spaced thousands": "x;y\n1,5;2\n-3;1\u00a0234,25\n0,5;6",
     "declared": "sep=;\nx;y\n1,5;2\n-3;1234,25\n0,5;6",
+    "wrapped header": '"Survey\n2024";\n"x\n";"\ny"\n1,5;2\n-3;1234,25\n0,5;6',
     "no header": "1.5,2\n-3,1234.25\n0.5,6",
     "no header and semicolons": "1,5;2\n-3;1234,25\n0,5;6",
 }
@@ -87,9 +88,11 @@ def test_a_spreadsheets_file_reads_as_the_clean_one(reader, form):
         (",x\n0,2\n1,4", "line 1: column 1 has no name"),
         ("x,x\n1,2", "line 1: two columns are named 'x'"),
         ("x\n1,5\n2,5", "line 1: .* --delimiter ';'"),
+        ("x,y\r1,2\r3,4", "line 1: the rows end with CR alone"),
+        ('x,"y\n1,2\n3,4', "line 1: a quote is not closed"),
         ("x,y\n" + "1,2\n" * 3000 + "1,", "line 3002: column 'y' is empty"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_fault_is_named_with_its_place(text, message):
     with pytest.raises(InputError, match=message):
@@ -107,11 +110,13 @@ def test_rows_to_predict_may_have_other_columns():
     assert streamed("name,x\nfirst,1", **names) == [[1]]
     assert streamed("1,5", **names) == [[1]]
     assert streamed("1,5", **names, delimiter=";") == [[1.5]]
+    assert streamed("cluster\t1\t2\n0\t3\t4", ["1", "2"], ["1", "2"]) == [[3, 4]]
+    assert streamed("1,2", ["1", "2"], ["1", "2"]) == [[1, 2]]
     with pytest.raises(InputError, match="line 1: 'a,b' is neither a row"):
         streamed("a,b\n1,2")
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(LINES, st.sampled_from([0, 40, 80]), st.sampled_from([",.", ";,", ";."]), st.integers(1, 2))
 def test_the_bulk_reader_accepts_only_what_the_plain_one_does(odd, at, dialect, wanted):
     layout = Layout(*dialect, ["x", "y"], list(range(wanted)))

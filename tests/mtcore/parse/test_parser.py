@@ -11,6 +11,7 @@ from mtcore.parse.pcfg import compile_parser, estimate
 from mtcore.parse.productions import Markov
 from mtcore.parse.treebank import productions, read_trees
 from storage.columns import Ragged
+from storage.errors import UsageError
 
 TREES = st.recursive(
     st.builds("({} {})".format, st.sampled_from("NVS"), st.sampled_from("abcd")),
@@ -102,3 +103,11 @@ def test_long_and_unparsable_sentences_keep_their_words():
     assert parser.parse(list("abab"), 2) == (f"(ROOT{' (S (N a) (V b))' * 2})", -math.inf)
     tree, score = parser.parse(["a", "b", "(", ":)"])
     assert (words_of(tree), score) == (["a", "b", "-LRB-", ":-RRB-"], -math.inf)
+
+
+def test_a_wrong_call_never_reaches_the_kernel():
+    _, parser = train("(S (N a) (V b))")
+    with pytest.raises(TypeError, match="list of tokens"):
+        parser.parse("a b")
+    with pytest.raises(UsageError, match="from 1 to 250"):
+        parser.parse(["a", "b"], 40_000)

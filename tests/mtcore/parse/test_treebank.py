@@ -122,7 +122,7 @@ def test_depth_is_limited():
         return "(S " * (depth - 1) + "(NN a" + ")" * depth
 
     assert rules(nested(MAX_DEPTH))["rule\tS\tS"] == MAX_DEPTH - 2
-    with pytest.raises(InputError, match="line 1: .* limit of 1,000"):
+    with pytest.raises(InputError, match=r"line 1: .* limit of 1,000"):
         rules(nested(MAX_DEPTH + 1))
 
 
