@@ -45,7 +45,9 @@ def format_entries(tree: Tree, depth: int, backoffs: np.ndarray, spellings: Spel
     chosen = np.repeat(tree.depths == depth, tree.fanouts)
     fanouts = tree.fanouts[tree.depths == depth]
     successors = tree.successors[chosen]
-    ranks = np.argsort(np.repeat(np.arange(len(fanouts)) << 32, fanouts) | successors, kind="stable")
+    ranks = np.argsort(
+        np.repeat(np.arange(len(fanouts)) << 32, fanouts) | successors, kind="stable"
+    )
     lines = _Lines(
         successors[ranks], tree.probabilities[chosen][ranks], backoffs[ranks[: len(backoffs)]]
     )
@@ -62,7 +64,7 @@ class _Lines(NamedTuple):
 
 @inline
 def _separates(byte: int) -> bool:
-    return byte == _SPACE or byte == _TAB or byte == _RETURN  # noqa: SIM109
+    return byte == _SPACE or byte == _TAB or byte == _RETURN
 
 
 @leaf
@@ -121,7 +123,9 @@ def _write_entries(
             else:
                 at = write_weight(lines.probabilities[line], out, at)
                 for age in range(depth, -1, -1):
-                    at = _write_word(spellings, path[age], _TAB if age == depth else _SPACE, out, at)
+                    at = _write_word(
+                        spellings, path[age], _TAB if age == depth else _SPACE, out, at
+                    )
                 if len(lines.backoffs):
                     out[at] = _TAB
                     at = write_weight(lines.backoffs[line], out, at + 1)

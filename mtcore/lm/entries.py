@@ -6,7 +6,7 @@ the last word and its value a log10 backoff weight.
 
 import numpy as np
 
-from mtcore.lm.packing import Packing, follow, get_field, put_field
+from mtcore.lm.packing import Packing, follow, get_field, put_field, unpack
 from mtcore.lm.tree import NO_WORD, Tree, empty_tree, head
 from storage.jit import leaf
 
@@ -26,8 +26,13 @@ def rows_tree(keys: np.ndarray, values: np.ndarray, packing: Packing) -> Tree:
     return head(tree, *_fill_tree(keys, values, packing, context, tree))
 
 
-def without_first(tree: Tree, contexts: int) -> Tree:
-    """Leave the first contexts, which another range stores, as a bare path."""
+def without_first(tree: Tree, ancestors: np.ndarray, packing: Packing) -> Tree:
+    """Leave a bare path in place of those first contexts that have these keys, from the root on."""
+    contexts = min(len(ancestors), 1)
+    for depth, fields in enumerate(unpack(packing, ancestors)[1 : len(tree.depths)], 1):
+        if tree.depths[depth] != depth or tree.words[depth] != fields[depth - 1]:
+            break
+        contexts += 1
     ngrams = int(tree.fanouts[:contexts].sum())
     tree.fanouts[:contexts] = 0
     tree.backoffs[:contexts] = 0

@@ -38,6 +38,14 @@ def pack(packing: Packing, fields: np.ndarray) -> np.ndarray:
     return keys
 
 
+def pack_ngrams(packing: Packing, ngrams: np.ndarray) -> np.ndarray:
+    """Keys for n-grams (n, length) as they are written. A last word of NO_WORD gives a context's."""
+    fields = np.full((len(ngrams), packing.order), NO_WORD, np.int32)
+    fields[:, : ngrams.shape[1] - 1] = ngrams[:, :-1][:, ::-1]
+    fields[:, -1] = ngrams[:, -1]
+    return pack(packing, fields)
+
+
 def unpack(packing: Packing, keys: np.ndarray) -> np.ndarray:
     fields = (keys[:, packing.columns] >> packing.shifts) & packing.mask
     return np.ascontiguousarray(fields.astype(np.int32) - 1)

@@ -138,7 +138,10 @@ def _probe(tables: Tables, table: _Table, hashed: np.uint64) -> tuple[np.uint64,
     """The tag and first cell of the n-gram's slot, or of the free slot where it belongs."""
     slot, tag = _home(hashed, table.slots), _tag(hashed)
     while True:
-        at, cell = np.uint64(table.tag_start + slot), np.uint64(table.cell_start + slot * table.stride)
+        at, cell = (
+            np.uint64(table.tag_start + slot),
+            np.uint64(table.cell_start + slot * table.stride),
+        )
         found = tables.tags[at]
         if found == _FREE or (found == tag and tables.cells[cell] == np.uint32(hashed)):
             return at, cell

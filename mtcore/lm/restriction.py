@@ -40,7 +40,11 @@ def restrict(tree: Tree, masks: np.ndarray) -> Tree:
 
 @leaf
 def _choose_pages(
-    firsts: np.ndarray, ranks: np.ndarray, allowed: np.ndarray, masks: np.ndarray, wanted: np.ndarray
+    firsts: np.ndarray,
+    ranks: np.ndarray,
+    allowed: np.ndarray,
+    masks: np.ndarray,
+    wanted: np.ndarray,
 ) -> None:
     """`ranks` says where each word of `firsts` falls among the `allowed` words."""
     wanted[0] = wanted[len(firsts) - 1] = True

@@ -53,7 +53,9 @@ def _insert(tables: Tables, tree: Tree, locks: list[threading.Lock]) -> None:
             probing.insert(tables, contexts, depth, BACKOFF)
 
 
-def score_sentences(tables: Tables, sentences: Ragged, bos: bool = True, eos: bool = True) -> Totals:
+def score_sentences(
+    tables: Tables, sentences: Ragged, bos: bool = True, eos: bool = True
+) -> Totals:
     tokens = mark_sentences(sentences.data, sentences.offsets, bos, eos)
     return add_up(tokens, probing.score_tokens(tables, tokens)[0], sentences.rows)
 
