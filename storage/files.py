@@ -4,12 +4,14 @@ import contextlib
 import os
 import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import fsspec
 import numpy as np
+from fsspec.compression import compr
 from fsspec.implementations.local import LocalFileSystem
+from fsspec.utils import infer_compression
 
 from storage.errors import MtflowsError, UsageError
 
@@ -53,6 +55,8 @@ def naming(action: str, url: str) -> Iterator[None]:
     """Turn the system's refusal of `action` into an error that names `url`."""
     try:
         yield
+    except MtflowsError:
+        raise
     except OSError as error:
         raise MtflowsError(f"Cannot {action} {url}: {error.strerror or error}") from error
 
@@ -134,6 +138,24 @@ def _write_local(path: str, buffers: list[Any], durable: bool) -> None:
         if folder == existing:
             break
         folder = os.path.dirname(folder)
+
+
+def write_pieces(url: str, pieces: Iterable[Any]) -> None:
+    """Stream a file that may exceed memory, compressed as its name says. It appears whole."""
+    filesystem, path = locate(url)
+    wrap = compr[infer_compression(path)]
+    with naming("write", url):
+        if not filesystem.async_impl:
+            filesystem.makedirs(path.rpartition("/")[0], exist_ok=True)
+        stored = filesystem.open(path, "wb", autocommit=False)
+        try:
+            with stored, wrap(stored, mode="wb") as file:
+                for piece in pieces:
+                    file.write(memoryview(piece))
+        except BaseException:
+            stored.discard()
+            raise
+        stored.commit()
 
 
 def remove(url: str) -> None:

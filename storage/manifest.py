@@ -1,5 +1,6 @@
 """Manifests: the numbered, checksummed JSON files that make a folder an artifact."""
 
+import contextlib
 import hashlib
 import json
 import re
@@ -81,3 +82,11 @@ def read_manifests(folder: str, version: int | None = None) -> dict[int, Manifes
             f"{damaged[0]} is damaged. Restore it from a copy, or run its flow again."
         )
     return valid
+
+
+def newest_kind(folder: str) -> str | None:
+    """The kind that the newest readable manifest claims, which decides who checks the rest."""
+    for number in manifest_numbers(folder):
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+            return str(json.loads(files.read_bytes(manifest_url(folder, number)))["kind"])
+    return None

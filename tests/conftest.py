@@ -1,3 +1,9 @@
+import io
+import subprocess
+import sys
+from typing import NamedTuple
+from unittest import mock
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -18,3 +24,48 @@ def engine():
 
     with Engine(workers=2) as started:
         yield started
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def _bytes(stdin):
+    return stdin.encode() if isinstance(stdin, str) else stdin
+
+
+def _text(data):
+    return data.decode(errors="surrogateescape")
+
+
+def run_in_process(*arguments, stdin=""):
+    """Run a command in this process, a flow with --direct."""
+    from flows import cli, commands
+
+    arguments = [*map(str, arguments), *["--direct"] * (arguments[0] in commands.FLOWS)]
+    streams = [io.BytesIO(_bytes(stdin)), io.BytesIO(), io.BytesIO()]
+    wrappers = [io.TextIOWrapper(each, "utf-8", write_through=True) for each in streams]
+    with mock.patch.multiple(sys, stdin=wrappers[0], stdout=wrappers[1], stderr=wrappers[2]):
+        try:
+            status = cli.run(arguments)
+        except SystemExit as stop:
+            status = stop.code
+    return Result(status, _text(streams[1].getvalue()), _text(streams[2].getvalue()))
+
+
+def run_as_process(*arguments, stdin="", **options):
+    command = [sys.executable, "-m", "flows", *map(str, arguments)]
+    done = subprocess.run(command, input=_bytes(stdin), capture_output=True, **options)
+    return Result(done.returncode, _text(done.stdout), _text(done.stderr))
+
+
+@pytest.fixture(scope="session")
+def cli():
+    return run_in_process
+
+
+@pytest.fixture(scope="session")
+def mtflows():
+    return run_as_process

@@ -1,4 +1,4 @@
-"""The one reader of lines. Only LF ends a line; a CR before it and a byte-order mark are dropped."""
+"""The one reader of lines. Only LF ends one; a CR before it and a byte-order mark are dropped."""
 
 import codecs
 import contextlib

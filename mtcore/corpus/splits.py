@@ -21,7 +21,8 @@ from storage.stream import StreamPart
 
 _LEAST_BYTES, _MOST_BYTES = 1 << 20, 8 << 20
 _SPLITS_IN_A_FILE = 256
-_SPLITS_IN_A_TASK = 16
+# Eight of the largest splits are one chunk of a chunk store, which one host holds whole.
+_SPLITS_IN_A_TASK = 8
 
 
 class Split(NamedTuple):
@@ -64,6 +65,10 @@ class Survey(NamedTuple):
     url: str
     size: int
     starts: range | None
+
+    def stored_spans(self) -> list[tuple[str, int, int]]:
+        starts = range(self.size) if self.starts is None else self.starts
+        return [(self.url, starts.start, starts.stop)]
 
 
 def plan_surveys(file: int, url: str, encoding: str) -> list[Survey]:

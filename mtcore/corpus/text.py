@@ -42,6 +42,9 @@ class TextBlock:
     def read(self) -> Ragged:
         return split_lines(self.buffer())
 
+    def stored_spans(self) -> list[tuple[str, int, int]]:
+        return [(split.url, split.start, split.stop) for split, _, _ in self.pieces]
+
     def locate(self, row: int) -> str:
         for split, start, stop in self.pieces:
             if row < stop - start:

@@ -20,10 +20,12 @@ from dask.utils import parse_bytes
 from distributed import Client, Future, futures_of
 
 from mtcore.mapreduce import cluster
+from mtcore.mapreduce.locality import Locality
 from mtcore.mapreduce.observer import Observer, StageRecord
 from mtcore.mapreduce.waiting import explaining_failures, wait_for
 from storage import files, folders
 from storage.artifact import Artifact, Draft
+from storage.chunkfs.traffic import Traffic
 from storage.errors import MtflowsError, UsageError
 from storage.manifest import fingerprint, write_manifest
 from storage.output import SCRATCH, whole_builds, writing
@@ -64,6 +66,7 @@ class Engine:
         self._chosen_scratch = scratch and files.absolute(scratch)
         self._root_scratch: str | None = None
         self._client: Client | None = None
+        self._locality = Locality()
         self._peaks: list[int] = []
         self._last_worker_seen = time.monotonic()
         self._closing = contextlib.ExitStack()
@@ -77,6 +80,7 @@ class Engine:
     def close(self) -> None:
         self._closing.close()
         self._client = None
+        self.__dict__.pop("_own_scratch", None)
 
     def use_processes(self) -> None:
         """Ask for worker processes, for work that holds the GIL. A started cluster stays as is."""
@@ -97,7 +101,13 @@ class Engine:
             )
             if not self.in_process:
                 self._client.register_plugin(cluster.CacheLimit(self.task_bytes // 4))
+        if not self.in_process:
+            self._locality.send_stores(self._client)
         return self._client
+
+    def traffic(self) -> Traffic:
+        """The bytes read from chunk stores so far, and those that lay on the reader's host."""
+        return self._locality.traffic(self._client)
 
     @property
     def slots(self) -> int:
@@ -140,6 +150,8 @@ class Engine:
         name = f"blocks-{uuid.uuid4().hex}"
         partitions = [[item] for item in items] or [[]]
         graph = {(name, at): DataNode((name, at), part) for at, part in enumerate(partitions)}
+        for key, partition in zip(graph, partitions, strict=True) if self.scheduler else ():
+            self._locality.note(key, partition)
         return Bag(graph, name, len(graph))
 
     def share(self, value: Any) -> Delayed:
@@ -150,7 +162,7 @@ class Engine:
     def persist(self, bag: Bag, label: str) -> Bag:
         """Compute a bag, and keep it in the workers' memory."""
         with explaining_failures(self.client):
-            kept = self.client.persist(bag)
+            kept = self._locality.persist(self.client, bag)
             futures = _partitions(kept)
             wait_for(self.client, futures, lambda done: self._tick(label, done, len(futures)))
         return kept
@@ -225,6 +237,7 @@ class Engine:
                 self.records.append(StageRecord(name, len(self._peaks), **cost, skipped=True))
                 log.info("%s: already done", name)
                 return done
+            self.observer.started(name)
             draft = Draft(url, self.root or url)
             started = time.monotonic()
             self._peaks.append(0)
@@ -235,7 +248,9 @@ class Engine:
                 peak = self._peaks.pop()
             draft.cost = {"seconds": round(time.monotonic() - started, 3), "peak_bytes": peak}
             self.records.append(StageRecord(name, len(self._peaks), **draft.cost, skipped=False))
-            return draft.commit(kind, version, parameters, digest)
+            built = draft.commit(kind, version, parameters, digest)
+            self.observer.finished(name, draft.cost["seconds"])
+            return built
 
         with self.output(url, scratch=False):
             return self.observer.stage(name, run)

@@ -25,5 +25,11 @@ class Observer:
     def stage(self, name: str, run: Callable[[], Artifact]) -> Artifact:
         return run()
 
+    def started(self, name: str) -> None:
+        """A stage was not done already, and is being built."""
+
+    def finished(self, name: str, seconds: float) -> None:
+        pass
+
     def progress(self, label: str, done: int, total: int) -> None:
         pass

@@ -21,7 +21,7 @@ def wait_for(client: Client, futures: Sequence[Future], tick: Callable[[int], No
         pending = list(futures)
         while pending:
             tick(len(futures) - len(pending))
-            with contextlib.suppress(TimeoutError):
+            with contextlib.suppress(TimeoutError), client.as_current():
                 wait(pending, timeout=POLL_SECONDS)
             for future in pending:
                 if future.status in ("error", "cancelled"):

@@ -1,0 +1,45 @@
+"""The commands by name. Listing them imports none of them."""
+
+import importlib
+import keyword
+from types import ModuleType
+
+FLOWS = {
+    "train": "Train, tune and test a translation system",
+    "align": "Learn word alignments of a parallel corpus",
+    "phrases": "Extract and score a phrase table",
+    "lm": "Estimate an n-gram language model",
+    "interpolate": "Mix language models into one",
+    "perplexity": "Score or filter a corpus with a language model",
+    "tune": "Tune a system's weights on a dev set",
+    "decode": "Translate a text on the cluster",
+    "evaluate": "Score translations with BLEU, chrF and TER",
+    "count": "Count n-grams or listed phrases",
+    "sort": "Sort lines",
+    "mapreduce": "Run a Hadoop streaming job or a Python job",
+    "naive-bayes": "Train a text classifier",
+    "kmeans": "Cluster the rows of CSV files",
+    "regression": "Fit weighted least squares to CSV files",
+    "grammar": "Estimate a grammar from a treebank",
+    "parse": "Parse a text with a grammar",
+    "health": "Check and repair a chunk store",
+}
+
+TOOLS = {
+    "translate": "Translate standard input",
+    "score": "Score standard input with a language model",
+    "links": "Align sentence pairs on standard input",
+    "aer": "Score word links against gold links",
+    "predict": "Apply a classifier, clusters or a regression to standard input",
+    "export": "Print an artifact as text",
+    "import": "Read an ARPA file or a Moses system",
+    "inspect": "Show what an artifact is, or one key's entries",
+    "store": "Work with a replicated chunk store",
+}
+
+
+def load(name: str) -> ModuleType:
+    """A command's module, which has its `Parameters`, an `EXAMPLE` and `run`."""
+    package = "workflows" if name in FLOWS else "tools"
+    module = name.replace("-", "_") + "_" * keyword.iskeyword(name)
+    return importlib.import_module(f"flows.{package}.{module}")

@@ -1,0 +1,46 @@
+"""The `import` tool."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from flows.parameters import POSITIONAL, SIZE_PATTERN, ToolParameters, Url
+
+
+class Parameters(ToolParameters):
+    """Read an ARPA language model, or a moses.ini with the text tables that it names."""
+
+    file: Annotated[Url, POSITIONAL] = Field(description="An ARPA file or a moses.ini.")
+    out: Url = Field(description="The folder to write the artifact to.")
+    format: Literal["arpa", "moses"] | None = Field(
+        None, description="Default: moses if the file's name has .ini in it, and else arpa."
+    )
+    workers: int | None = Field(None, ge=1, description="Default: this machine's cores.")
+    memory: str | None = Field(None, pattern=SIZE_PATTERN, description="For each worker.")
+    encoding: str = Field("utf-8", description="Of an ARPA file.")
+
+
+EXAMPLE = "mtflows import model/moses.ini --out runs/imported"
+
+
+def run(parameters: Parameters) -> None:
+    import logging
+
+    from flows.progress import Lines
+    from flows.summary import Summary
+    from mtcore.mapreduce.engine import Engine
+
+    file, out = parameters.file, parameters.out
+    format = parameters.format or ("moses" if ".ini" in file.rpartition("/")[2].lower() else "arpa")
+    engine = Engine(parameters.workers, parameters.memory, observer=Lines())
+    with engine, engine.output(out):
+        if format == "moses":
+            from mtcore.moses.importing import import_moses
+
+            artifact, tool = import_moses(engine, file, out), "translate"
+        else:
+            from mtcore.lm.importing import import_arpa
+
+            artifact, tool = import_arpa(engine, file, out, parameters.encoding), "score"
+    for line in Summary(artifact, next_command=["mtflows", tool, "--model", out]).lines():
+        logging.getLogger("mtflows").info("%s", line)

@@ -1,0 +1,81 @@
+"""The `inspect` tool."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from flows.parameters import POSITIONAL, ToolParameters, Url
+from storage.errors import UsageError
+
+if TYPE_CHECKING:
+    from storage.artifact import Artifact
+
+_LONGEST_LIST = 12
+
+
+class Parameters(ToolParameters):
+    """Show what an artifact is and how it was made, or the entries of one key."""
+
+    url: Annotated[Url, POSITIONAL] = Field(description="The folder that a flow's --out named.")
+    # Pydantic has a method of this flag's name.
+    json_: bool = Field(False, description="Print JSON.")
+    key: str | None = Field(None, description="A word, phrase or n-gram to look up.")
+    part: str | None = Field(None, description="Inspect this part, such as a system's alignment.")
+
+
+EXAMPLE = "mtflows inspect runs/de-en --key 'ein Hund'"
+
+
+def run(parameters: Parameters) -> None:
+    import json
+
+    from flows import kinds
+
+    artifact = kinds.open_any(parameters.url)
+    if parameters.key is not None or parameters.part not in (None, *artifact.parts):
+        artifact = kinds.current(artifact)
+    artifact = kinds.part_of(artifact, parameters.part)
+    found: Any
+    if parameters.key is None:
+        found = _description(artifact)
+        lines = list(_outline(found))
+    elif entries := getattr(kinds.module_of(artifact.kind), "entries", None):
+        found = lines = list(entries(artifact, parameters.key))
+    else:
+        raise UsageError(f"An artifact of kind '{artifact.kind}' has no keys. Leave out --key.")
+    if parameters.json_:
+        print(json.dumps(found, indent=1, ensure_ascii=False))
+    elif lines:
+        print("\n".join(lines))
+    else:
+        import logging
+
+        logging.getLogger("mtflows").info("There is no entry for '%s'.", parameters.key)
+
+
+def _description(artifact: "Artifact") -> dict[str, Any]:
+    from flows import kinds
+
+    shown = ("kind", "version", "created", "fingerprint", "cost", "parameters", "statistics")
+    folders = getattr(kinds.module_of(artifact.kind), "FOLDER_EXPORTS", {})
+    return {name: artifact.manifest[name] for name in shown} | {
+        "parts": {name: part["path"] for name, part in artifact.manifest["parts"].items()},
+        "formats": list(kinds.exports(artifact) | folders),
+    }
+
+
+def _outline(values: Mapping[str, Any], indent: str = "") -> Iterator[str]:
+    for name, value in values.items():
+        if isinstance(value, dict) and value:
+            yield f"{indent}{name}:"
+            yield from _outline(value, indent + "  ")
+        elif value not in ({}, []):
+            yield f"{indent}{name}: {_short(value)}"
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, list):
+        more = [f"... ({len(value):,} in all)"] if len(value) > _LONGEST_LIST else []
+        return ", ".join([*map(_short, value[:_LONGEST_LIST]), *more])
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

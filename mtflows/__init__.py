@@ -1,0 +1,21 @@
+"""The public Python API. Each name is imported when it is first used."""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "Engine": "mtcore.mapreduce.engine",
+    "MtflowsError": "storage.errors",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mtflows' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
