@@ -1,6 +1,6 @@
 """The chunk store beside plain files on the same disk.
 
-    python benchmarks/chunk_store.py --folder /scratch [--gigabytes 2] [ROW ...]
+    python -m benchmarks.chunk_store --folder /scratch [--gigabytes 2] [ROW ...]
 
 Both sides run in this process, through fsspec, by turns. Each figure is the best of `--repeats`.
 """
@@ -12,17 +12,21 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import fsspec
 
+from benchmarks.measure import print_table
 from storage.chunkfs.admin import create_store
-from storage.chunkfs.reader import traffic
+from storage.chunkfs.traffic import traffic_so_far
 
 STEP = 4 << 20
 STORE = "chunkfs://benchmark"
 ROWS = ("write", "read", "ranges", "memory", "open", "small-files")
+
+# What is measured, on the store, on what it is compared with, and their ratio.
+Row = tuple[str, str, str, str]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -39,17 +43,14 @@ def compare(
     plain: Callable[[], object],
     repeats: int,
     before: Callable[[], object] = os.sync,
-) -> None:
+) -> Row:
     best = [float("inf")] * 2
     for _ in range(repeats):
         for side, work in enumerate((ours, plain)):
             before()
             best[side] = min(best[side], seconds(work))
-    print(
-        f"{label}: chunkfs {amount / best[0]:,.0f} {unit}, plain {amount / best[1]:,.0f} {unit}, "
-        f"ratio {best[1] / best[0]:.2f}",
-        flush=True,
-    )
+    ours_rate, plain_rate = (f"{amount / each:,.0f} {unit}" for each in best)
+    return label, ours_rate, f"{plain_rate}, plain", f"{best[1] / best[0]:.2f}"
 
 
 def write_stream(url: str, size: int) -> None:
@@ -81,8 +82,8 @@ def clear(folder: Path) -> None:
     os.sync()
 
 
-def write_row(folder: Path, size: int, repeats: int) -> None:
-    compare(
+def write_row(folder: Path, size: int, repeats: int) -> Row:
+    return compare(
         "Streaming write, 3 replicas beside 3 synced copies",
         size / 1e6,
         "MB/s",
@@ -93,35 +94,38 @@ def write_row(folder: Path, size: int, repeats: int) -> None:
     )
 
 
-def read_row(folder: Path, size: int, repeats: int) -> None:
+def read_rows(folder: Path, size: int, repeats: int) -> Iterator[Row]:
     sides = (lambda: read_stream(f"{STORE}/large"), lambda: read_stream(f"{folder}/plain0"))
-    compare("Streaming read from disk", size / 1e6, "MB/s", *sides, repeats, lambda: evict(folder))
-    compare("Streaming read from the page cache", size / 1e6, "MB/s", *sides, repeats + 1)
+    amount = (size / 1e6, "MB/s")
+    yield compare("Streaming read from disk", *amount, *sides, repeats, lambda: evict(folder))
+    yield compare("Streaming read from the page cache", *amount, *sides, repeats + 1)
 
 
-def ranges_row(size: int) -> None:
+def ranges_row(size: int) -> Row:
     fs, most, count = fsspec.filesystem("chunkfs"), 0, 2000
     start = time.perf_counter()
     for offset in random.sample(range(size - 4096), count):
-        before = traffic.total
+        before = traffic_so_far().total
         fs.cat_file(f"{STORE}/large", offset, offset + 4096)
-        most = max(most, traffic.total - before)
+        most = max(most, traffic_so_far().total - before)
     each = (time.perf_counter() - start) / count
-    print(f"A 4 KB read: at most {most / 1024:.0f} KB fetched, {each * 1e6:.0f} µs with its lookup")
+    fetched = f"at most {most / 1024:.0f} KiB of data, {each * 1e6:.0f} µs"
+    return "A 4 KB read, with its lookup", fetched, "", ""
 
 
-def memory_row(size: int) -> None:
+def memory_row(size: int) -> Row:
     program = (
-        "import sys, runpy; b = runpy.run_path(sys.argv[1]); url = b['STORE'] + '/memory';"
-        "b['write_stream'](url, int(sys.argv[2])); b['read_stream'](url);"
+        "import sys; from benchmarks.chunk_store import *; url = STORE + '/memory';"
+        "write_stream(url, int(sys.argv[1])); read_stream(url);"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
-    for part in (size // 8, size):
-        peak = int(subprocess.check_output([sys.executable, "-c", program, __file__, str(part)]))
-        print(f"Peak memory to write and read {part / 1e6:,.0f} MB: {peak / 1e3:.0f} MB")
+    parts = (size, size // 8)
+    peaks = [int(subprocess.check_output([sys.executable, "-c", program, str(n)])) for n in parts]
+    cells = [f"{p / 1e3:.0f} MB for {n / 1e6:,.0f} MB" for p, n in zip(peaks, parts, strict=True)]
+    return "Peak memory to write and read", cells[0], cells[1], f"{peaks[0] / peaks[1]:.2f}"
 
 
-def open_row(count: int) -> None:
+def open_row(count: int) -> Row:
     fs, costs = fsspec.filesystem("chunkfs"), []
     for first, stop in ((0, 100), (100, count)):
         for index in range(first, stop):
@@ -130,13 +134,11 @@ def open_row(count: int) -> None:
         urls = [f"{STORE}/crowd/{random.randrange(stop)}" for _ in range(2000)]
         rounds = [seconds(lambda urls=urls: [fs.open(u).close() for u in urls]) for _ in range(3)]
         costs.append(min(rounds) / len(urls) * 1e6)
-    print(
-        f"Opening a file: {costs[0]:.0f} µs among 100, {costs[1]:.0f} µs among {count:,}, "
-        f"ratio {costs[1] / costs[0]:.2f}"
-    )
+    many, few = f"{costs[1]:.0f} µs among {count:,}", f"{costs[0]:.0f} µs among 100"
+    return "Opening a file", many, few, f"{costs[1] / costs[0]:.2f}"
 
 
-def small_files_row(count: int = 1000) -> None:
+def small_file_rows(count: int = 1000) -> Iterator[Row]:
     fs, data = fsspec.filesystem("chunkfs"), random.randbytes(1000)
     urls = [f"{STORE}/small/{index // 10}/{index}" for index in range(count)]
     for label, work in {
@@ -146,7 +148,29 @@ def small_files_row(count: int = 1000) -> None:
         "Remove": lambda: fs.rm(f"{STORE}/small", recursive=True),
         "Append as records": lambda: [fs.append(f"{STORE}/log", data) for _ in urls],
     }.items():
-        print(f"{label}, 1 KB files: {count / seconds(work):,.0f} a second")
+        yield f"{label}, 1 KB files", f"{count / seconds(work):,.0f} a second", "", ""
+
+
+def measure_rows(folder: Path, arguments: argparse.Namespace) -> Iterator[Row]:
+    rows, size = arguments.rows or ROWS, int(arguments.gigabytes * 1e9) // STEP * STEP
+    if "write" in rows:
+        yield write_row(folder, size, arguments.repeats)
+        clear(folder)
+    if "read" in rows or "ranges" in rows:
+        write_stream(f"{STORE}/large", size)
+        write_stream(f"{folder}/plain0", size)
+    if "read" in rows:
+        yield from read_rows(folder, size, arguments.repeats)
+    if "ranges" in rows:
+        yield ranges_row(size)
+    clear(folder)
+    if "memory" in rows:
+        yield memory_row(size)
+        clear(folder)
+    if "small-files" in rows:
+        yield from small_file_rows()
+    if "open" in rows:
+        yield open_row(arguments.files)
 
 
 def main() -> None:
@@ -157,28 +181,11 @@ def main() -> None:
     parser.add_argument("--files", type=int, default=100_000, help="for the row 'open'")
     parser.add_argument("--repeats", type=int, default=2)
     arguments = parser.parse_args()
-    rows, size = arguments.rows or ROWS, int(arguments.gigabytes * 1e9) // STEP * STEP
     with tempfile.TemporaryDirectory(dir=arguments.folder) as name:
         folder = Path(name)
         os.environ["FSSPEC_CONFIG_DIR"] = name
         create_store("benchmark", [folder / f"volume{index}" for index in range(5)])
-        if "write" in rows:
-            write_row(folder, size, arguments.repeats)
-            clear(folder)
-        if "read" in rows or "ranges" in rows:
-            write_stream(f"{STORE}/large", size)
-            write_stream(f"{folder}/plain0", size)
-        if "read" in rows:
-            read_row(folder, size, arguments.repeats)
-        if "ranges" in rows:
-            ranges_row(size)
-        clear(folder)
-        if "memory" in rows:
-            memory_row(size)
-        if "small-files" in rows:
-            small_files_row()
-        if "open" in rows:
-            open_row(arguments.files)
+        print_table(["Measure", "chunkfs", "Beside", "Ratio"], measure_rows(folder, arguments))
 
 
 if __name__ == "__main__":

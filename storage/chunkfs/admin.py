@@ -6,13 +6,18 @@ from storage.chunkfs.audit import Health
 from storage.chunkfs.filesystem import resolve
 from storage.chunkfs.garbage import GRACE_SECONDS, Collected
 from storage.chunkfs.membership import create_store
+from storage.errors import InputError
 
 __all__ = ["add_volume", "create_store", "drain_volume", "fsck", "gc", "rebalance", "repair"]
 
 
 def fsck(url: str) -> Health:
     """Verify the store's volumes, and every replica of the files at or below `url`."""
-    return audit.check(*resolve(url))
+    store, path = resolve(url)
+    health = audit.check(store, path)
+    if path and health.is_whole and not health.files:
+        raise InputError(f"There is nothing at {url}.")
+    return health
 
 
 def repair(url: str) -> Health:

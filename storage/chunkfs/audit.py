@@ -1,7 +1,9 @@
 """`fsck`: reads every replica, and says what is not as it should be."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from storage.chunkfs.formats import chunk_is_whole, unseal
@@ -35,6 +37,13 @@ class Health:
     def is_whole(self) -> bool:
         return not self.problems
 
+    def __str__(self) -> str:
+        kinds = Counter(problem.kind for problem in self.problems)
+        verdict = ", ".join(f"{kind}: {count:,}" for kind, count in kinds.items())
+        copied = f", {self.copied:,} replicas copied" if self.copied else ""
+        state = f"Not whole ({verdict})" if verdict else "Whole"
+        return f"{state}: {self.files:,} files, {self.size:,} bytes{copied}."
+
 
 class Item(NamedTuple):
     """One stored file that should have all its replicas: a chunk or a record."""
@@ -45,6 +54,9 @@ class Item(NamedTuple):
     chunk_length: int = 0
     path: str = ""
     stamp: str = ""
+
+
+Fault = tuple[Item, Problem]
 
 
 class Copies(NamedTuple):
@@ -103,7 +115,7 @@ def examine(survey: Survey, item: Item) -> Copies:
     return Copies(good, bad, kept[0] if kept else None)
 
 
-def faults(survey: Survey, item: Item, copies: Copies) -> list[Problem]:
+def faults(survey: Survey, item: Item, copies: Copies) -> list[Fault]:
     found = [
         Problem("corrupt", item.place, f"the replica on {volume.url}: {reason}")
         for volume, reason in copies.bad.items()
@@ -113,15 +125,22 @@ def faults(survey: Survey, item: Item, copies: Copies) -> list[Problem]:
         found.append(Problem("lost", item.place, "no good replica is within reach"))
     elif count < wanted:
         found.append(Problem("too few replicas", item.place, f"{count} of {wanted}"))
-    return found if found and _is_still_needed(survey.store, item) else []
+    return [(item, problem) for problem in found]
 
 
-def _is_still_needed(store: Store, item: Item) -> bool:
+def confirmed(store: Store, found: list[Fault]) -> list[Problem]:
     """A file that was replaced or removed during the check has not been damaged."""
     survey = Survey(store, tolerant=True)
-    if not item.stamp:
-        return item.key in survey.roots
-    return any(v.stamp == item.stamp for v in Namespace(survey).entry(item.path).needed)
+
+    @lru_cache(maxsize=1)
+    def needed(path: str) -> set[str]:
+        return {version.stamp for version in Namespace(survey).entry(path).needed}
+
+    return [
+        problem
+        for item, problem in found
+        if (item.stamp in needed(item.path) if item.stamp else item.key in survey.roots)
+    ]
 
 
 def volume_problems(survey: Survey) -> list[Problem]:
@@ -151,9 +170,10 @@ def layout_problems(survey: Survey) -> list[Problem]:
 def check(store: Store, path: str = "") -> Health:
     """Verify the volumes, and every replica of the files below `path`. Changes nothing."""
     survey, health = Survey(store, tolerant=True), Health()
+    found: list[Fault] = []
     for item in items(survey, path, health):
-        health.problems += faults(survey, item, examine(survey, item))
-    health.problems[:0] = volume_problems(survey) + layout_problems(survey)
+        found += faults(survey, item, examine(survey, item))
+    health.problems = volume_problems(survey) + layout_problems(survey) + confirmed(store, found)
     for volume in survey.up:
         if volume.spec.state == EXCUSED:
             health.notes.append(f"{volume.url} is back. `repair` puts it to use again.")

@@ -23,6 +23,12 @@ class Collected:
     size: int = 0
     notes: list[str] = field(default_factory=list)
 
+    def __str__(self) -> str:
+        return (
+            f"Deleted {self.chunks:,} replicas of chunks ({self.size:,} bytes) "
+            f"and {self.records:,} small records."
+        )
+
 
 def collect_garbage(store: Store, grace: float = GRACE_SECONDS) -> Collected:
     """Spares the chunks of writers that still run, and of writes begun within `grace` seconds."""

@@ -61,6 +61,11 @@ class Layout(NamedTuple):
         return cls(**{name: fields[name] for name in cls._fields})._replace(volumes=volumes)
 
 
+def known_stores() -> dict[str, Any]:
+    """This process's part of fsspec's configuration: a layout's fields for each store."""
+    return fsspec.config.conf.setdefault(PROTOCOL, {})
+
+
 def configuration_file(name: str) -> Path:
     folder = os.environ.get("FSSPEC_CONFIG_DIR", fsspec.config.conf_dir)
     return Path(folder, f"{PROTOCOL}-{name}.json")
@@ -78,16 +83,16 @@ def record_layout(layout: Layout) -> None:
         stream.flush()
         os.fsync(stream.fileno())
     draft.replace(file)
-    fsspec.config.conf.setdefault(PROTOCOL, {}).update(options)
+    known_stores().update(options)
 
 
 def find_layout(name: str, options: dict[str, Any] | None = None) -> Layout:
     """The layout in a file system's options, in fsspec's configuration, or recorded since."""
     option, file = OPTION_PREFIX + name, configuration_file(name)
-    fields = (options or {}).get(option) or fsspec.config.conf.get(PROTOCOL, {}).get(option)
+    fields = (options or {}).get(option) or known_stores().get(option)
     try:
         if fields is None and STORE_NAME.fullmatch(name) and file.exists():
-            fields = json.loads(file.read_bytes())[PROTOCOL][option]
+            fields = known_stores()[option] = json.loads(file.read_bytes())[PROTOCOL][option]
         if fields is not None:
             return Layout.from_dict(fields)
     except (KeyError, TypeError, ValueError) as error:

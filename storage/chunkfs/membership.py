@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-import fsspec.config
 from fsspec.core import split_protocol
 
 from storage.chunkfs.audit import Health
@@ -22,6 +21,7 @@ from storage.chunkfs.layout import (
     VolumeSpec,
     configuration_file,
     find_layout,
+    known_stores,
     record_layout,
 )
 from storage.chunkfs.repair import publish_layout, rebalance, with_state
@@ -135,7 +135,7 @@ def _require_apart(specs: Sequence[VolumeSpec]) -> None:
 
 
 def _require_name_free(name: str, joined: Layout | None) -> None:
-    known = OPTION_PREFIX + name in fsspec.config.conf.get(PROTOCOL, {})
+    known = OPTION_PREFIX + name in known_stores()
     if (known or configuration_file(name).exists()) and not (
         joined and joined.identity == find_layout(name).identity
     ):

@@ -1,7 +1,6 @@
 """Verified reads of one state of a file."""
 
 import io
-import threading
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate
@@ -18,6 +17,7 @@ from storage.chunkfs.formats import (
 )
 from storage.chunkfs.namespace import Entry
 from storage.chunkfs.replicas import Store, Survey, ask, rank
+from storage.chunkfs.traffic import count_read
 from storage.chunkfs.volume import Volume
 
 # The longest request to a volume, and so the most that a reader holds.
@@ -26,16 +26,6 @@ MAX_WINDOW_BYTES = 8 << 20
 DIRECT_READ_BYTES = 256 << 10
 # One request fetches the checksums of this much data: 8 KB of them.
 CHECKSUM_AHEAD_BYTES = 4 * MAX_WINDOW_BYTES
-
-
-class Traffic(threading.local):
-    """The bytes that this thread has read from volumes, and those from its own host's."""
-
-    total = 0
-    local = 0
-
-
-traffic = Traffic()
 
 
 class Location(NamedTuple):
@@ -94,7 +84,7 @@ class Snapshot:
             others = [volume for volume in self.store.volumes if volume not in holders]
             sources = sorted(holders, key=lambda volume: not volume.is_near) + others
             volume = self._first_good(sources, fetch, holders, *self.starts[index : index + 2])
-            _count(volume, len(self._record[1]))
+            count_read(len(self._record[1]), volume.is_near)
         return self._record[1]
 
     def _read_chunk(self, piece: Version, position: int, offset: int, out: memoryview) -> int:
@@ -122,7 +112,7 @@ class Snapshot:
             sources = sorted(ranked, key=lambda volume: (volume in self._down, not volume.is_near))
             homes = ranked[: self.store.layout.replicas]
             volume = self._first_good(sources, fetch, homes, position, position + stop - start)
-        _count(volume, len(blocks))
+        count_read(len(blocks), volume.is_near)
         if not direct:
             out[: stop - start] = blocks[skip : skip + stop - start]
         return stop - start
@@ -175,11 +165,6 @@ def holders_of(key: str, volumes: list[Volume]) -> list[Volume]:
 def _location(start: int, stop: int, holders: list[Volume]) -> Location:
     hosts = sorted({volume.spec.host for volume in holders} - {""})
     return Location(start, stop, tuple(volume.url for volume in holders), tuple(hosts))
-
-
-def _count(volume: Volume, size: int) -> None:
-    traffic.total += size
-    traffic.local += size if volume.is_near else 0
 
 
 class _Replica:

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 
 from storage.chunkfs.audit import (
     Copies,
+    Fault,
     Health,
     Item,
     Problem,
+    confirmed,
     examine,
     faults,
     items,
@@ -79,8 +81,10 @@ def repair(store: Store) -> Health:
         for volume in empty:
             del survey.missing[volume]
             survey.up.append(volume)
+        found: list[Fault] = []
         for item in items(survey, "", health):
-            health.problems += faults(survey, item, _restore(survey, item, health))
+            found += faults(survey, item, _restore(survey, item, health))
+        health.problems = confirmed(store, found)
         restored = saw_everything and survey.sees_everything and not health.problems
         spared = [v for v in survey.missing if restored and v.spec.state == ACTIVE]
         outdated = len(survey.roots[survey.layout.key]) < len(survey.up)
@@ -114,18 +118,19 @@ def _restore(survey: Survey, item: Item, health: Health, move: bool = False) -> 
 def rebalance(store: Store, only_from: Volume | None = None) -> Health:
     """Move every replica to the volume that ranks first for it, which spreads them evenly."""
     health = Health()
+    found: list[Fault] = []
     surplus: dict[Volume, list[str]] = defaultdict(list)
     with repairing(store) as survey:
         for item in items(survey, "", health):
             if only_from and not holders_of(item.key, [only_from]):
                 continue
             copies = _restore(survey, item, health, move=True)
-            health.problems += faults(survey, item, copies)
+            found += faults(survey, item, copies)
             kept = copies.counted[: survey.layout.replicas]
             for volume in copies.good if len(kept) == survey.layout.replicas else ():
                 if volume not in kept:
                     surplus[volume].append(item.key)
         # Long after the copying, so that a reader finds either the old place or the new one.
         ask(list(surplus), lambda volume: volume.delete(surplus[volume]), slow=True)
-    health.problems[:0] = volume_problems(Survey(store, tolerant=True))
+    health.problems = volume_problems(Survey(store, tolerant=True)) + confirmed(store, found)
     return health
