@@ -15,6 +15,7 @@ from storage.manifest import newest_kind
 from storage.stream import read_part
 
 MODULES = {
+    "alignment": "mtcore.align.exporting",
     "counts": "mtcore.count.exporting",
     "phrase-table": "mtcore.phrases.exporting",
     "language-model": "mtcore.lm.exporting",

@@ -4,6 +4,8 @@ import importlib
 from typing import Any
 
 _HOMES = {
+    "Aligner": "mtcore.align.api",
+    "alignment_score": "mtcore.align.api",
     "Engine": "mtcore.mapreduce.engine",
     "MtflowsError": "storage.errors",
 }

@@ -6,7 +6,7 @@ import numpy as np
 
 from mtcore.align.block import Block, Model, batches
 from mtcore.align.parameters import Language
-from mtcore.align.settings import MAX_LENGTH, Linking
+from mtcore.align.settings import MAX_LENGTH
 from mtcore.align.stored import SIDES, VERSION, Words, model_after
 from mtcore.align.units import spell
 from mtcore.corpus.vocabulary import split_tokens
@@ -17,7 +17,7 @@ _BATCH_CELLS = 8 << 20
 
 
 class Aligned(NamedTuple):
-    links: Ragged  # uint32 `source << 16 | target`, ascending in each row
+    candidates: Ragged  # As `marks` describes and `symmetrize` takes them
     scores: np.ndarray  # Nats a token. Minus infinity for a pair that is empty or too long.
     too_long: np.ndarray  # The rows with a side past MAX_LENGTH, which have no links
 
@@ -34,19 +34,21 @@ class LineAligner(NamedTuple):
         return LineAligner(source, target, model_after(iteration, source.units, target.units))
 
     def align(
-        self, sources: Ragged, targets: Ragged, linking: Linking, most_cells: int = _BATCH_CELLS
+        self, sources: Ragged, targets: Ragged, threshold: float, most_cells: int = _BATCH_CELLS
     ) -> Aligned:
         """Align rows of tokenized UTF-8. No pair's result depends on the others."""
         source_ids, source = _encode(sources, self.source, self.model.source)
         target_ids, target = _encode(targets, self.target, self.model.target)
         model = self.model._replace(source=source, target=target)
         results = [
-            Block(model, *pairs, MAX_LENGTH).align(linking)
+            Block(model, *pairs, MAX_LENGTH).mark(threshold)
             for pairs in batches(source_ids, target_ids, MAX_LENGTH, most_cells)
         ]
-        links, scores = zip(*results, strict=True)
+        candidates, scores = zip(*results, strict=True)
         longer = np.maximum(source_ids.lengths, target_ids.lengths)
-        return Aligned(concatenate(links), concatenate(scores), np.flatnonzero(longer > MAX_LENGTH))
+        return Aligned(
+            concatenate(candidates), concatenate(scores), np.flatnonzero(longer > MAX_LENGTH)
+        )
 
 
 def _encode(lines: Ragged, words: Words, language: Language) -> tuple[Ragged, Language]:

@@ -11,31 +11,12 @@ from mtcore.align.hmm import new_trellis
 from mtcore.align.lanes import LANES
 from mtcore.align.lexicon import Lexicon
 from mtcore.align.parameters import Language
-from mtcore.align.posteriors import (
-    CLASSES,
-    FORWARD_BEST,
-    LIKELY,
-    REVERSE_BEST,
-    Side,
-    count_cells,
-    decide_cells,
-)
-from mtcore.align.settings import Linking, Method
-from mtcore.align.symmetrize import CHOSEN, grow_diag_final_and, marked_links
+from mtcore.align.posteriors import CLASSES, Side, count_cells, mark_cells
+from mtcore.align.settings import Method
 from storage.columns import Ragged, Rows, offsets_of, slice_rows, take
 
 LIKELIHOOD_UNIT = 1 << 12
 _ENTRIES_PER_PIECE = 1 << 20
-_BOTH = FORWARD_BEST | REVERSE_BEST
-# For each method, the marks that matter and the least value that they must add up to
-_RULES = {
-    "posterior": (LIKELY, LIKELY),
-    "intersection": (_BOTH, _BOTH),
-    "union": (_BOTH, 1),
-    "grow-diag-final-and": (CHOSEN, CHOSEN),
-    "forward": (FORWARD_BEST, FORWARD_BEST),
-    "reverse": (REVERSE_BEST, REVERSE_BEST),
-}
 
 
 class Model(NamedTuple):
@@ -119,19 +100,17 @@ class Block:
                 pieces.append({"key": keys[:written].copy(), "count": counts[:written].copy()})
         return pieces
 
-    def align(self, linking: Linking) -> tuple[Ragged, np.ndarray]:
-        """Links and a score for every pair. One that was not kept has none and minus infinity."""
+    def mark(self, threshold: float) -> tuple[Ragged, np.ndarray]:
+        """Each pair's candidate links and score. One that was not kept has minus infinity."""
         rows, columns = self.source.lengths, self.target.lengths
-        marks, log_likelihoods = np.empty(len(self.cells), np.uint8), np.empty(len(rows))
-        decide_cells(*self._sides(), self.cells, float(linking.threshold), marks, log_likelihoods)
-        if linking.symmetrization == "grow-diag-final-and":
-            grow_diag_final_and(marks, rows, columns)
-        links, offsets = marked_links(marks, rows, columns, *_RULES[linking.symmetrization])
+        offsets, log_likelihoods = np.zeros(len(rows) + 1, np.int64), np.empty(len(rows))
+        mark_cells(*self._sides(), self.cells, float(threshold), offsets, log_likelihoods)
+        candidates = self.cells.view(np.uint32)[: offsets[-1]].copy()
         lengths = np.zeros(len(self.kept), np.int64)
         scores = np.full(len(self.kept), -np.inf, np.float32)
         lengths[self.kept] = np.diff(offsets)
         scores[self.kept] = log_likelihoods / (rows + columns)
-        return Ragged(links, offsets_of(lengths)), scores
+        return Ragged(candidates, offsets_of(lengths)), scores
 
 
 def usable(source_lengths: np.ndarray, target_lengths: np.ndarray, max_length: int) -> np.ndarray:

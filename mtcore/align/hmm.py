@@ -41,6 +41,7 @@ class Trellis(NamedTuple):
     arrival: np.ndarray  # Backward probability, times the emission and the scale
     after: np.ndarray  # One row: backward probability after the current step
     scale: np.ndarray  # For each step, what makes its forward probabilities sum to 1
+    best: np.ndarray  # Room for each step's likeliest position
 
 
 @kernel
@@ -56,6 +57,7 @@ def new_trellis(words: int, positions: int) -> Trellis:
         np.zeros((steps, width + 2 * MARGIN), np.float32),
         np.zeros((1, width), np.float32),
         np.zeros(steps, np.float32),
+        np.zeros(steps, np.int32),
     )
 
 

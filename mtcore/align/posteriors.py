@@ -14,13 +14,13 @@ import numpy as np
 
 from mtcore.align.hmm import Jumps, Trellis, backward, count_jumps, forward, padded
 from mtcore.align.lanes import LANES, load, spread, store, total
+from mtcore.align.marks import FORWARD_BEST, LIKELY, REVERSE_BEST
 from storage.jit import inline, leaf
 
 COUNT_UNIT = 1 << 20  # Expected counts are integers, so that their sums do not depend on order.
 _LEAST_COUNT = COUNT_UNIT >> 13  # Less than this in one cell is not worth shuffling.
 GIVEN, EMITTED, NULL, CLASS = range(4)  # The columns of `Side.factors`
 CLASSES = 64  # The sentence's edge, the most frequent words one by one, and all other words
-FORWARD_BEST, REVERSE_BEST, LIKELY = 1, 2, 4  # What `decide_cells` says of a cell
 
 
 class Side(NamedTuple):
@@ -148,37 +148,39 @@ def count_cells(
 
 
 @leaf
-def _best_position(trellis: Trellis, step: int, positions: int) -> int:
-    """The position from 0 that most likely emitted the word, or -1 for NULL."""
-    best, highest = -1, _null_posterior(trellis, step, positions)
-    for position in range(positions):
-        if trellis.posterior[step, position + 1] > highest:
-            best, highest = position, trellis.posterior[step, position + 1]
-    return best
+def _find_best(trellis: Trellis, words: int, positions: int) -> None:
+    """Set each step's `best` to the position from 0 that most likely emitted it, or -1 for NULL."""
+    for step in range(words):
+        best, highest = -1, _null_posterior(trellis, step, positions)
+        for position in range(positions):
+            if trellis.posterior[step, position + 1] > highest:
+                best, highest = position, trellis.posterior[step, position + 1]
+        trellis.best[step] = best
 
 
 @leaf
-def decide_cells(
+def mark_cells(
     source: Side,
     target: Side,
     cells: np.ndarray,
     threshold: float,
-    marks: np.ndarray,
+    offsets: np.ndarray,
     log_likelihoods: np.ndarray,
 ) -> None:
-    """Mark each word's best cell, and the cells whose mean posterior is above `threshold`."""
+    """Write each pair's candidate links, as in `marks`, over cells that have been read."""
+    candidates, found = cells.view(np.uint32), 0
     for pair in range(len(log_likelihoods)):
         rows, columns = len(_bounds(source, pair)), len(_bounds(target, pair))
         log_likelihoods[pair] = _infer(source, target, pair, cells, True)
+        _find_best(source.trellis, rows, columns)
+        _find_best(target.trellis, columns, rows)
         for i in range(rows):
             for j in range(columns):
                 both = target.trellis.posterior[j, i + 1] + source.trellis.posterior[i, j + 1]
-                marks[np.uint64(i * columns + j)] = LIKELY * (both > 2 * threshold)
-            best = _best_position(source.trellis, i, columns)
-            if best >= 0:
-                marks[i * columns + best] |= REVERSE_BEST
-        for j in range(columns):
-            best = _best_position(target.trellis, j, rows)
-            if best >= 0:
-                marks[best * columns + j] |= FORWARD_BEST
-        cells, marks = cells[rows * columns :], marks[rows * columns :]
+                marks = LIKELY * (both > 2 * threshold)
+                marks |= FORWARD_BEST * (target.trellis.best[j] == i)
+                marks |= REVERSE_BEST * (source.trellis.best[i] == j)
+                candidates[np.uint64(found)] = marks | i << 16 | j
+                found += marks != 0
+        offsets[pair + 1] = found
+        cells = cells[rows * columns :]

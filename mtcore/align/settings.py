@@ -1,7 +1,8 @@
 """The aligner's choices and limits. This module is light, so that `--help` can import it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from storage.errors import UsageError
 
@@ -30,6 +31,14 @@ class Linking:
             )
         if not 0 < self.threshold < 1:
             raise UsageError(f"The threshold must lie between 0 and 1, not {self.threshold}.")
+
+    @staticmethod
+    def of(symmetrization: Any, threshold: float | None, trained: Mapping[str, Any]) -> "Linking":
+        """What is None comes from the parameters of a trained alignment."""
+        return Linking(
+            symmetrization or trained["symmetrization"],
+            trained["threshold"] if threshold is None else threshold,
+        )
 
 
 PHRASE_LINKING = Linking("grow-diag-final-and")

@@ -1,10 +1,11 @@
 """The aligner's artifacts, and how to read them.
 
-alignment              the corpus's links, as its text
+alignment              the corpus's links, as its text, and the candidates for them
   model                each language's vocabulary and units
     iteration          the last one: the lexicon, and each language's totals
 """
 
+import sys
 from typing import NamedTuple
 
 from mtcore.align.block import Model
@@ -12,7 +13,12 @@ from mtcore.align.lexicon import Lexicon
 from mtcore.align.parameters import Totals, estimate_language
 from mtcore.align.units import Units
 from mtcore.corpus.vocabulary import Vocabulary
+from storage import files
+from storage.arrays import read_arrays, write_arrays
 from storage.artifact import Artifact, Draft
+from storage.columns import Ragged
+from storage.errors import InputError, check_version
+from storage.stream import part_url
 
 KIND, MODEL_KIND, ITERATION_KIND = "alignment", "alignment-model", "alignment-iteration"
 VERSION = 1
@@ -35,9 +41,36 @@ class Words(NamedTuple):
         return Words(vocabulary, Units(**model.arrays(f"{side}-units")))
 
 
-def model_of(artifact: Artifact) -> Artifact:
-    """The model of an alignment, or the model itself."""
-    return artifact if artifact.kind == MODEL_KIND else artifact.part("model", VERSION)
+def open_alignment(url: str) -> Artifact:
+    """The alignment at `url`, or that of the system there."""
+    artifact = Artifact.open(url, None, sys.maxsize)
+    for name in ("current", "alignment"):
+        if name in artifact.parts:
+            artifact = artifact.part(name, None)
+    if artifact.kind != KIND:
+        raise InputError(
+            f"{url} holds an artifact of kind '{artifact.kind}', which has no alignment model. "
+            "Give the --out of `align`."
+        )
+    check_version(artifact.url, artifact.version, VERSION)
+    return artifact
+
+
+def model_of(alignment: Artifact) -> Artifact:
+    return alignment.part("model", VERSION)
+
+
+def write_candidates(folder: str, index: int, candidates: Ragged) -> None:
+    write_arrays(part_url(files.join(folder, "candidates"), index), {"candidates": candidates})
+
+
+def read_candidates(alignment: Artifact, index: int) -> Ragged:
+    """The candidate links of the pairs in one part of the text."""
+    return read_arrays(part_url(alignment.data("candidates"), index))["candidates"]
+
+
+def read_lexicon(iteration: Artifact) -> Lexicon:
+    return Lexicon(iteration.table("lexicon"), iteration.arrays("rows")["sizes"])
 
 
 def read_totals(iteration: Artifact) -> list[Totals]:
@@ -54,5 +87,5 @@ def model_after(iteration: Artifact | None, source: Units, target: Units) -> Mod
     return Model(
         estimate_language(source, target, source_totals),
         estimate_language(target, source, target_totals),
-        Lexicon(iteration.table("lexicon"), iteration.arrays("rows")["sizes"]),
+        read_lexicon(iteration),
     )

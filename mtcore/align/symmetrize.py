@@ -1,70 +1,81 @@
-"""Choose links from the marks that the two directions left on a block's cells."""
+"""Choose links among the candidates that the two directions have marked."""
 
 import numpy as np
 
-from mtcore.align.posteriors import FORWARD_BEST, REVERSE_BEST
-from storage.jit import kernel, leaf
+from mtcore.align.marks import FORWARD_BEST, LIKELY, LINK, POSITION, REVERSE_BEST
+from storage.columns import Ragged, offsets_of
+from storage.jit import inline, kernel, leaf
 
-CHOSEN = 8
 _BOTH = FORWARD_BEST | REVERSE_BEST
 _NEIGHBOURS = ((-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1))
+# For each method, the marks that matter and the least value that they must add up to
+_RULES = {
+    "posterior": (LIKELY, LIKELY),
+    "intersection": (_BOTH, _BOTH),
+    "union": (_BOTH, 1),
+    "forward": (FORWARD_BEST, FORWARD_BEST),
+    "reverse": (REVERSE_BEST, REVERSE_BEST),
+}
+
+
+def symmetrize(candidates: Ragged, method: str) -> Ragged:
+    """Each pair's links, `source << 16 | target`. Its candidates ascend by the same."""
+    if method == "grow-diag-final-and":
+        chosen = _grow_diag_final_and(candidates)
+    else:
+        mask, least = _RULES[method]
+        chosen = candidates.data & mask >= least
+    return Ragged(candidates.data[chosen] & LINK, offsets_of(chosen)[candidates.offsets])
+
+
+@inline
+def _positions(candidate: int) -> tuple[int, int]:
+    return np.int64(candidate) >> 16 & POSITION, np.int64(candidate) & POSITION
 
 
 @leaf
-def _grow(marks: np.ndarray, rows: int, columns: int, linked: np.ndarray) -> None:
+def _grow(candidates: np.ndarray, chosen: np.ndarray, linked: np.ndarray) -> None:
     """Add links of either direction that touch a chosen link and give a word its first."""
     growing = True
     while growing:
         growing = False
-        for i in range(rows):
-            for j in range(columns):
-                if not marks[i * columns + j] & CHOSEN:
-                    continue
-                for down, right in _NEIGHBOURS:
-                    row, column = i + down, j + right
+        for at in range(len(candidates)):
+            if not chosen[at]:
+                continue
+            i, j = _positions(candidates[at])
+            first = at
+            while first and _positions(candidates[first - 1])[0] >= i - 1:
+                first -= 1
+            for down, right in _NEIGHBOURS:
+                for other in range(first, len(candidates)):
+                    row, column = _positions(candidates[other])
+                    if row > i + down:
+                        break
+                    touches = row == i + down and column == j + right
                     if (
-                        0 <= row < rows
-                        and 0 <= column < columns
-                        and marks[row * columns + column] & _BOTH
-                        and not (linked[row] and linked[rows + column])
+                        touches
+                        and candidates[other] & _BOTH
+                        and not (linked[0, row] and linked[1, column])
                     ):
-                        marks[row * columns + column] |= CHOSEN
-                        linked[row] = linked[rows + column] = growing = True
+                        chosen[other] = linked[0, row] = linked[1, column] = growing = True
 
 
 @kernel
-def grow_diag_final_and(marks: np.ndarray, row_counts: np.ndarray, widths: np.ndarray) -> None:
-    """Mark as CHOSEN the links of Koehn et al. 2005's heuristic."""
-    for pair in range(len(row_counts)):
-        rows, columns = row_counts[pair], widths[pair]
-        linked = np.zeros(rows + columns, np.bool_)  # Source words, then target words
+def _grow_diag_final_and(pairs: Ragged) -> np.ndarray:
+    """Whether the heuristic of Koehn et al. 2005 takes each candidate."""
+    taken = np.zeros(len(pairs.data), np.bool_)
+    linked = np.zeros((2, POSITION + 1), np.bool_)  # Source words, and target words
+    for pair in range(len(pairs.offsets) - 1):
+        start, stop = pairs.offsets[pair], pairs.offsets[pair + 1]
+        candidates, chosen = pairs.data[start:stop], taken[start:stop]
         for wanted in (_BOTH, FORWARD_BEST, REVERSE_BEST):
-            for i in range(rows):
-                for j in range(columns):
-                    cell = i * columns + j
-                    if marks[cell] & wanted == wanted and not (linked[i] or linked[rows + j]):
-                        marks[cell] |= CHOSEN
-                        linked[i] = linked[rows + j] = True
+            for at in range(len(candidates)):
+                i, j = _positions(candidates[at])
+                if candidates[at] & wanted == wanted and not (linked[0, i] or linked[1, j]):
+                    chosen[at] = linked[0, i] = linked[1, j] = True
             if wanted == _BOTH:
-                _grow(marks, rows, columns, linked)
-        marks = marks[rows * columns :]
-
-
-@kernel
-def marked_links(
-    marks: np.ndarray, row_counts: np.ndarray, widths: np.ndarray, mask: int, least: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The links of the cells where `mark & mask >= least`, and each pair's offset among them."""
-    found = 0
-    for mark in marks:
-        found += mark & mask >= least
-    links, offsets = np.empty(found + 1, np.uint32), np.zeros(len(row_counts) + 1, np.int64)
-    cell = found = 0
-    for pair in range(len(row_counts)):
-        for i in range(row_counts[pair]):
-            for j in range(widths[pair]):
-                links[found] = i << 16 | j
-                found += marks[cell] & mask >= least
-                cell += 1
-        offsets[pair + 1] = found
-    return links[:found], offsets
+                _grow(candidates, chosen, linked)
+        for candidate in candidates:
+            i, j = _positions(candidate)
+            linked[0, i] = linked[1, j] = False
+    return taken

@@ -11,7 +11,16 @@ from mtcore.align.census import Census, take_census
 from mtcore.align.em import Training, cells_per_task, iterate
 from mtcore.align.pharaoh import format_links
 from mtcore.align.settings import MAX_LENGTH, AlignSettings, Linking, Method
-from mtcore.align.stored import ITERATION_KIND, KIND, MODEL_KIND, VERSION, Words, model_after
+from mtcore.align.stored import (
+    ITERATION_KIND,
+    KIND,
+    MODEL_KIND,
+    VERSION,
+    Words,
+    model_after,
+    write_candidates,
+)
+from mtcore.align.symmetrize import symmetrize
 from mtcore.align.units import Units, prefix_lengths
 from mtcore.corpus.encoded import Block, Corpus, blocks
 from mtcore.corpus.lines import join_lines
@@ -170,7 +179,7 @@ def _link(
             engine.share(aligner),
             settings.linking,
             cells_per_task(engine),
-            draft.data("links"),
+            draft.data(),
         )
         results: list[_Linked] = engine.gather(linked, "Linking")
     too_long = [line for result in results for line in result.too_long]
@@ -190,6 +199,9 @@ def _link_block(
     block: Block, aligner: LineAligner, linking: Linking, most_cells: int, folder: str
 ) -> _Linked:
     sources, targets = block.sides
-    links, _, too_long = aligner.align(sources, targets, linking, most_cells)
-    part = write_part(part_url(folder, block.index), join_lines(format_links(links)))
+    candidates, _, too_long = aligner.align(sources, targets, linking.threshold, most_cells)
+    write_candidates(folder, block.index, candidates)
+    links = symmetrize(candidates, linking.symmetrization)
+    url = part_url(files.join(folder, "links"), block.index)
+    part = write_part(url, join_lines(format_links(links)))
     return _Linked(part, len(links.data), (too_long + block.first_line).tolist())

@@ -1,0 +1,127 @@
+"""Word alignment from Python, with no Prefect server."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from mtcore.align.aligner import Aligned, LineAligner
+from mtcore.align.dictionary import Dictionary
+from mtcore.align.gold import AlignmentScore, Link, read_gold, read_proposed, score_links
+from mtcore.align.marks import POSITION
+from mtcore.align.settings import MAX_LENGTH, AlignSettings, Linking, Symmetrization
+from mtcore.align.stored import VERSION, open_alignment
+from mtcore.align.symmetrize import symmetrize as choose_links
+from storage.columns import Ragged
+from storage.errors import InputError
+
+if TYPE_CHECKING:
+    from mtcore.mapreduce.engine import Engine
+
+Sentence = str | list[str] | tuple[str, ...]
+
+_BATCH_PAIRS = 20_000
+
+
+class Aligner:
+    """A saved alignment model: what `align` wrote, or a system that `train` wrote.
+
+    A sentence is a tokenized string or a list of tokens.
+    """
+
+    def __init__(self, url: str | os.PathLike[str]) -> None:
+        self.artifact = open_alignment(os.fspath(url))
+        self._model = self.artifact.part("model", VERSION)
+        self._lines = LineAligner.load(self._model)
+        self._dictionary = functools.cache(functools.partial(Dictionary, self._model))
+
+    @staticmethod
+    def train(
+        source: Iterable[Sentence],
+        target: Iterable[Sentence],
+        out: str | os.PathLike[str],
+        symmetrize: Symmetrization = "posterior",
+        engine: "Engine | None" = None,
+    ) -> "Aligner":
+        """Train on two sides that match sentence for sentence, and save the model at `out`."""
+        from mtcore.align.training import align_corpus
+        from mtcore.corpus.encoded import encode
+        from mtcore.corpus.text import text_of
+        from mtcore.mapreduce.engine import Engine
+
+        if isinstance(source, str) or isinstance(target, str):
+            raise TypeError("Give each side as a list of sentences, not one string.")
+        settings = AlignSettings(Linking(symmetrize))
+        with contextlib.nullcontext(engine) if engine else Engine() as running:
+            sources = encode(running, text_of(running, map(_line, source), "The source"))
+            targets = encode(running, text_of(running, map(_line, target), "The target"))
+            return Aligner(align_corpus(running, sources, targets, os.fspath(out), settings).url)
+
+    def align(
+        self,
+        pairs: Iterable[tuple[Sentence, Sentence]],
+        symmetrize: Symmetrization | None = None,
+        threshold: float | None = None,
+    ) -> list[list[Link]]:
+        """Each pair's (source position, target position) links. Defaults are the model's own."""
+        linking = Linking.of(symmetrize, threshold, self.artifact.parameters)
+        return [
+            [(link >> 16, link & POSITION) for link in row]
+            for aligned in self._batches(pairs, linking.threshold)
+            for row in choose_links(aligned.candidates, linking.symmetrization).to_lists()
+        ]
+
+    def score(self, pairs: Iterable[tuple[Sentence, Sentence]]) -> list[float]:
+        """How well each pair's sides explain each other. Minus infinity if one is empty."""
+        batches = self._batches(pairs, Linking().threshold)
+        return [score for aligned in batches for score in aligned.scores.tolist()]
+
+    def translations(
+        self, word: str, top: int | None = None, reverse: bool = False
+    ) -> list[tuple[str, float]]:
+        """A source word's targets with p(target | source), likeliest first, or the reverse."""
+        return self._dictionary(reverse).of_word(word, top)
+
+    def _batches(
+        self, pairs: Iterable[tuple[Sentence, Sentence]], threshold: float
+    ) -> Iterator[Aligned]:
+        rest, done = iter(pairs), 0
+        while batch := list(islice(rest, _BATCH_PAIRS)):
+            if any(isinstance(pair, str) or len(pair) != 2 for pair in batch):
+                raise TypeError("Give a list of (source, target) pairs.")
+            sources, targets = (
+                Ragged.of_strings(map(_line, side)) for side in zip(*batch, strict=True)
+            )
+            aligned = self._lines.align(sources, targets, threshold)
+            if len(aligned.too_long):
+                raise InputError(
+                    f"Pair {done + aligned.too_long[0] + 1:,} has more than {MAX_LENGTH:,} words "
+                    "on a side. Split it into sentences."
+                )
+            done += len(batch)
+            yield aligned
+
+
+def alignment_score(links: Iterable[str | Iterable[Link]], gold: Iterable[str]) -> AlignmentScore:
+    """Precision, recall and AER. A gold line has sure links as `0-1` and possible ones as `0?1`."""
+    proposed = [
+        read_proposed(row, f"Links {at:,}") if isinstance(row, str) else frozenset(row)
+        for at, row in enumerate(links, 1)
+    ]
+    truths = [read_gold(line, f"Gold line {at:,}") for at, line in enumerate(gold, 1)]
+    if len(proposed) != len(truths):
+        raise InputError(
+            f"There are links for {len(proposed):,} pairs, but gold for {len(truths):,}."
+        )
+    return score_links(proposed, truths)
+
+
+def _line(sentence: Sentence) -> str:
+    if isinstance(sentence, str):
+        return sentence.removesuffix("\n")
+    for token in sentence:
+        if not token or any(blank in token for blank in " \t\r\n"):
+            raise InputError(f"The token {token!r} is empty or holds a space. Mend or remove it.")
+    return " ".join(sentence)
