@@ -17,8 +17,8 @@ from storage.stream import read_part
 MODULES = {
     "alignment": "mtcore.align.exporting",
     "counts": "mtcore.count.exporting",
-    "phrase-table": "mtcore.phrases.exporting",
-    "language-model": "mtcore.lm.exporting",
+    "phrases": "mtcore.phrases.exporting",
+    "lm": "mtcore.lm.exporting",
     "system": "mtcore.decode.exporting",
     "evaluation": "mtcore.evaluate.exporting",
 }

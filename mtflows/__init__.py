@@ -7,7 +7,9 @@ _HOMES = {
     "Aligner": "mtcore.align.api",
     "alignment_score": "mtcore.align.api",
     "Engine": "mtcore.mapreduce.engine",
+    "LanguageModel": "mtcore.lm.api",
     "MtflowsError": "storage.errors",
+    "State": "mtcore.lm.api",
 }
 
 __all__ = sorted(_HOMES)

@@ -143,13 +143,15 @@ def _write_local(path: str, buffers: list[Any], durable: bool) -> None:
 def write_pieces(url: str, pieces: Iterable[Any]) -> None:
     """Stream a file that may exceed memory, compressed as its name says. It appears whole."""
     filesystem, path = locate(url)
-    wrap = compr[infer_compression(path)]
+    compression = infer_compression(path)
+    # At its default of 9, gzip takes several times as long as making the text does.
+    options = {"compresslevel": 3} if compression == "gzip" else {}
     with naming("write", url):
         if not filesystem.async_impl:
             filesystem.makedirs(path.rpartition("/")[0], exist_ok=True)
         stored = filesystem.open(path, "wb", autocommit=False)
         try:
-            with stored, wrap(stored, mode="wb") as file:
+            with stored, compr[compression](stored, mode="wb", **options) as file:
                 for piece in pieces:
                     file.write(memoryview(piece))
         except BaseException:

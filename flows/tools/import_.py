@@ -17,7 +17,7 @@ class Parameters(ToolParameters):
     )
     workers: int | None = Field(None, ge=1, description="Default: this machine's cores.")
     memory: str | None = Field(None, pattern=SIZE_PATTERN, description="For each worker.")
-    encoding: str = Field("utf-8", description="Of an ARPA file.")
+    encoding: str = Field("utf-8", description="Of the file, and of any that it names.")
 
 
 EXAMPLE = "mtflows import model/moses.ini --out runs/imported"
@@ -37,7 +37,7 @@ def run(parameters: Parameters) -> None:
         if format == "moses":
             from mtcore.moses.importing import import_moses
 
-            artifact, tool = import_moses(engine, file, out), "translate"
+            artifact, tool = import_moses(engine, file, out, parameters.encoding), "translate"
         else:
             from mtcore.lm.importing import import_arpa
 

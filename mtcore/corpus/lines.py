@@ -60,6 +60,12 @@ def expand_inputs(inputs: Sequence[str]) -> list[str]:
     return urls
 
 
+def stored_bytes(inputs: Sequence[str]) -> int:
+    """The size of the files that `inputs` name, as far as it is known without reading them."""
+    places = (files.locate(url) for url in expand_inputs(inputs) if not url.startswith("http"))
+    return sum(filesystem.size(path) for filesystem, path in places)
+
+
 def _files_at(url: str) -> list[str]:
     filesystem, path = files.locate(url)
     if not filesystem.isdir(path):

@@ -82,6 +82,11 @@ class Text:
         self.size = int(self._first_bytes[-1])
         self.fingerprint = fingerprint([(s.checksum, s.size, s.lines) for s in self.splits])
 
+    @property
+    def name(self) -> str:
+        """Its first file, for messages."""
+        return self.splits[0].name if self.splits else "An empty text"
+
     def block(self, start: int, stop: int, index: int = 0) -> TextBlock:
         stop = min(stop, self.lines)
         first = int(np.searchsorted(self._first_lines, start, "right")) - 1

@@ -4,8 +4,8 @@ import numpy as np
 
 from mtcore.corpus import encoded
 from mtcore.corpus.encoded import Block, Corpus
-from mtcore.count.counts import MAX_ORDER, Counts
-from mtcore.count.layout import Layout
+from mtcore.count.counts import Counts
+from mtcore.count.layout import MAX_ORDER, Layout
 from mtcore.count.markers import mark, marker_ids, with_markers
 from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.windows import count_prefixes, sorted_windows

@@ -13,7 +13,6 @@ from storage.table import Table
 
 KIND = "counts"
 VERSION = 1
-MAX_ORDER = 100
 MARKERS = ("<s>", "</s>")
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mtcore.corpus.text import Text, TextBlock
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies, split_tokens
-from mtcore.count.counts import MARKERS, MAX_ORDER, Counts
-from mtcore.count.layout import Layout, padded
+from mtcore.count.counts import MARKERS, Counts
+from mtcore.count.layout import MAX_ORDER, Layout, padded
 from mtcore.count.markers import marker_ids
 from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.text_format import MAX_COUNT, parse_counts

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 NO_WORD = -1
+MAX_ORDER = 100
 
 
 class Layout(NamedTuple):

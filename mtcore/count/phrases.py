@@ -4,8 +4,8 @@ import numpy as np
 
 from mtcore.corpus.text import Text, TextBlock
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
-from mtcore.count.counts import MAX_ORDER, Counts
-from mtcore.count.layout import Layout, padded
+from mtcore.count.counts import Counts
+from mtcore.count.layout import MAX_ORDER, Layout, padded
 from mtcore.count.markers import mark, marker_ids, with_markers
 from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.windows import count_listed, sorted_windows

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mtcore.count.counts import MAX_ORDER
+from mtcore.count.layout import MAX_ORDER
 from storage.columns import Ragged, take_spans
 from storage.errors import InputError
 from storage.jit import inline, leaf

@@ -41,7 +41,7 @@ def run_job(
     job: AnyJob,
     inputs: Url | Sequence[Url],
     out: Url,
-    settings: JobSettings = JobSettings(),
+    settings: JobSettings | None = None,
     engine: Engine | None = None,
 ) -> JobResult:
     """Run a Job, a StreamingJob or `module:name`. With no `engine`, start one for the run."""
@@ -49,7 +49,7 @@ def run_job(
         with Engine() as own:
             return run_job(job, inputs, out, settings, own)
     urls = [*map(files.absolute, [inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-    root, settings = files.absolute(out), resolve(settings)
+    root, settings = files.absolute(out), resolve(settings or JobSettings())
     if not isinstance(job, StreamingJob):
         engine.use_processes()
 

@@ -46,6 +46,9 @@ class LineSplit:
         first = split.line + start
         return f"{self.file}, lines {first + 1:,} to {first + self.block.lines:,}"
 
+    def stored_spans(self) -> list[tuple[str, int, int]]:
+        return self.block.stored_spans()
+
     def pairs(self) -> Iterator[tuple[Any, str]]:
         return itertools.chain.from_iterable(map(self._pairs, self._pieces()))
 
@@ -83,6 +86,9 @@ class SequenceSplit:
 
     def __str__(self) -> str:
         return f"{self.file}, bytes {self.start:,} to {self.stop:,}"
+
+    def stored_spans(self) -> list[tuple[str, int, int]]:
+        return [(self.file, self.start, self.stop)]
 
     def pairs(self, as_text: bool = False) -> Iterator[tuple[Any, Any]]:
         filesystem, path = files.locate(self.file)

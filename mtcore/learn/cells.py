@@ -41,12 +41,16 @@ class RowError(InputError):
 
 
 class Layout(NamedTuple):
-    """How to read rows: `columns` are the positions wanted among `names`."""
+    """How to read rows: `columns` are the positions wanted among `names`.
+
+    In the columns `certain` the decimal mark was given or seen, so 1,234 is not in doubt there.
+    """
 
     delimiter: str
     decimal: str
     names: list[str]
     columns: list[int]
+    certain: frozenset[int] = frozenset()
 
     def row(self, line: str) -> list[float] | None:
         """The wanted numbers, or None for an empty row."""
@@ -59,10 +63,12 @@ class Layout(NamedTuple):
                 f"Put quotes around a cell that holds {self.delimiter!r}."
             )
         cells += [""] * (len(self.names) - len(cells))
-        return [self._value(cells[column], self.names[column]) for column in self.columns]
+        return [self._value(cells[column], column) for column in self.columns]
 
-    def _value(self, cell: str, name: str) -> float:
-        value = number(cell, self.decimal)
+    def _value(self, cell: str, column: int) -> float:
+        name, value = self.names[column], number(cell, self.decimal)
+        if value is None and column in self.certain and reads_either_way(cell):
+            value = number(cell.replace(_OTHER_MARK[self.decimal], ""), self.decimal)
         if value is not None and abs(value) <= MAX_MAGNITUDE:
             return value
         if not cell:
@@ -73,7 +79,7 @@ class Layout(NamedTuple):
         if is_number(cell):
             raise RowError(
                 f"{holds}, but the decimal mark is taken to be {self.decimal!r}. Write all numbers "
-                "with one mark and no thousands separator, or give the mark with --decimal."
+                "with one mark. If the other one separates thousands, give the mark with --decimal."
             )
         raise RowError(
             f"{holds}, which is not a number. Write a plain number with no unit, or choose other "

@@ -42,6 +42,7 @@ class RowStream:
         self._layout: Layout | None = None
         self._title: str | None = None
         self._wrapped: list[str] = []
+        self._is_given = decimal is not None
         self._line = 0
 
     def read(self, lines: Ragged) -> Numbers:
@@ -133,4 +134,5 @@ class RowStream:
 
     def _layout_of(self, delimiter: str, names: list[str]) -> Layout:
         columns = [names.index(name) for name in self._schema.features]
-        return Layout(delimiter, usual_mark(delimiter), names, columns)
+        certain = frozenset(columns if self._is_given else ())
+        return Layout(delimiter, usual_mark(delimiter), names, columns, certain)

@@ -109,7 +109,13 @@ class Head:
 
     def layout(self, wanted: list[str]) -> Layout:
         columns = [self.names.index(self.resolve(name)) for name in wanted]
-        return Layout(self.delimiter, self._decimal(columns), self.names, columns)
+        mark = self._decimal(columns)
+        certain = frozenset(c for c in columns if self._options.decimal or self._shows(mark, c))
+        return Layout(self.delimiter, mark, self.names, columns, certain)
+
+    def _shows(self, mark: str, column: int) -> bool:
+        cells = (row.cells[column] for row in self.rows if column < len(row.cells))
+        return any(mark in cell and proven_mark(cell) == mark for cell in cells)
 
     def _split(self, lines: list[str], line: int) -> Iterator[_Row]:
         """The rows from `line` on. Those above the first with a number may span lines."""
@@ -202,7 +208,7 @@ class Head:
                 raise self._error(
                     row,
                     f"{cell!r} may have a decimal mark or a thousands separator. Pass --decimal "
-                    f"{cell[-4]!r} for the first, or save the file without thousands separators.",
+                    f"with the file's decimal mark, '.' or ','.",
                 )
         return usual
 

@@ -64,7 +64,7 @@ class _Lines(NamedTuple):
 
 @inline
 def _separates(byte: int) -> bool:
-    return byte == _SPACE or byte == _TAB or byte == _RETURN
+    return (byte == _SPACE) | (byte == _TAB) | (byte == _RETURN)
 
 
 @leaf

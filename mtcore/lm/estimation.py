@@ -73,7 +73,7 @@ def estimate(
             written = engine.gather(parts.map(_write_range, shared, destination), "Smoothing")
         files.remove(folder)
     if kept < words.size:
-        words = Words.of(take(words.by_id(), np.arange(kept)))
+        words = Words.of(take(words.by_id, np.arange(kept)))
     finish_model(draft, written, words)
     draft.statistics |= {"sentences": int(counts[END]), "words": int(counts.sum() - counts[END])}
 

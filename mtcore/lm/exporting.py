@@ -6,15 +6,19 @@ import numpy as np
 
 from mtcore.lm import probing
 from mtcore.lm.arpa_lines import Spellings, format_entries
-from mtcore.lm.model import StoredModel, read_batch
+from mtcore.lm.continuations import continuations
+from mtcore.lm.model import VERSION, StoredModel, read_batch
 from mtcore.lm.probing import BACKOFF, Tables
 from storage.artifact import Artifact
+from storage.columns import Ragged, take
+
+__all__ = ["EXPORTS", "VERSION", "arpa_text", "entries"]
 
 
 def arpa_text(artifact: Artifact) -> Iterator[bytes]:
     """The same model gives the same bytes, however its pages were cut."""
     model = StoredModel.open(artifact)
-    words = model.words.by_id()
+    words = model.words.by_id
     spellings = Spellings(words.data, words.offsets[:-1], words.offsets[1:])
     counts = "".join(f"ngram {order}={count}\n" for order, count in enumerate(model.ngrams, 1))
     yield f"\\data\\\n{counts}".encode()
@@ -22,6 +26,20 @@ def arpa_text(artifact: Artifact) -> Iterator[bytes]:
         yield f"\n\\{depth + 1}-grams:\n".encode()
         yield from _section(model, depth, spellings)
     yield b"\n\\end\\\n"
+
+
+def entries(artifact: Artifact, key: str) -> Iterator[str]:
+    """The n-grams that have `key` as their context, likeliest first."""
+    model = StoredModel.open(artifact)
+    context = model.words.vocabulary.encode(Ragged.of_strings([key])).data
+    if len(context) >= model.order or (context < 0).any():
+        return
+    words, probabilities, _ = continuations(model, model.words.ids[context])[-1]
+    ranks = np.lexsort((words, -probabilities))
+    spellings = model.words.by_id
+    start = take(spellings, model.words.ids[context]).to_strings()
+    for word, rank in zip(take(spellings, words[ranks]).to_strings(), ranks, strict=True):
+        yield f"{probabilities[rank]:.6f}\t{' '.join([*start, word])}"
 
 
 def _section(model: StoredModel, depth: int, spellings: Spellings) -> Iterator[bytes]:
@@ -41,3 +59,6 @@ def _backoffs(model: StoredModel, depth: int) -> Tables:
     for tree in map(read_batch, model.batches()):
         probing.insert(tables, probing.hash_tree(tree, model.order)[1], depth, BACKOFF)
     return tables
+
+
+EXPORTS = {"arpa": arpa_text}

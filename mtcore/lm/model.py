@@ -9,11 +9,13 @@ import numpy as np
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.lm import restriction
 from mtcore.lm.automaton import Automaton, automaton_bytes, build_automaton
-from mtcore.lm.packing import packing_for, unpack
-from mtcore.lm.tree import END, UNKNOWN, Tree, join_trees
+from mtcore.lm.packing import pack, packing_for, unpack
+from mtcore.lm.tree import END, NO_WORD, UNKNOWN, Tree, join_trees
 from mtcore.lm.words import Words
+from storage import files, folders
 from storage.artifact import Artifact
 from storage.columns import Ragged, Rows
+from storage.errors import InputError
 from storage.keys import search
 from storage.tablet import TabletInfo, open_tablet
 
@@ -34,7 +36,15 @@ class StoredModel:
 
     @staticmethod
     def open(model: Artifact | str) -> "StoredModel":
-        return StoredModel(Artifact.open(model, KIND, VERSION) if isinstance(model, str) else model)
+        if isinstance(model, Artifact):
+            return StoredModel(model)
+        if (
+            ".arpa" in model.rpartition("/")[2]
+            and files.exists(model)
+            and not folders.is_ours(model)
+        ):
+            raise InputError(f"{model} is not a model's folder. Read it in with `mtflows import`.")
+        return StoredModel(Artifact.open(model, KIND, VERSION))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return StoredModel, (self.artifact,)
@@ -67,9 +77,14 @@ class StoredModel:
         tablets = self.table.tablets()
         return [(info, start) for info in tablets for start in range(0, info.rows, BATCH_PAGES)]
 
-    def pages_of(self, contexts: np.ndarray) -> np.ndarray:
-        """The numbers of the pages that would hold the contexts with these keys."""
-        return np.unique(search(self._keys, contexts, "right") - 1)
+    def pages_of(self, histories: np.ndarray) -> np.ndarray:
+        """The pages that would hold any suffix of these (n, order - 1), newest word first."""
+        fields = np.full((len(histories), self.order), NO_WORD, np.int32)
+        wanted = np.arange(len(self._keys)) == 0
+        for age in range(self.order - 1):
+            fields[:, age] = histories[:, age]
+            wanted[search(self._keys, pack(self.packing, fields), "right") - 1] = True
+        return np.flatnonzero(wanted)
 
     def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
         """Through `Table.lookup`, so from the block cache or from tablet servers."""

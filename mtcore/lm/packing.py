@@ -39,7 +39,7 @@ def pack(packing: Packing, fields: np.ndarray) -> np.ndarray:
 
 
 def pack_ngrams(packing: Packing, ngrams: np.ndarray) -> np.ndarray:
-    """Keys for n-grams (n, length) as they are written. A last word of NO_WORD gives a context's."""
+    """Keys for n-grams (n, length) as they are written. With NO_WORD last, a context's."""
     fields = np.full((len(ngrams), packing.order), NO_WORD, np.int32)
     fields[:, : ngrams.shape[1] - 1] = ngrams[:, :-1][:, ::-1]
     fields[:, -1] = ngrams[:, -1]

@@ -76,6 +76,17 @@ def hash_tree(tree: Tree, order: int) -> tuple[Hashed, Hashed]:
     return ngrams, contexts
 
 
+def hash_tokens(tokens: np.ndarray, order: int) -> Hashed:
+    """Every n-gram in `tokens`, each with a weight of 1."""
+    codes = np.empty(len(tokens), np.uint64)
+    _fill_codes(tokens, codes)
+    levels = [codes]
+    for depth in range(1, order):
+        levels.append(levels[-1][:-1] * _AGE + codes[depth:])
+    starts = np.cumsum([0, *map(len, levels)])
+    return Hashed(np.concatenate(levels), np.ones(starts[-1], np.float32), starts)
+
+
 def score_tokens(tables: Tables, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each token's log10 probability and matched order. NO_WORD must end every sentence."""
     scores, orders = np.zeros(len(tokens), np.float32), np.zeros(len(tokens), np.uint8)
@@ -146,6 +157,12 @@ def _probe(tables: Tables, table: _Table, hashed: np.uint64) -> tuple[np.uint64,
         if found == _FREE or (found == tag and tables.cells[cell] == np.uint32(hashed)):
             return at, cell
         slot = slot + 1 if slot + 1 < table.slots else 0
+
+
+@leaf
+def _fill_codes(tokens: np.ndarray, codes: np.ndarray) -> None:
+    for position in range(len(tokens)):
+        codes[position] = _code(tokens[position])
 
 
 @leaf

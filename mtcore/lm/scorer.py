@@ -1,63 +1,67 @@
-"""Loads a model into hash tables, and scores batches of sentences with it."""
+"""Scores batches of sentences, and adds the scores up to a perplexity."""
 
-import os
+import math
 import threading
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from mtcore.lm import probing
-from mtcore.lm.model import Batch, StoredModel, read_batch
-from mtcore.lm.probing import BACKOFF, PROBABILITY, Tables
+from mtcore.lm import loading, probing
+from mtcore.lm.model import StoredModel
+from mtcore.lm.probing import Tables
 from mtcore.lm.sentences import Totals, add_up, mark_sentences
-from mtcore.lm.tree import Tree
 from storage.columns import Ragged
 
 SCORE_PLACES = 6
-_MOST_THREADS = 8
+# Reading the pages for one n-gram takes about as long as loading this many n-grams.
+_NGRAMS_PER_LOOKUP = 10_000
+_ALWAYS_LOADED = 1_000_000
+_LARGEST_EXPONENT = 300.0
 
 
-def thread_count() -> int:
-    return min(os.cpu_count() or 1, _MOST_THREADS)
+class Scorer:
+    """Reads what each batch needs, until loading the whole model would have been cheaper.
+
+    So the first answer comes at once. A model that needs more than `memory` is never loaded.
+    """
+
+    def __init__(self, model: StoredModel, memory: float = math.inf) -> None:
+        self.model = model
+        self.fits = probing.table_bytes(model.ngrams) <= memory
+        self._memory = memory
+        self._patience = sum(model.ngrams) - _ALWAYS_LOADED if self.fits else math.inf
+        self._whole: Tables | None = None
+        self._loading = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scorer, (self.model, self._memory)
+
+    def load(self) -> Tables:
+        with self._loading:
+            if self._whole is None:
+                self._whole = loading.whole_tables(self.model)
+            return self._whole
+
+    def mark(self, lines: Ragged, bos: bool = True, eos: bool = True) -> np.ndarray:
+        """The lines as the tokens that `score_tokens` takes."""
+        return mark_sentences(*self.model.words.encode(lines), bos, eos)
+
+    def score_tokens(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each token's log10 probability, and the length of the n-gram that gave it."""
+        tables = self._whole
+        if tables is None:
+            self._patience -= len(tokens) * self.model.order * _NGRAMS_PER_LOOKUP
+            tables = self.load() if self._patience < 0 else loading.tables_for(self.model, tokens)
+        return probing.score_tokens(tables, tokens)
+
+    def score_lines(self, lines: Ragged, bos: bool = True, eos: bool = True) -> Totals:
+        tokens = self.mark(lines, bos, eos)
+        return add_up(tokens, self.score_tokens(tokens)[0], lines.rows)
 
 
-def load_tables(model: StoredModel) -> Tables:
-    tables = probing.empty_tables(model.ngrams)
-    locks = [threading.Lock() for _ in model.ngrams]
-
-    def load(batch: Batch) -> None:
-        _insert(tables, read_batch(batch), locks)
-
-    with ThreadPoolExecutor(thread_count()) as pool:
-        list(pool.map(load, model.batches()))
-    return tables
-
-
-def tables_of(trees: Iterable[Tree], order: int) -> Tables:
-    """Tables for a part of a model."""
-    trees = list(trees)
-    counts = sum(np.bincount(tree.depths, tree.fanouts, order) for tree in trees)
-    tables = probing.empty_tables(np.asarray(counts, np.int64).tolist())
-    for tree in trees:
-        _insert(tables, tree, [threading.Lock() for _ in range(order)])
-    return tables
-
-
-def _insert(tables: Tables, tree: Tree, locks: list[threading.Lock]) -> None:
-    ngrams, contexts = probing.hash_tree(tree, len(locks))
-    for depth, lock in enumerate(locks):
-        with lock:
-            probing.insert(tables, ngrams, depth, PROBABILITY)
-            probing.insert(tables, contexts, depth, BACKOFF)
-
-
-def score_sentences(
-    tables: Tables, sentences: Ragged, bos: bool = True, eos: bool = True
-) -> Totals:
-    tokens = mark_sentences(sentences.data, sentences.offsets, bos, eos)
-    return add_up(tokens, probing.score_tokens(tables, tokens)[0], sentences.rows)
+def perplexities(totals: Totals) -> np.ndarray:
+    return 10 ** np.minimum(-totals.scores / np.maximum(totals.tokens, 1), _LARGEST_EXPONENT)
 
 
 @dataclass(frozen=True)
@@ -87,15 +91,18 @@ class Perplexity:
     def without_unknown(self) -> float:
         return _perplexity(self.score - self.unknown_score, self.tokens - self.unknown)
 
-    def report(self) -> str:
-        share = self.unknown / max(self.tokens - self.sentences, 1)
-        return (
-            f"Perplexity: {self.with_unknown:.3f}\n"
-            f"Perplexity without unknown words: {self.without_unknown:.3f}\n"
-            f"Unknown words: {self.unknown} ({share:.2%} of the words)\n"
-            f"Tokens, with sentence ends: {self.tokens}"
-        )
+    @property
+    def unknown_share(self) -> float:
+        return self.unknown / max(self.tokens - self.sentences, 1)
+
+    def facts(self) -> dict[str, str]:
+        return {
+            "Perplexity": f"{self.with_unknown:.3f}",
+            "Perplexity without unknown words": f"{self.without_unknown:.3f}",
+            "Unknown words": f"{self.unknown} ({self.unknown_share:.2%} of the words)",
+            "Tokens, with sentence ends": f"{self.tokens}",
+        }
 
 
 def _perplexity(score: int, tokens: int) -> float:
-    return float(10 ** (-score / 10**SCORE_PLACES / max(tokens, 1)))
+    return float(10 ** min(-score / 10**SCORE_PLACES / max(tokens, 1), _LARGEST_EXPONENT))

@@ -23,7 +23,7 @@ def mark_sentences(words: np.ndarray, offsets: np.ndarray, bos: bool, eos: bool)
     A marker in the text is skipped, as in training, unless it stands where none is added.
     """
     tokens = np.empty(len(words) + 3 * (len(offsets) - 1), np.int32)
-    return tokens[: _mark(words, offsets, bos, eos, tokens)]
+    return tokens[: _mark(words, offsets, bool(bos), bool(eos), tokens)]
 
 
 def add_up(tokens: np.ndarray, scores: np.ndarray, sentences: int) -> Totals:

@@ -9,17 +9,19 @@ import numpy as np
 from mtcore.corpus import encoded
 from mtcore.corpus.encoded import Block, Corpus
 from mtcore.corpus.text import Text
-from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies, split_tokens
+from mtcore.corpus.vocabulary import Vocabulary, split_tokens
 from mtcore.count.counts import Counts
 from mtcore.count.layout import Layout
+from mtcore.count.merging import merge_counts, open_counts
 from mtcore.lm.estimation import estimate
 from mtcore.lm.model import KIND, VERSION
 from mtcore.lm.packing import Packing, packing_for
 from mtcore.lm.settings import LmSettings
-from mtcore.lm.tree import BEGIN, END
+from mtcore.lm.tree import BEGIN, END, NO_WORD
 from mtcore.lm.windows import counted_windows, longest_ngrams
 from mtcore.lm.words import Words
 from mtcore.mapreduce.engine import Engine
+from storage import files
 from storage.artifact import Artifact, Draft
 from storage.columns import Rows, take
 from storage.errors import InputError
@@ -38,6 +40,8 @@ def train_lm(
     vocabulary: Text | None = None,
 ) -> Artifact:
     """With a `vocabulary`, the model has exactly its words, and others count as <unk>."""
+    if not corpus.lines:
+        raise InputError("There are no sentences to train a language model on.")
 
     def build(draft: Draft) -> None:
         words, counts = _choose_words(corpus.vocabulary, vocabulary)
@@ -52,34 +56,39 @@ def train_lm(
 
 def train_from_counts(
     engine: Engine,
-    saved: Sequence[Counts],
+    saved: Counts,
     out: str,
     settings: LmSettings = DEFAULT_SETTINGS,
     vocabulary: Text | None = None,
 ) -> Artifact:
-    """The model that the texts of all these counts would give together."""
-    for each in saved:
-        _check_counts(each, settings.order)
+    """The model that the counted text itself would give."""
+    _check_counts(saved, settings.order, saved.artifact.url)
 
     def build(draft: Draft) -> None:
-        seen = saved[0].vocabulary
-        for each in saved[1:]:
-            seen = merge_vocabularies(seen, each.vocabulary)
-        words, counts = _choose_words(seen, vocabulary)
+        words, counts = _choose_words(saved.vocabulary, vocabulary)
         packing = packing_for(settings.order, words.size)
-        step = _block_rows(engine, packing) // max(each.order for each in saved)
+        step = _block_rows(engine, packing) * 2 // (saved.order + 1)
         pieces = [
-            (source, info, start, start + step)
-            for source, each in enumerate(saved)
-            for info in each.table.tablets()
+            (info, start, start + step)
+            for info in saved.table.tablets()
             for start in range(0, info.rows, step)
         ]
-        sources = engine.share([(each.layout, words.find(each.vocabulary.words)) for each in saved])
-        runs = engine.bag(pieces).map(_read_counts, sources, packing)
+        ids = engine.share(np.append(words.find(saved.vocabulary.words), np.int32(NO_WORD)))
+        runs = engine.bag(pieces).map(_read_counts, saved.layout, ids, packing)
         estimate(engine, draft, runs, words, counts, settings)
 
-    inputs = [each.artifact.fingerprint for each in saved]
-    return _stage(engine, out, settings, inputs, vocabulary, build)
+    return _stage(engine, out, settings, [saved.artifact.fingerprint], vocabulary, build)
+
+
+def open_counts_for(
+    engine: Engine, urls: Sequence[str], out: str, order: int, encoding: str = "utf-8"
+) -> Counts:
+    """The sum of saved or exported counts, for a model of `order` that will be built at `out`."""
+    folder = files.join(out, "counts")
+    sources = open_counts(engine, urls, folder, encoding)
+    for url, source in zip(urls, sources, strict=True):
+        _check_counts(source, order, url)
+    return sources[0] if len(sources) == 1 else merge_counts(engine, sources, folder, order)
 
 
 def _stage(
@@ -98,8 +107,8 @@ def _stage(
     )
 
 
-def _check_counts(counts: Counts, order: int) -> None:
-    url = counts.artifact.url
+def _check_counts(counts: Counts, order: int, url: str) -> None:
+    """Refuse counts that cannot give a model of this order. The user knows them as `url`."""
     if counts.pruned:
         raise InputError(
             f"{url} holds pruned counts, and smoothing needs the rare n-grams too. "
@@ -139,12 +148,8 @@ def _count_block(block: Block, ids: np.ndarray, packing: Packing) -> Rows:
 
 
 def _read_counts(
-    piece: tuple[int, TabletInfo, int, int],
-    sources: list[tuple[Layout, np.ndarray]],
-    packing: Packing,
+    piece: tuple[TabletInfo, int, int], layout: Layout, ids: np.ndarray, packing: Packing
 ) -> Rows:
-    source, info, start, stop = piece
-    layout, ids = sources[source]
+    info, start, stop = piece
     rows = open_tablet(info).read(None, start, stop)
-    ngrams = np.append(ids, np.int32(-1))[layout.unpack(rows["key"])]
-    return longest_ngrams(packing, ngrams, rows["count"])
+    return longest_ngrams(packing, ids[layout.unpack(rows["key"])], rows["count"])

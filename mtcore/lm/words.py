@@ -3,7 +3,8 @@
 That keeps what is indexed by id in the cache, and makes stored ids compress.
 """
 
-from typing import NamedTuple
+import functools
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from storage.columns import Ragged, concatenate, take
 MARKERS = Ragged.of_bytes([b"<unk>", b"<s>", b"</s>"])
 
 
-class Words(NamedTuple):
+@dataclass(frozen=True)
+class Words:
     vocabulary: Vocabulary
     ids: np.ndarray  # int32: the id of each word of `vocabulary`, and last that of all other words
 
@@ -49,5 +51,6 @@ class Words(NamedTuple):
         encoded = self.vocabulary.encode(lines)
         return Ragged(self.ids.take(encoded.data), encoded.offsets)
 
+    @functools.cached_property
     def by_id(self) -> Ragged:
         return take(self.vocabulary.words, np.argsort(self.ids[:-1]))

@@ -1,6 +1,5 @@
 """Writes a system as a folder that Moses decodes with."""
 
-import gzip
 import logging
 from collections.abc import Iterable
 
@@ -40,7 +39,7 @@ def export_moses(artifact: Artifact, to: str) -> None:
     for omission in omissions:
         log.warning("Left out of the export: %s.", omission)
     for name, pieces in contents.items():
-        _write_compressed(files.join(to, name), pieces)
+        files.write_pieces(files.join(to, name), pieces)
     comments = "".join(f"# Left out: {omission}.\n" for omission in omissions)
     text = comments + _configuration(system, table, f"{to}/" if is_portable else "")
     files.write_bytes(files.join(to, INI), text.encode())
@@ -95,13 +94,3 @@ def _configuration(system: System, table: PhraseTable, folder: str) -> str:
     return "\n".join(
         f"[{title}]\n" + "".join(f"{line}\n" for line in lines) for title, lines in sections.items()
     )
-
-
-def _write_compressed(url: str, pieces: Iterable[files.Buffer]) -> None:
-    filesystem, path = files.locate(url)
-    with files.naming("write", url):
-        if not filesystem.async_impl:
-            filesystem.makedirs(path.rpartition("/")[0], exist_ok=True)
-        with filesystem.open(path, "wb") as file, gzip.GzipFile("", "wb", 1, file, 0) as packed:
-            for piece in pieces:
-                packed.write(memoryview(piece))

@@ -33,10 +33,10 @@ _KENLM_BINARY = b"mmap lm http://kheafield.com/code"
 log = logging.getLogger("mtflows")
 
 
-def import_moses(engine: Engine, url: str, out: str) -> Artifact:
+def import_moses(engine: Engine, url: str, out: str, encoding: str = "utf-8") -> Artifact:
     """The system takes tokenized text, and scores each derivation as Moses does."""
     url = files.absolute(url)
-    lines = (line for batch in read_lines(url) for line in batch.text.to_strings())
+    lines = (line for batch in read_lines(url, encoding) for line in batch.text.to_strings())
     configuration = ini.parse(lines, url)
     for section in configuration.ignored:
         log.warning("%s: [%s] is ignored, so translations may differ from Moses's.", url, section)
@@ -49,10 +49,10 @@ def import_moses(engine: Engine, url: str, out: str) -> Artifact:
     kind = reordering and reordering.reordering
     shape = Shape(design.search.max_phrase_length, phrases.size, kind or "none")
     with engine.output(out):
-        texts = [scan(engine, [table]) for table in tables]
+        texts = [scan(engine, [table], encoding) for table in tables]
         table = import_tables(engine, texts, files.join(out, "phrases"), shape)
         models = [
-            import_arpa(engine, arpa, files.join(out, f"lm{index}"))
+            import_arpa(engine, arpa, files.join(out, f"lm{index}"), encoding)
             for index, arpa in enumerate(arpas)
         ]
         return create_system(engine, out, table, models, design)

@@ -40,9 +40,6 @@ class TableLines:
         )
         for field, name in (SOURCE, "source"), (TARGET, "target"):
             self._refuse(
-                self.lengths[:, field] == 0, f"the {name} phrase is empty. Remove the line."
-            )
-            self._refuse(
                 self.lengths[:, field] > LONGEST_PHRASE,
                 f"the {name} phrase has over {LONGEST_PHRASE} words. Remove the line.",
             )

@@ -43,7 +43,7 @@ class _Words(NamedTuple):
 def import_tables(engine: Engine, texts: list[Text], out: str, shape: Shape) -> Artifact:
     """`texts` are the phrase table, then the reordering table if there is one.
 
-    Source phrases longer than `shape.max_length` are left out: Moses never uses them.
+    Source phrases that are empty or longer than `shape.max_length` are left out, as in Moses.
     """
     phrases, *reordering = texts
 
@@ -108,7 +108,7 @@ def _rows(task: tuple[TextBlock, int], words: _Words, shape: Shape) -> Rows:
             "links": Ragged(np.zeros(0, np.uint8), np.zeros(size + 1, np.int64)),
             "counts": np.zeros((size, 3), np.float32),
         }
-    usable = source.lengths <= shape.max_length
+    usable = (source.lengths > 0) & (source.lengths <= shape.max_length)
     usable[np.repeat(np.arange(size), source.lengths)[source.data < 0]] = False
     rows = take(rows, usable)
     phrases = Packing.of(len(words.source), shape.max_length).pack(take(source, usable))

@@ -31,7 +31,7 @@ class Fields(NamedTuple):
     separator: bytes = b"\t"
 
     def sort_keys(self, lines: Ragged, stops: np.ndarray, with_line: bool = True) -> Ragged:
-        """Keys that sort by the spans, then by the line's key, which ends at `stops`, then by all."""
+        """Keys that sort by the spans, then by each line up to its stop, then by the rest."""
         return Ragged(*field_kernels.encode_keys(lines, stops, *self._arrays(), with_line))
 
     def lines(self, keys: Ragged, skip: int = 0) -> tuple[Ragged, np.ndarray]:

@@ -31,7 +31,7 @@ SAMPLE_LINES = 1000
 log = logging.getLogger("mtflows")
 
 
-def sort_text(engine: Engine, text: Text, out: str, order: LineOrder = LineOrder()) -> Artifact:
+def sort_text(engine: Engine, text: Text, out: str, order: LineOrder) -> Artifact:
     """A stream of the lines of `text`, in the order that `LC_ALL=C sort` gives."""
 
     def build(draft: Draft) -> None:

@@ -102,14 +102,18 @@ def check_dev_set(source: Text, references: Sequence[Text]) -> None:
     for reference in references:
         if reference.lines != source.lines:
             raise InputError(
-                f"{source.name} has {source.lines:,} lines but {reference.name} has "
+                f"{_name(source)} has {source.lines:,} lines but {_name(reference)} has "
                 f"{reference.lines:,}. A dev set's sides must match line for line."
             )
     if source.lines > MOST_LINES:
         raise InputError(
-            f"{source.name} has {source.lines:,} lines, and a dev set may have {MOST_LINES:,}. "
+            f"{_name(source)} has {source.lines:,} lines, and a dev set may have {MOST_LINES:,}. "
             "Keep 1,000 to 3,000 for tuning, and train on the rest."
         )
+
+
+def _name(text: Text) -> str:
+    return ", ".join(dict.fromkeys(split.name for split in text.splits))
 
 
 def _stalled(scores: list[float], patience: int) -> bool:

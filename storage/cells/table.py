@@ -108,6 +108,18 @@ class CellTable(CellReader):
         with self.batch() as batch:
             batch.put(row, family, column, value, timestamp)
 
+    def put_many(
+        self,
+        rows: Iterable[Bytes],
+        family: str,
+        columns: Bytes | Iterable[Bytes],
+        values: Iterable[Bytes],
+        timestamp: int | None = None,
+    ) -> None:
+        """Commit a batch of puts, with one column for them all or one for each."""
+        with self.batch() as batch:
+            batch.put_many(rows, family, columns, values, timestamp)
+
     def delete(self, row: Bytes, family: str | None = None, column: Bytes | None = None) -> None:
         """Commit a batch of one deletion."""
         with self.batch() as batch:

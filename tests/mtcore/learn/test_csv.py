@@ -105,6 +105,13 @@ def test_options_settle_what_is_ambiguous():
     assert read("x\n1,5\n2,5", delimiter=";") == [[1.5], [2.5]]
 
 
+def test_a_lone_mark_groups_thousands_only_where_the_column_shows_the_decimal_mark():
+    assert read("x;y\n1.234;1\n2,5;2") == [[1234, 1], [2.5, 2]]
+    assert read('x,y\n"1,234",1.5', decimal=".") == [[1234, 1.5]]
+    with pytest.raises(InputError, match=r"line 2: .* --decimal"):
+        read('x,y\n"1,234",1.5')
+
+
 def test_rows_to_predict_may_have_other_columns():
     names = {"features": ["x"], "columns": ["x", "y"]}
     assert streamed("name,x\nfirst,1", **names) == [[1]]
