@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from benchmarks.measure import MTFLOWS, Measurement, measure, print_table
 from pyarrow import csv
 
+from benchmarks.measure import MTFLOWS, Measurement, measure, print_table
 from mtcore.corpus.lines import read_lines
 
 FEATURES = [f"x{number}" for number in range(10)]

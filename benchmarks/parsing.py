@@ -6,9 +6,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.measure import MTFLOWS, measure, print_table
-
 from benchmarks.bracket_scores import Tree, f1, read_trees
+from benchmarks.measure import MTFLOWS, measure, print_table
 from mtcore.corpus.lines import open_input
 from mtcore.parse.grammar import load_parser
 

@@ -117,8 +117,8 @@ class _Run:
     def build_system(self, corpus: Artifact, lm_text: Text | None) -> Artifact:
         engine, settings = self._engine, self._settings
         source, target = (encode(engine, stream(corpus, side)) for side in ("source", "target"))
-        alignment = align_corpus(engine, source, target, self.url("align"), settings.align)
-        links = text_of_stream(self.keep("align", alignment).text)
+        alignment = align_corpus(engine, source, target, self.url("alignment"), settings.align)
+        links = text_of_stream(self.keep("alignment", alignment).text)
         url = self.url("phrases")
         phrases = build_phrase_table(engine, source, target, links, url, settings.phrases)
         texts = {"lm": stream(corpus, "monolingual")}

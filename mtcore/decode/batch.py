@@ -42,7 +42,7 @@ def decode_text(
     system: Artifact,
     text: Text,
     out: str,
-    settings: DecodeSettings = DecodeSettings(),  # noqa: B008
+    settings: DecodeSettings = DecodeSettings(),
     prepared: bool = False,
 ) -> Artifact:
     """A stream of translations in the order of `text`, or of n-best lists in Moses's format."""

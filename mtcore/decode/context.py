@@ -64,7 +64,11 @@ def _advance(places: np.ndarray, model: int, state: int, word: int) -> tuple[np.
 
 @leaf
 def score_in_isolation(
-    model: Automaton, word_offsets: np.ndarray, tokens: np.ndarray, isolated: np.ndarray, column: int
+    model: Automaton,
+    word_offsets: np.ndarray,
+    tokens: np.ndarray,
+    isolated: np.ndarray,
+    column: int,
 ) -> None:
     """Fill one model's column of `isolated`, and the states and rests of its `tokens`."""
     for pair in range(len(isolated)):

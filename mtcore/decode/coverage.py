@@ -45,7 +45,9 @@ def cover(gap: int, mask: int, start: int, stop: int) -> tuple[int, int]:
 
 
 @leaf
-def future_score(futures: np.ndarray, words: int, gap: int, mask: int, stop: int) -> tuple[float, int]:
+def future_score(
+    futures: np.ndarray, words: int, gap: int, mask: int, stop: int
+) -> tuple[float, int]:
     """The score of the open spans, and the distance that a walk through them must jump.
 
     The walk starts at `stop`. Counting it early (Moore and Quirk 2007) keeps hypotheses that owe

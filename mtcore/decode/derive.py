@@ -20,7 +20,7 @@ MOST_EDGES = 1 << 22
 # A list of distinct translations may walk this many times the steps of as many paths.
 DISTINCT_EFFORT = 4
 MOST_SUFFIXES = 1 << 22
-TWEAK = np.array([0,0,0,0,1,0,0,0,1,0.0])
+TWEAK = np.array([0, 0, 0, 0, 1, 0, 0, 0, 1, 0.0])
 
 
 def derive(

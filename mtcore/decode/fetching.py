@@ -110,7 +110,9 @@ class Fetcher:
         return Batch(pairs, automata, vocabulary, entries.links, origins)
 
 
-def _copy_unknown(entries: Entries, words: Ragged, target: Vocabulary) -> tuple[Entries, Vocabulary]:
+def _copy_unknown(
+    entries: Entries, words: Ragged, target: Vocabulary
+) -> tuple[Entries, Vocabulary]:
     """Give each word that has no entry of its own a pair that copies it.
 
     The result has a last score for such pairs, and a vocabulary of just the words in its targets.

@@ -88,7 +88,12 @@ def rank_options(pairs: Pairs, weights: np.ndarray, ranking: Ranking, tweak: np.
                 option.tail = mix(option.tail, np.float32(forward).view(np.int32))
                 columns[turn, index].score = option.estimate + hope + option.backward[turn]
                 columns[turn, index].index = index
-            best = max(best, option.estimate + tweak[2] * hope + tweak[3] * (option.backward[MONOTONE] + option.forward[MONOTONE]))
+            best = max(
+                best,
+                option.estimate
+                + tweak[2] * hope
+                + tweak[3] * (option.backward[MONOTONE] + option.forward[MONOTONE]),
+            )
         ranking.best[phrase] = best
         for turn in range(ORIENTATIONS):
             sort_ranks(columns[turn], first, stop)

@@ -83,7 +83,11 @@ def _open_edges(
                 edge.source, edge.target, edge.start, edge.stop = source, NONE, start, stop
                 edge.gap, edge.mask, edge.backward, edge.forward = gap, mask, backward, forward
                 edge.distortion = -distortion_weight * jump
-                edge.future = future - tweak[4] * distortion_weight * distance - (tweak[5] if distance else 0.0)
+                edge.future = (
+                    future
+                    - tweak[4] * distortion_weight * distance
+                    - (tweak[5] if distance else 0.0)
+                )
                 edge.first_option = ranking.starts[phrase]
                 edge.stop_option = ranking.starts[phrase + 1]
                 edge.stop_member = group.first_member + group.members
@@ -260,7 +264,17 @@ def search_sentence(
         first = stop
         size = _open_edges(spans, ranking, weights[DISTORTION], limits, lattice, covered, tweak)
         stop, floor = _fill_stack(
-            tokens, ranking, models, weights, limits, lattice, covered, covered == words, size, first, tweak
+            tokens,
+            ranking,
+            models,
+            weights,
+            limits,
+            lattice,
+            covered,
+            covered == words,
+            size,
+            first,
+            tweak,
         )
         tweak[6] += size
         tweak[7] += stop - first

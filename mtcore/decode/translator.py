@@ -49,7 +49,10 @@ class Translator:
     """
 
     def __init__(
-        self, system: str | os.PathLike[str] | Artifact, memory: int = MEMORY, prepared: bool = False
+        self,
+        system: str | os.PathLike[str] | Artifact,
+        memory: int = MEMORY,
+        prepared: bool = False,
     ) -> None:
         self.system = System.open(system if isinstance(system, Artifact) else os.fspath(system))
         self.decoder = Decoder(self.system, memory)
@@ -111,7 +114,9 @@ class Translator:
     ) -> list[list[Translation]]:
         decoder = self.decoder
         batch = decoder.fetch(self.tokenize(lines), locate, links)
-        found = decoder.candidates(batch, count, distinct=distinct) if count else decoder.best(batch)
+        found = (
+            decoder.candidates(batch, count, distinct=distinct) if count else decoder.best(batch)
+        )
         texts = batch.vocabulary.decode(found.words).to_strings()
         if self._target:
             rows = np.repeat(np.arange(len(lines)), np.diff(found.offsets))

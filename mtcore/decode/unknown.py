@@ -84,7 +84,9 @@ def _read_pieces(pieces: set[str], table: PhraseTable) -> dict[str, Reading]:
     spellings = take(table.source.words, ids).to_strings()
     counts = table.source.counts[ids].tolist()
     best: dict[str, Reading] = {}
-    for row, word, spelling, count in zip(rows.tolist(), ids.tolist(), spellings, counts, strict=True):
+    for row, word, spelling, count in zip(
+        rows.tolist(), ids.tolist(), spellings, counts, strict=True
+    ):
         piece, form = forms[row]
         added = len(spelling) - len(form)
         if added == 0 or (added <= LONGEST_ENDING and len(form) >= SHORTEST_STEM):

@@ -189,7 +189,9 @@ def _descend(member: Member, rows: int, rivals: int, rate: np.float32, scratch: 
         for unit in range(MEMBER_WIDTH):
             score += hidden[unit] * outputs[at, unit]
         belief = one / (one + math.exp(_LOG_NOISE - score))
-        step = rate * (np.float32(rival == 0) * (one - belief) - np.float32(scratch.draws[rival]) * belief)
+        step = rate * (
+            np.float32(rival == 0) * (one - belief) - np.float32(scratch.draws[rival]) * belief
+        )
         biases[at] += step
         for unit in range(MEMBER_WIDTH):
             gradient[unit] += step * outputs[at, unit]

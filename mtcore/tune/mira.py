@@ -22,7 +22,17 @@ def optimize(pool: Pool, weights: np.ndarray, random: np.random.Generator) -> np
     best, highest = weights, -1.0
     weights, weight_sum, picks = weights.copy(), np.zeros_like(weights), chosen.copy()
     for done in range(1, EPOCHS + 1):
-        epoch(pool, random.permutation(sentences), weights, rates, STEP, chosen, total, weight_sum, MODE)
+        epoch(
+            pool,
+            random.permutation(sentences),
+            weights,
+            rates,
+            STEP,
+            chosen,
+            total,
+            weight_sum,
+            MODE,
+        )
         average = weight_sum / (done * sentences)
         choose(pool, average, scores, picks)
         score = bleu(pool.statistics[:, picks].sum(axis=1, dtype=np.float64))
@@ -71,7 +81,9 @@ def choose(pool: Pool, weights: np.ndarray, scores: np.ndarray, chosen: np.ndarr
 
 
 @leaf
-def fill_gains(pool: Pool, start: int, rest: np.ndarray, slopes: np.ndarray, gains: np.ndarray) -> None:
+def fill_gains(
+    pool: Pool, start: int, rest: np.ndarray, slopes: np.ndarray, gains: np.ndarray
+) -> None:
     """Corpus BLEU times its length, up to a constant, if each candidate joined the `rest`.
 
     One sentence moves the precisions so little that they are linear in its statistics.
@@ -126,10 +138,16 @@ def epoch(
         loss = (gains[hope] - gains[fear]) - (scores[hope] - scores[fear])
         norm = 0.0
         for f in range(len(weights)):
-            norm += rates[f] * (pool.features[f, start + hope] - pool.features[f, start + fear]) ** 2
+            norm += (
+                rates[f] * (pool.features[f, start + hope] - pool.features[f, start + fear]) ** 2
+            )
         if loss > 0 and norm > 0:
             step = min(max_step, loss / norm)
             for f in range(len(weights)):
-                weights[f] += step * rates[f] * (pool.features[f, start + hope] - pool.features[f, start + fear])
+                weights[f] += (
+                    step
+                    * rates[f]
+                    * (pool.features[f, start + hope] - pool.features[f, start + fear])
+                )
         for f in range(len(weights)):
             weight_sum[f] += weights[f]

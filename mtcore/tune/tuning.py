@@ -53,7 +53,7 @@ def tune_system(
     source: Text,
     references: Sequence[Text],
     out: str,
-    settings: TuneSettings = TuneSettings(),  # noqa: B008
+    settings: TuneSettings = TuneSettings(),
     prepared: bool = False,
 ) -> Artifact:
     """`system` with the weights of the iteration whose dev BLEU was highest."""
