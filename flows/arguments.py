@@ -16,7 +16,7 @@ from flows.config import read_config
 from flows.parameters import POSITIONAL, SIZE_PATTERN, FlowParameters, ToolParameters
 from storage.errors import UsageError
 
-_SWITCHES = {
+SWITCHES = {
     "direct": "Run the same stages without Prefect's server and its start-up time.",
     "quiet": "Say nothing but warnings and errors.",
 }
@@ -47,7 +47,7 @@ def parse(command: str, model: type[ToolParameters], example: str, arguments: li
     given, unknown = parser.parse_known_args(arguments)
     if unknown:
         word = next((each.partition("=")[0] for each in unknown if each.startswith("-")), "")
-        known = map(flag, [*model.model_fields, *_SWITCHES, "config"])
+        known = map(flag, [*model.model_fields, *SWITCHES, "config"])
         problem = f"has no flag {word}." if word else f"did not expect '{unknown[0]}'."
         raise UsageError(
             f"{command} {problem}{suggestion(word, known)} See `{parser.prog} --help`."
@@ -55,14 +55,23 @@ def parse(command: str, model: type[ToolParameters], example: str, arguments: li
     values = {name: value for name, value in vars(given).items() if value not in (None, [])}
     places = {}
     if config := values.pop("config", None):
-        stored = known_keys(read_config(config), [*model.model_fields, *_SWITCHES], config)
+        stored = known_keys(_for(command, config), [*model.model_fields, *SWITCHES], config)
         places = dict.fromkeys(stored.keys() - values.keys(), config)
         values = stored | values
-    for name in _SWITCHES:
+    for name in SWITCHES:
         if not isinstance(values.get(name, False), bool):
             raise UsageError(f"{config}: {name} must be true or false.")
-    direct, quiet = (values.pop(name, False) for name in _SWITCHES)
+    direct, quiet = (values.pop(name, False) for name in SWITCHES)
     return Call(validate(model, values, places), direct, quiet)
+
+
+def _for(command: str, config: str) -> dict[str, Any]:
+    """A file that `serve` deploys also runs once, now, as a `--config`."""
+    table = read_config(config)
+    table.pop("schedule", None)
+    if (flow := table.pop("flow", command)) != command:
+        raise UsageError(f"{config} is for {flow}, not for {command}.")
+    return table
 
 
 def known_keys(table: Mapping[str, Any], names: list[str], place: str) -> dict[str, Any]:
@@ -124,8 +133,8 @@ def _parser(command: str, model: type[ToolParameters], example: str) -> _Parser:
         shared.add_argument(
             "--config", metavar="FILE", help="TOML with these flags as keys. Flags override it."
         )
-    for name in _SWITCHES if is_flow else ["quiet"]:
-        shared.add_argument(flag(name), action="store_const", const=True, help=_SWITCHES[name])
+    for name in SWITCHES if is_flow else ["quiet"]:
+        shared.add_argument(flag(name), action="store_const", const=True, help=SWITCHES[name])
     return parser
 
 

@@ -34,6 +34,9 @@ TOOLS = {
     "export": "Print an artifact as text",
     "import": "Read an ARPA file or a Moses system",
     "inspect": "Show what an artifact is, or one key's entries",
+    "rollback": "Make an earlier version of a system the current one",
+    "serve": "Start the Prefect server and UI, with flows and schedules",
+    "configs": "List the example configs",
     "store": "Work with a replicated chunk store",
 }
 

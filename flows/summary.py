@@ -13,12 +13,16 @@ if TYPE_CHECKING:
 
 @dataclass
 class Summary:
-    """`output` is a result, for standard output. The rest goes to standard error."""
+    """`output` is a result, for standard output. `samples` are for Prefect's artifact alone.
+
+    The rest goes to standard error.
+    """
 
     artifact: "Artifact | None"
     facts: Mapping[str, str] = field(default_factory=dict)
     next_command: Sequence[str] = ()
     output: str = ""
+    samples: str = ""
 
     def lines(self) -> list[str]:
         width = max(map(len, self.facts), default=0)

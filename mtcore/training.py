@@ -47,14 +47,12 @@ class TrainSettings:
     tuning: TuneSettings | None = field(default_factory=TuneSettings)
 
 
-def train_system(
-    engine: Engine, data: TrainingData, out: str, settings: TrainSettings, stages: str | None = None
-) -> Artifact:
-    """The system at `out`. Its parts are its models and all other stages, which lie in `stages`."""
+def train_system(engine: Engine, data: TrainingData, out: str, settings: TrainSettings) -> Artifact:
+    """The system at `out`. Its parts are its models and all its other stages."""
     if data.dev:
         check_dev_set(data.dev[0], data.dev[1:])
-    with engine.output(stages or out):
-        run = _Run(engine, files.absolute(stages or out), settings)
+    with engine.output(out):
+        run = _Run(engine, files.absolute(out), settings)
         corpus = run.prepare(data)
         system = run.build_system(corpus, data.lm_text)
         dev = dev_set(corpus, data.dev)
@@ -143,7 +141,7 @@ class _Run:
 
     def test(self, system: Artifact, test: Sequence[Text]) -> None:
         decoded = self.keep("test", decode_text(self._engine, system, test[0], self.url("test")))
-        settings = EvaluationSettings(bleu_tokenizer(self._settings))
+        settings = scoring(self._settings)
         translations, url = text_of_stream(decoded.text), self.url("evaluation")
         self.keep("evaluation", evaluate(self._engine, translations, test[1:], url, settings))
 
@@ -174,5 +172,7 @@ class _Run:
         )
 
 
-def bleu_tokenizer(settings: TrainSettings) -> str:
-    return "none" if settings.tokenized else "zh" if settings.target_lang == "zh" else "13a"
+def scoring(settings: TrainSettings) -> EvaluationSettings:
+    if settings.tokenized:
+        return EvaluationSettings("none")
+    return EvaluationSettings("zh" if settings.target_lang == "zh" else "13a")

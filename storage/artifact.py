@@ -150,7 +150,7 @@ class Draft:
     def commit(
         self, kind: str, version: int, parameters: Mapping[str, Any], fingerprint: str
     ) -> Artifact:
-        text = self.text and [[self._path(part.url), *part[1:]] for part in self.text]
+        text = self.text and [part._replace(url=self._path(part.url)) for part in self.text]
         manifest = {
             "kind": kind,
             "version": version,

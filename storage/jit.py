@@ -12,14 +12,18 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 from filelock import FileLock
+from numba import extending
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+# In compiled code `int` and `float` stand for machine numbers of any width, which a type checker
+# would tell apart from NumPy's. Numba checks each call itself.
+Function = Callable[..., Any]
+intrinsic: Callable[[Function], Function] = extending.intrinsic
 
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^from ((?:mtcore|storage)[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -46,7 +50,7 @@ def leaf(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A small function that is merged into each kernel that calls it."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return numba.njit(inline="always", **_OPTIONS)(function)
 
 
 def _cached(dispatcher: Any) -> Any:

@@ -41,18 +41,19 @@ def write_manifest(
     """Publish `manifest` as the folder's newest. Returns its number, and it as it will be read."""
     content = json.loads(json.dumps(manifest, default=_plain))
     content["manifest_version"] = FORMAT_VERSION
-    content["parameters"] = _redacted(content["parameters"])
+    content["parameters"] = redacted(content["parameters"])
     number = number or max(manifest_numbers(folder), default=0) + 1
     text = json.dumps({**content, "checksum": fingerprint(content)}, indent=1)
     files.write_bytes(manifest_url(folder, number), text.encode(), durable)
     return number, content
 
 
-def _redacted(value: Any) -> Any:
+def redacted(value: Any) -> Any:
+    """JSON values without the passwords of the URLs in them."""
     if isinstance(value, dict):
-        return {name: _redacted(item) for name, item in value.items()}
+        return {name: redacted(item) for name, item in value.items()}
     if isinstance(value, list):
-        return [_redacted(item) for item in value]
+        return [redacted(item) for item in value]
     return redact(value) if isinstance(value, str) else value
 
 

@@ -5,7 +5,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+from storage.jit import intrinsic
 
 _READ, _KEEP_IN_ALL_CACHES, _DATA = 0, 3, 1
 

@@ -59,7 +59,7 @@ def write_table(url: str, tablets: Iterable[TabletInfo]) -> "Table":
     """Finish the table whose tablets, one or more in key order, are written inside `url`."""
     written = list(tablets)
     tablets = [info for info in written if info.rows]
-    groups = []
+    groups: list[Any] = []
     for start in range(0, len(tablets), METADATA_ENTRIES):
         group = tablets[start : start + METADATA_ENTRIES]
         place = files.join(url, f"METADATA-{len(groups):06d}")

@@ -22,6 +22,12 @@ class Parameters(ToolParameters):
     json_: bool = Field(False, description="Print JSON.")
     key: str | None = Field(None, description="A word, phrase or n-gram to look up.")
     part: str | None = Field(None, description="Inspect this part, such as a system's alignment.")
+    pair: str | None = Field(
+        None,
+        description="Draw the alignment of 'source ||| target', or of this line of a system's "
+        "corpus.",
+    )
+    to: Url | None = Field(None, description="With --pair: draw in this .svg, .png or .pdf file.")
 
 
 EXAMPLE = "mtflows inspect runs/de-en --key 'ein Hund'"
@@ -33,6 +39,10 @@ def run(parameters: Parameters) -> None:
     from flows import kinds
 
     artifact = kinds.open_any(parameters.url)
+    if parameters.pair:
+        return _draw(kinds.current(artifact), parameters.pair, parameters)
+    if parameters.to:
+        raise UsageError("--to goes with --pair. `export` writes other things to files.")
     if parameters.key is not None or parameters.part not in (None, *artifact.parts):
         artifact = kinds.current(artifact)
     artifact = kinds.part_of(artifact, parameters.part)
@@ -54,6 +64,24 @@ def run(parameters: Parameters) -> None:
         logging.getLogger("mtflows").info("There is no entry for '%s'.", parameters.key)
 
 
+def _draw(artifact: "Artifact", choice: str, parameters: Parameters) -> None:
+    import json
+
+    from flows.pairs import chosen_pair, text_grid
+    from storage import files
+
+    pair, to = chosen_pair(artifact, choice), parameters.to
+    if to is None:
+        print(json.dumps(pair._asdict()) if parameters.json_ else "\n".join(text_grid(pair)))
+        return
+    from flows.report.figures import grid_file
+
+    file_format = to.rpartition(".")[2].lower()
+    if file_format not in ("svg", "png", "pdf") or files.exists(to):
+        raise UsageError("--to must name a new file that ends in .svg, .png or .pdf.")
+    files.write_bytes(to, grid_file(pair, file_format))
+
+
 def _description(artifact: "Artifact") -> dict[str, Any]:
     from flows import kinds
 
@@ -70,6 +98,10 @@ def _outline(values: Mapping[str, Any], indent: str = "") -> Iterator[str]:
         if isinstance(value, dict) and value:
             yield f"{indent}{name}:"
             yield from _outline(value, indent + "  ")
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            yield f"{indent}{name}:"
+            for item in value:
+                yield f"{indent}  - " + ", ".join(f"{key} {_short(item[key])}" for key in item)
         elif value not in ({}, []):
             yield f"{indent}{name}: {_short(value)}"
 

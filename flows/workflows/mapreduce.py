@@ -109,7 +109,7 @@ def run(parameters: Parameters, engine: "Engine") -> Summary:
         parameters.pad_keys,
     )
     settings = JobSettings(
-        **parameters.model_dump(include=set(JobSettings.__match_args__)),
+        **parameters.model_dump(include=set[str](JobSettings.__match_args__)),
         files=parameters.file,
         archives=parameters.archive,
         properties=_by_name(parameters.property),

@@ -54,7 +54,9 @@ def run(parameters: Parameters, engine: "Engine") -> Summary:
 
     sides = [parameters.source, parameters.target, parameters.links]
     source, target, links = scan_parallel(engine, sides, parameters.encoding)
-    settings = PhraseSettings(**parameters.model_dump(include=set(PhraseSettings.__match_args__)))
+    settings = PhraseSettings(
+        **parameters.model_dump(include=set[str](PhraseSettings.__match_args__))
+    )
     artifact = build_phrase_table(
         engine, encode(engine, source), encode(engine, target), links, parameters.out, settings
     )

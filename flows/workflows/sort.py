@@ -34,7 +34,7 @@ def run(parameters: Parameters, engine: "Engine") -> Summary:
     from mtcore.sort.order import LineOrder
     from mtcore.sort.sorting import sort_text
 
-    order = LineOrder(**parameters.model_dump(include=set(LineOrder.__match_args__)))
+    order = LineOrder(**parameters.model_dump(include=set[str](LineOrder.__match_args__)))
     text = scan(engine, parameters.input, parameters.encoding, raw=True)
     artifact = sort_text(engine, text, parameters.out, order)
     facts = {"Lines": f"{artifact.statistics['lines']:,}"}

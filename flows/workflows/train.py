@@ -8,6 +8,7 @@ from flows.parameters import OptionalInputs, PairParameters
 from flows.summary import Summary
 
 if TYPE_CHECKING:
+    from flows.report.contents import Report
     from mtcore.mapreduce.engine import Engine
     from mtcore.training import TrainingData, TrainSettings
     from storage.artifact import Artifact
@@ -51,6 +52,19 @@ class Parameters(PairParameters):
     )
     tune: bool = Field(True, title="Tune", description="Tune the weights on the dev set.")
     seed: int = Field(1, ge=0, title="Seed", description="Seeds the tuning.")
+    keep_versions: int | None = Field(
+        None,
+        ge=1,
+        title="Versions to keep",
+        description="Make the output a folder of versions. Each run adds one, and makes it the "
+        "current one unless its dev BLEU falls.",
+    )
+    margin: float = Field(
+        0.5,
+        ge=0,
+        title="Promotion margin",
+        description="How far dev BLEU may fall for a new version to become current.",
+    )
 
     @model_validator(mode="after")
     def _whole_sets(self) -> Self:
@@ -67,12 +81,75 @@ EXAMPLE = (
 
 
 def run(parameters: Parameters, engine: "Engine") -> Summary:
+    from flows.report.contents import contents
+    from flows.report.page import HTML, read_report, write_report
     from mtcore.training import train_system
+    from storage import files
 
+    out = parameters.out
+    _check_folder(parameters)
     data = read_data(parameters, engine)
-    system = train_system(engine, data, parameters.out, settings_of(parameters))
-    command = ["mtflows", "translate", "--model", parameters.out]
-    return Summary(system, facts_of(system), command)
+    if parameters.keep_versions:
+        system, report, facts = _train_version(parameters, engine, data)
+    else:
+        system, facts = train_system(engine, data, out, settings_of(parameters)), {}
+        report = read_report(out) or {}
+        if report.get("fingerprint") != system.fingerprint:
+            report = contents(system, data, engine.records, report)
+            write_report(report, out)
+    facts = facts_of(system) | facts | {"Report": files.join(out, HTML)}
+    samples = [f"{each['source']}\n{each['translation']}\n" for each in report["samples"]]
+    command = ["mtflows", "translate", "--model", out]
+    return Summary(system, facts, command, samples="\n".join(samples))
+
+
+def _check_folder(parameters: Parameters) -> None:
+    """The last stage would refuse it too, but only after all the others."""
+    from storage.errors import UsageError
+    from storage.manifest import newest_kind
+
+    kind = newest_kind(parameters.out)
+    if kind not in (None, "versions" if parameters.keep_versions else "system"):
+        remedy = {"versions": "Give --keep-versions, or", "system": "Leave out --keep-versions, or"}
+        raise UsageError(
+            f"{parameters.out} holds an artifact of kind '{kind}'. "
+            f"{remedy.get(kind or '', 'Remove it, or')} choose another --out."
+        )
+
+
+def _train_version(
+    parameters: Parameters, engine: "Engine", data: "TrainingData"
+) -> "tuple[Artifact, Report, dict[str, str]]":
+    """The folder's own report is that of its newest version, promoted or not."""
+    from flows.report.contents import contents
+    from flows.report.page import read_report, remove_report, write_report
+    from mtcore.training import dev_set, scoring, train_system
+    from mtcore.versions import Policy, add_version
+    from storage import files
+    from storage.versions import Versions
+
+    out, settings = parameters.out, settings_of(parameters)
+    before = Versions.at(out)
+    built = train_system(engine, data, before.workshop, settings)
+    dev = dev_set(built.part("corpus"), data.dev)
+    policy = Policy(parameters.keep_versions or 1, parameters.margin)
+    versions = add_version(engine, before, built, dev, scoring(settings), policy)
+    entry = versions.history[-1]
+    system = versions.open(entry["name"])
+    report = read_report(system.url)
+    if report is None:
+        previous = entry["previous"] and read_report(files.join(out, entry["previous"]))
+        report = contents(system, data, engine.records, previous)
+        write_report(report, out, system.url)
+    for dropped in (each for each in before.history if each not in versions.history):
+        remove_report(files.join(out, dropped["name"]))
+    verdict = "promoted" if entry["promoted"] else "not promoted"
+    if "previous_dev_bleu" in entry:
+        verdict += f": dev BLEU {entry['dev_bleu']:.2f} against {entry['previous_dev_bleu']:.2f}"
+    if entry in before.history:
+        verdict = "unchanged"
+    facts = {"Version": f"{entry['name']}, {verdict}", "Current version": str(versions.current)}
+    return system, report, facts
 
 
 def read_data(parameters: Parameters, engine: "Engine") -> "TrainingData":

@@ -1,5 +1,6 @@
 """The pass before EM: which pairs can be trained on, and the words that they hold."""
 
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -64,4 +65,4 @@ def _count(block: Block, source_words: int, target_words: int) -> Census:
 
 
 def _add(first: Census, second: Census) -> Census:
-    return Census._make(a + b for a, b in zip(first, second, strict=True))
+    return Census._make(map(operator.add, first, second))

@@ -11,6 +11,7 @@ Emissions are ratios to the emitted word's unigram probability, and so are the l
 from typing import NamedTuple
 
 import numpy as np
+from numba import int32
 
 from mtcore.align.hmm import Jumps, Trellis, backward, count_jumps, forward, padded
 from mtcore.align.lanes import LANES, load, spread, store, total
@@ -62,7 +63,7 @@ def _fill(
         for position in range(len(positions)):
             cell = np.uint64(step * word_stride + position * position_stride)
             emission[step, position + 1] = cells[cell]
-        current = np.int32(side.factors[words[step], CLASS])
+        current = int32(side.factors[words[step], CLASS])
         side.trellis.context[step], previous = current * CLASSES + previous, current
         side.trellis.null[step] = side.factors[words[step], NULL]
     side.trellis.context[len(words)] = previous

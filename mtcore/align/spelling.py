@@ -1,6 +1,7 @@
 """How alike two words are spelled, as evidence that one translates the other."""
 
 import numpy as np
+from numba import int64
 
 from storage.jit import inline, kernel
 
@@ -27,7 +28,7 @@ def likeness(keys: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.nda
     places = np.zeros(1 << 16, np.int32)  # For each letter, a bit for each place in the source word
     current = length = 0
     for entry in range(len(keys)):
-        unit, other = np.int64(keys[entry]) >> 32, np.int64(keys[entry]) & 0xFFFFFFFF
+        unit, other = int64(keys[entry]) >> 32, int64(keys[entry]) & 0xFFFFFFFF
         if entry == 0 or unit != current:
             for place in range(length):
                 places[source[current, place]] = 0

@@ -1,6 +1,7 @@
 """Choose links among the candidates that the two directions have marked."""
 
 import numpy as np
+from numba import int64
 
 from mtcore.align.marks import FORWARD_BEST, LIKELY, LINK, POSITION, REVERSE_BEST
 from storage.columns import Ragged, offsets_of
@@ -30,7 +31,7 @@ def symmetrize(candidates: Ragged, method: str) -> Ragged:
 
 @inline
 def _positions(candidate: int) -> tuple[int, int]:
-    return np.int64(candidate) >> 16 & POSITION, np.int64(candidate) & POSITION
+    return int64(candidate) >> 16 & POSITION, int64(candidate) & POSITION
 
 
 @leaf

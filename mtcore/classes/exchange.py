@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from storage.columns import offsets_of
 from storage.jit import inline, leaf
@@ -122,7 +123,7 @@ def _exchange(
     for word in order:
         repeats = _gather(before, word, class_of)
         _gather(after, word, class_of)
-        best = old = np.int64(class_of[word])
+        best = old = int64(class_of[word])
         _move(before, after, repeats, old, np.int64(-1))
         sizes[old] -= totals[word]
         for home in range(len(gains)):

@@ -94,7 +94,8 @@ def clean_corpus(
         kind=KIND,
         version=VERSION,
         parameters={"max_length": max_length, "hold_out": hold_out},
-        inputs=[each.fingerprint for each in (source.given, target.given, *processors)],
+        inputs=[side.given.fingerprint for side in sides]
+        + [each.fingerprint for each in processors],
         build=build,
     )
 

@@ -109,7 +109,7 @@ def merge_counts(
         )
         # The last entry takes NO_WORD, as an index, to itself.
         new_ids = [np.append(vocabulary.ids(s.vocabulary.words), NO_WORD) for s in sources]
-        pieces = engine.bag(_pieces(sources, engine.task_bytes) or [None])
+        pieces = engine.bag(_pieces(sources, engine.task_bytes) or (None,))
         runs = pieces.map(_renumbered, engine.share(new_ids), description.layout)
         store_counts(engine, draft, runs, description, min_count)
 

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
 from mtcore.decode.hashing import GOLDEN
 from mtcore.lm.automaton import _ARC, _STATE, NULL_STATE, Automaton, advance
 from mtcore.lm.tree import END
-from storage.jit import inline, leaf
+from storage.jit import inline, intrinsic, leaf
 
 CACHE_BITS = 14
 _CACHED = np.dtype([("key", "i8"), ("log10", "f4"), ("state", "i4")], align=True)

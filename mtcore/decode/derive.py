@@ -20,7 +20,6 @@ MOST_EDGES = 1 << 22
 # A list of distinct translations may walk this many times the steps of as many paths.
 DISTINCT_EFFORT = 4
 MOST_SUFFIXES = 1 << 22
-TWEAK = np.array([0, 0, 0, 0, 1, 0, 0, 0, 1, 0.0])
 
 
 def derive(
@@ -54,7 +53,7 @@ def derive(
         np.empty(most),
     )
     models = borrow(automata)
-    _derive(pairs, ranking, models, weights, limits, lattice, paths, count, distinct, found, TWEAK)
+    _derive(pairs, ranking, models, weights, limits, lattice, paths, count, distinct, found)
     rows = found.offsets[-1]
     return Derivations(
         found.offsets,
@@ -74,7 +73,7 @@ def _rank(pairs: Pairs, weights: np.ndarray, table_limit: int) -> Ranking:
         np.empty((ORIENTATIONS, starts[-1]), records.RANK),
         np.empty(len(starts) - 1),
     )
-    rank_options(pairs, weights, ranking, TWEAK)
+    rank_options(pairs, weights, ranking)
     return ranking
 
 
@@ -127,13 +126,12 @@ def _derive(
     count: int,
     distinct: bool,
     found: Derivations,
-    tweak: np.ndarray,
 ) -> None:
     for sentence in range(len(pairs.sentences) - 1):
         spans = pairs.spans[pairs.sentences[sentence] : pairs.sentences[sentence + 1]]
         pops = min(limits.pops, MOST_HYPOTHESES // max(len(spans), 1))
         own = Limits(limits.distortion, pops, limits.beam, limits.hierarchical)
-        best = search_sentence(spans, pairs.tokens, ranking, models, weights, own, lattice, tweak)
+        best = search_sentence(spans, pairs.tokens, ranking, models, weights, own, lattice)
         budget = _suffix_budget(len(spans), count)
         room = Paths(
             paths.suffixes[:budget], paths.seen[: 2 * budget], paths.heap_keys, paths.heap_items

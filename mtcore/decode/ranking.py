@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mtcore.decode.hashing import mix
-from mtcore.decode.records import FIRST_MODEL, FORWARD, MONOTONE, ORIENTATIONS, Pairs, Ranking
+from mtcore.decode.records import FIRST_MODEL, FORWARD, ORIENTATIONS, Pairs, Ranking
 from storage.jit import leaf
 
 LN_10 = math.log(10)
@@ -61,7 +61,7 @@ def _select(pairs: Pairs, weights: np.ndarray, phrase: int, best: np.ndarray) ->
 
 
 @leaf
-def rank_options(pairs: Pairs, weights: np.ndarray, ranking: Ranking, tweak: np.ndarray) -> None:
+def rank_options(pairs: Pairs, weights: np.ndarray, ranking: Ranking) -> None:
     """Fill `ranking`, whose `starts` say how many options each phrase keeps."""
     columns = ranking.columns
     for phrase in range(len(ranking.best)):
@@ -76,24 +76,14 @@ def rank_options(pairs: Pairs, weights: np.ndarray, ranking: Ranking, tweak: np.
             option.first_word = pairs.word_offsets[pair]
             option.stop_word = pairs.word_offsets[pair + 1]
             option.tail = 0
-            hope = 0.0
-            if option.stop_word > option.first_word:
-                for model in range(pairs.isolated.shape[1]):
-                    head = pairs.isolated[pair, model] - pairs.tokens[option.first_word, model].rest
-                    hope -= tweak[0] * weights[FIRST_MODEL + model] * LN_10 * (head + tweak[1])
             for turn in range(ORIENTATIONS):
                 forward = pairs.reordering[pair, FORWARD + turn]
                 option.backward[turn] = weights[turn] * pairs.reordering[pair, turn]
                 option.forward[turn] = weights[FORWARD + turn] * forward
                 option.tail = mix(option.tail, np.float32(forward).view(np.int32))
-                columns[turn, index].score = option.estimate + hope + option.backward[turn]
+                columns[turn, index].score = option.estimate + option.backward[turn]
                 columns[turn, index].index = index
-            best = max(
-                best,
-                option.estimate
-                + tweak[2] * hope
-                + tweak[3] * (option.backward[MONOTONE] + option.forward[MONOTONE]),
-            )
+            best = max(best, option.estimate)
         ranking.best[phrase] = best
         for turn in range(ORIENTATIONS):
             sort_ranks(columns[turn], first, stop)

@@ -9,6 +9,7 @@ record of those seen, and only a popped cell costs language model queries.
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from mtcore.decode.context import Models, extend, finish
 from mtcore.decode.coverage import cover, fill_futures, future_score, is_open
@@ -58,7 +59,6 @@ def _open_edges(
     limits: Limits,
     lattice: Lattice,
     covered: int,
-    tweak: np.ndarray,
 ) -> int:
     """Put the corner of each edge into stack `covered` on the heap. Returns how many there are."""
     words, count = len(spans), 0
@@ -83,11 +83,7 @@ def _open_edges(
                 edge.source, edge.target, edge.start, edge.stop = source, NONE, start, stop
                 edge.gap, edge.mask, edge.backward, edge.forward = gap, mask, backward, forward
                 edge.distortion = -distortion_weight * jump
-                edge.future = (
-                    future
-                    - tweak[4] * distortion_weight * distance
-                    - (tweak[5] if distance else 0.0)
-                )
+                edge.future = future - distortion_weight * distance
                 edge.first_option = ranking.starts[phrase]
                 edge.stop_option = ranking.starts[phrase + 1]
                 edge.stop_member = group.first_member + group.members
@@ -152,14 +148,13 @@ def _fill_stack(
     complete: bool,
     size: int,
     first: int,
-    tweak: np.ndarray,
 ) -> tuple[int, float]:
     """Pop cells into hypotheses numbered from `first`. Returns their end, and the pruning floor."""
     keys, cells, hypotheses = lattice.heap_keys, lattice.heap_items, lattice.hypotheses
     first_group = groups = lattice.stacks[covered]
     new, best = first, -np.inf
     for _ in range(limits.pops):
-        if size == 0 or keys[0] < best - limits.beam * tweak[8]:
+        if size == 0 or keys[0] < best - limits.beam:
             break
         cell = cells[0]
         edge = lattice.edges[cell >> 2 * CELL_BITS]
@@ -250,7 +245,6 @@ def search_sentence(
     weights: np.ndarray,
     limits: Limits,
     lattice: Lattice,
-    tweak: np.ndarray,
 ) -> int:
     """Fill the lattice for the sentence with these `spans`. Returns its best complete hypothesis.
 
@@ -259,10 +253,10 @@ def search_sentence(
     words = len(spans)
     fill_futures(spans, ranking.best, lattice.futures)
     _begin(models, lattice)
-    first = stop = np.int64(1)
+    first = stop = int64(1)
     for covered in range(1, words + 1):
         first = stop
-        size = _open_edges(spans, ranking, weights[DISTORTION], limits, lattice, covered, tweak)
+        size = _open_edges(spans, ranking, weights[DISTORTION], limits, lattice, covered)
         stop, floor = _fill_stack(
             tokens,
             ranking,
@@ -274,10 +268,7 @@ def search_sentence(
             covered == words,
             size,
             first,
-            tweak,
         )
-        tweak[6] += size
-        tweak[7] += stop - first
         if covered < words:
             _close_stack(ranking.options, lattice, covered, first, stop, floor)
     while words and lattice.hypotheses[first].beaten:

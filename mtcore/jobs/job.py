@@ -8,8 +8,10 @@ from storage.errors import UsageError
 
 MAX_REDUCERS = 1 << 16
 
-InputKey, InputValue = TypeVar("InputKey"), TypeVar("InputValue")
-Key, Value = TypeVar("Key"), TypeVar("Value")
+InputKey = TypeVar("InputKey")
+InputValue = TypeVar("InputValue")
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 AnyJob = TypeVar("AnyJob", bound="Job[Any, Any, Any, Any]")
 
 InputFormat = Literal["text", "key-value", "sequence"]

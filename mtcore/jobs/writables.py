@@ -116,7 +116,7 @@ def java_number(number: float | np.float32) -> str:
     """A floating-point number as Java prints it."""
     if not np.isfinite(number):
         return "NaN" if np.isnan(number) else "Infinity" if number > 0 else "-Infinity"
-    if number == 0 or 1e-3 <= abs(number) < 1e7:
+    if number == 0 or 1e-3 <= np.abs(number) < 1e7:
         return np.format_float_positional(number, trim="0")
     digits, exponent = np.format_float_scientific(number, trim="0").split("e")
     return f"{digits}E{int(exponent)}"

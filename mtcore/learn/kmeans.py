@@ -62,7 +62,7 @@ def train_kmeans(
         table = CsvFiles(text, options, list(settings.columns))
         features = list(map(table.head.resolve, settings.columns)) or table.head.default_columns()
         schema = Schema(features, table.head.names, table.head.delimiter)
-        given = start and _read_start(start, schema, settings.k, options)
+        given = _read_start(start, schema, settings.k, options) if start else None
         run = _Run(engine, table.load(engine, features), table.name, settings)
 
         def step(name: str, action: Callable[[Draft], None]) -> Artifact:

@@ -36,7 +36,7 @@ def factor(values: np.ndarray, weights: np.ndarray) -> Factor:
     shift = (centred * (weights / (total or 1))[:, None]).sum(axis=0)
     centred -= shift
     centred *= np.sqrt(weights)[:, None]
-    return Factor(total, origin + shift, np.linalg.qr(centred, mode="r"))
+    return Factor(total, origin + shift, _triangle(centred))
 
 
 def merge_factors(first: Factor, second: Factor) -> Factor:
@@ -46,7 +46,7 @@ def merge_factors(first: Factor, second: Factor) -> Factor:
     total, step = first.weight + second.weight, second.means - first.means
     share = second.weight / total
     stacked = np.vstack([first.triangle, second.triangle, np.sqrt(first.weight * share) * step])
-    return Factor(total, first.means + share * step, np.linalg.qr(stacked, mode="r"))
+    return Factor(total, first.means + share * step, _triangle(stacked))
 
 
 def solve(statistics: Factor, tolerance: float) -> Fit:
@@ -83,3 +83,7 @@ def solve(statistics: Factor, tolerance: float) -> Fit:
         r_squared=float(1 - (residual / total) ** 2) if total else 1.0,
         root_mean_square_error=float(residual),
     )
+
+
+def _triangle(rows: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.qr(rows, mode="r"))

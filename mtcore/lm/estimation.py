@@ -156,7 +156,7 @@ def _smooth_range(part: tuple[int, Spill], shared: _Shared, whole: bool) -> tupl
     tree, occurrences = smoothing.smooth(tally, estimator, 1 if whole else 1 + len(edges.left))
     del tally
     if whole or index == 0:
-        below_root = Tree(*(column[1:] for column in tree[:4]), *tree[4:])
+        below_root = Tree._make([*(column[1:] for column in tree[:4]), *tree[4:]])
         tree = join_trees([smoothing.unigram_tree(estimator), below_root])
     return tree, occurrences
 

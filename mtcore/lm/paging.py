@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from mtcore.lm.tree import NO_WORD, Tree, empty_tree, head
 from storage.jit import leaf
@@ -45,7 +46,7 @@ def _cut(tree: Tree, entries: int, path: np.ndarray, pages: Pages) -> int:
     count = contexts = ngrams = spelled = 0
     filled = entries
     for node in range(len(tree.depths)):
-        depth, fanout = np.int64(tree.depths[node]), tree.fanouts[node]
+        depth, fanout = int64(tree.depths[node]), tree.fanouts[node]
         path[depth] = tree.words[node]
         spelled = min(spelled, depth)
         if fanout == 0 and tree.backoffs[node] == 0:

@@ -1,6 +1,6 @@
 """Stores a model: each range's Tree as a tablet of pages, then the index and the words."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Written(NamedTuple):
 def write_range(tree: Tree, index: int, destination: Destination) -> Written:
     pages = paging.cut_pages(tree, destination.order, paging.PAGE_ENTRIES)
     offsets = [pages.context_offsets] * 4 + [pages.ngram_offsets] * 2
-    rows = {
+    rows: dict[str, Any] = {
         "key": pack(packing_for(destination.order, destination.words), pages.firsts),
         **dict(zip(Tree._fields, map(Ragged, pages.tree, offsets), strict=True)),
     }

@@ -149,7 +149,7 @@ class Engine:
         """A bag with a partition for each item."""
         name = f"blocks-{uuid.uuid4().hex}"
         partitions = [[item] for item in items] or [[]]
-        graph = {(name, at): DataNode((name, at), part) for at, part in enumerate(partitions)}
+        graph: Any = {(name, at): DataNode((name, at), part) for at, part in enumerate(partitions)}
         for key, partition in zip(graph, partitions, strict=True) if self.scheduler else ():
             self._locality.note(key, partition)
         return Bag(graph, name, len(graph))

@@ -59,7 +59,7 @@ class TableLines:
             )
         scores = parse_numbers(self.words(SCORES)).reshape(-1, count)
         self._refuse(
-            ~((scores >= 0) & (scores <= _LARGEST)).all(axis=1),
+            np.asarray(~((scores >= 0) & (scores <= _LARGEST)).all(axis=1)),
             "a score is not a number from 0 up, such as 0.25. Give probabilities, not their logs.",
         )
         with np.errstate(divide="ignore"):

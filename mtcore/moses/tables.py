@@ -113,7 +113,9 @@ def _rows(task: tuple[TextBlock, int], words: _Words, shape: Shape) -> Rows:
     rows = take(rows, usable)
     phrases = Packing.of(len(words.source), shape.max_length).pack(take(source, usable))
     which = np.full(len(phrases), table, np.uint64)
-    return sort_rows({"key": np.column_stack([phrases, _hashes(rows["target"]), which])} | rows)
+    return sort_rows(
+        {"key": np.column_stack([phrases, _hashes(take(target, usable)), which])} | rows
+    )
 
 
 def _hashes(phrases: Ragged) -> np.ndarray:

@@ -92,7 +92,7 @@ class _Builder:
         return Layout.of(*self.words, self.settings.max_length)
 
     def blocks(self, tokens: float) -> Bag:
-        sides = [self.source, self.target, self.links]
+        sides: list[Corpus | Text] = [self.source, self.target, self.links]
         return encoded.blocks(self.engine, sides, max(int(tokens), 1))
 
     def build(self, draft: Draft) -> None:

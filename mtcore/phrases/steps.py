@@ -48,7 +48,7 @@ def extract_occurrences(
 def count_pairs(occurrences: Rows, layout: Layout) -> tuple[Rows, np.ndarray]:
     """The pairs of whole target phrases, sorted by source phrase, and their counts of counts."""
     size = len(occurrences["count"])
-    rows = {
+    rows: Rows = {
         "key": np.empty((size, layout.source.width + 1 + layout.target.width), np.uint64),
         "links": np.empty((size, layout.links.width), np.int64),
         "values": np.zeros((size, VALUES), np.float32),

@@ -10,6 +10,7 @@ found again. A reversed field has all its bytes inverted, its END too.
 """
 
 import numpy as np
+from numba import int8
 
 from storage.columns import Ragged
 from storage.jit import kernel, leaf
@@ -145,7 +146,7 @@ def java_hashes(
         for field in fields:
             begin, end = _field_span(data, offsets[line], stops[line], separator, field)
             for i in range(begin, end):
-                value = (31 * value + np.int8(data[i])) & 0x7FFFFFFF
+                value = (31 * value + int8(data[i])) & 0x7FFFFFFF
         hashes[line] = value
     return hashes
 

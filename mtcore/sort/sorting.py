@@ -92,7 +92,7 @@ def _keep_first(rows: Rows) -> Rows:
 
 def _write_range(part: Range, order: LineOrder, folder: str, part_bytes: int) -> list[StreamPart]:
     rows = part.rows
-    lines: Ragged = rows.get("line", rows["key"])
+    lines: Ragged = rows["line" if "line" in rows else "key"]
     if order.fields.spans and not order.unique:
         lines, _ = order.fields.lines(lines)
     counts = np.ones(lines.rows, np.int64) if order.unique else rows["count"]

@@ -8,7 +8,6 @@ from storage.jit import fast_kernel, leaf
 
 EPOCHS = 20
 STEP = 0.01
-MODE = 0
 
 
 def optimize(pool: Pool, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -31,7 +30,6 @@ def optimize(pool: Pool, weights: np.ndarray, random: np.random.Generator) -> np
             chosen,
             total,
             weight_sum,
-            MODE,
         )
         average = weight_sum / (done * sentences)
         choose(pool, average, scores, picks)
@@ -111,8 +109,8 @@ def epoch(
     chosen: np.ndarray,
     total: np.ndarray,
     weight_sum: np.ndarray,
-    mode: int,
 ) -> None:
+    """One pass: move the weights from each sentence's fear toward its hope, and sum them."""
     room = 0
     for sentence in order:
         room = max(room, pool.starts[sentence + 1] - pool.starts[sentence])
@@ -132,7 +130,7 @@ def epoch(
                 hope, highest = k, scores[k] + gains[k]
             if scores[k] - gains[k] > lowest:
                 fear, lowest = k, scores[k] - gains[k]
-        chosen[sentence] = start + (first_highest(scores) if mode else hope)
+        chosen[sentence] = start + hope
         for n in range(STATISTICS):
             total[n] += pool.statistics[n, chosen[sentence]]
         loss = (gains[hope] - gains[fear]) - (scores[hope] - scores[fear])

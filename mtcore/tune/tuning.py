@@ -58,7 +58,7 @@ def tune_system(
 ) -> Artifact:
     """`system` with the weights of the iteration whose dev BLEU was highest."""
     check_dev_set(source, references)
-    inputs = [each.fingerprint for each in (system, source, *references)]
+    inputs = [system.fingerprint, *(text.fingerprint for text in (source, *references))]
     parameters = {**dataclasses.asdict(settings), "prepared": prepared}
 
     def build(draft: Draft) -> None:

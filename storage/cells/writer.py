@@ -113,7 +113,9 @@ class Writer:
             raise failure
 
     def _publish(self, runs: Mapping[str, tuple[Run, ...]], clock: int) -> None:
-        snapshot = dataclasses.replace(self.snapshot, runs=self.snapshot.runs | runs, clock=clock)
+        snapshot = dataclasses.replace(
+            self.snapshot, runs={**self.snapshot.runs, **runs}, clock=clock
+        )
         self._catalog.publish(snapshot)
         self.snapshot = snapshot
         self._state.notify_all()

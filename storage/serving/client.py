@@ -29,8 +29,9 @@ class ServedTablets:
     def __init__(self, node: Worker | Client) -> None:
         self.counts: Counter[str] = Counter()
         self._node: Any = node
-        self._own: Any = node.plugins[TabletServer.name] if isinstance(node, Worker) else None
-        self._locations: dict[str, str] = self._own.locations if self._own else {}
+        own: Any = node.plugins[TabletServer.name] if isinstance(node, Worker) else None
+        self._own = own
+        self._locations: dict[str, str] = own.locations if own else {}
 
     def find(self, requests: Sequence[Request]) -> list[Found]:
         answers: dict[int, Found] = {}

@@ -1,0 +1,1 @@
+"""Prefect: each workflow as a flow, the server, and deployments with their schedules."""

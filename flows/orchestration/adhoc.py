@@ -1,0 +1,34 @@
+"""A run from the command line: on the configured server, a running `serve`, or a temporary one."""
+
+import contextlib
+import importlib
+import logging
+
+from flows.orchestration.environment import set_defaults
+from flows.orchestration.server import Server, announced_url
+from flows.parameters import FlowParameters
+from flows.summary import Summary
+from mtcore.mapreduce.observer import Observer
+
+
+def run_with_prefect(name: str, parameters: FlowParameters, terminal: Observer) -> Summary:
+    set_defaults()
+    from flows.orchestration.connection import configured_url, connected
+
+    with contextlib.ExitStack() as stack:
+        configured = configured_url()
+        api_url = configured or announced_url()
+        if api_url is None:
+            logging.getLogger("mtflows").info(
+                "Starting a temporary Prefect server. --direct runs without one."
+            )
+            server = Server()
+            stack.callback(server.stop)
+            for module in ("flows.orchestration.flow", "mtcore.mapreduce.shuffle"):
+                importlib.import_module(module)
+            server.wait()
+            api_url = server.api_url
+        from flows.orchestration.flow import run_once
+
+        stack.enter_context(connected(api_url, own=not configured))
+        return run_once(name, parameters, terminal)

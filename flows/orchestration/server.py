@@ -1,0 +1,121 @@
+"""Starting a Prefect server, and finding the one that a run should report to."""
+
+import contextlib
+import json
+import logging
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import httpx
+import psutil
+from filelock import FileLock
+
+from flows.orchestration.environment import prefect_home
+from storage.errors import MtflowsError
+
+START_SECONDS = 300
+_STOP_SECONDS = 15
+_LOG_TAIL = 2000
+
+log = logging.getLogger("mtflows")
+
+
+class Server:
+    """A server in a process of its own, which starts while the caller does other work."""
+
+    def __init__(self, host: str = "127.0.0.1", port: int = 0, temporary: bool = True) -> None:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            listener = socket.create_server((host, port), family=family)
+        except OSError as error:
+            raise MtflowsError(
+                f"Cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}. "
+                "Choose another --port or --host."
+            ) from None
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        self.url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+        self.api_url = f"{self.url}/api"
+        home = prefect_home()
+        self._log = home / "mtflows-server.log"
+        settings = {
+            "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "true",
+            "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": self.url,
+            "PREFECT_SERVER_UI_API_URL": "/api",
+            "PREFECT_SERVER_UI_ENABLED": str(not temporary),
+            # Prefect unpacks its UI beside its own code, which may be read-only.
+            "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "mtflows-ui"),
+            "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+            "PREFECT_API_URL": self.api_url,
+        }
+        command = [sys.executable, "-m", "flows.orchestration.app", str(listener.fileno())]
+        # Two servers must not create the database at once.
+        self._starting = FileLock(home / "mtflows-server.lock")
+        self._starting.acquire()
+        with listener, self._log.open("wb") as output:
+            self._process = subprocess.Popen(
+                [*command, "temporary" if temporary else "lasting"],
+                env=os.environ | settings,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                pass_fds=[listener.fileno()],
+                # Ctrl-C must leave it time to record how the run ended.
+                start_new_session=True,
+            )
+
+    def wait(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not is_healthy(self.api_url):
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                tail = self._log.read_text(errors="replace")[-_LOG_TAIL:]
+                raise MtflowsError(
+                    f"Prefect's server did not start. A flow runs without it with --direct. "
+                    f"{self._log} ends with:\n{tail}"
+                )
+            time.sleep(0.1)
+        self._starting.release()
+
+    def stop(self) -> None:
+        patience = 0 if self._starting.is_locked else _STOP_SECONDS
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.communicate(timeout=patience)
+        self._process.kill()
+        self._process.wait()
+        self._starting.release()
+
+
+def is_healthy(api_url: str) -> bool:
+    try:
+        return httpx.get(f"{api_url}/health", timeout=2, trust_env=False, verify=False).is_success
+    except httpx.HTTPError:
+        return False
+
+
+def _notice() -> Path:
+    return prefect_home() / "mtflows-serve.json"
+
+
+@contextlib.contextmanager
+def announced(server: Server) -> Iterator[None]:
+    """Let this user's ad hoc runs find the server."""
+    me = psutil.Process()
+    notice = {"api_url": server.api_url, "pid": me.pid, "started": me.create_time()}
+    _notice().write_text(json.dumps(notice))
+    try:
+        yield
+    finally:
+        _notice().unlink(missing_ok=True)
+
+
+def announced_url() -> str | None:
+    """The API of a `serve` that is running. Another program may have the port of a dead one."""
+    with contextlib.suppress(OSError, ValueError, KeyError, psutil.Error):
+        notice = json.loads(_notice().read_text())
+        if abs(psutil.Process(notice["pid"]).create_time() - notice["started"]) < 2:
+            return notice["api_url"] if is_healthy(notice["api_url"]) else None
+    return None

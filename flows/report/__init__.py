@@ -1,0 +1,1 @@
+"""The report of a training run: its contents, its figures and its page."""

@@ -1,0 +1,97 @@
+"""What `report.json` holds. The page shows the same."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from flows.pairs import training_pairs
+from mtcore.corpus.text import Text, text_of_stream
+from mtcore.decode.translator import Translator
+from mtcore.mapreduce.observer import StageRecord
+from mtcore.training import TrainingData, dev_set
+from storage.artifact import Artifact
+from storage.manifest import redacted
+
+VERSION = 1
+GRIDS, SAMPLES = 3, 8
+_GRID_WORDS = range(5, 15)
+_LINES_SEARCHED = 200
+_LONGEST_SAMPLE = 400  # characters
+
+Report = dict[str, Any]
+
+
+def contents(
+    system: Artifact, data: TrainingData, records: Sequence[StageRecord], previous: Report | None
+) -> Report:
+    statistics = system.statistics
+    dev = dev_set(system.part("corpus"), data.dev)
+    texts = {"Source": data.source, "Target": data.target, "More target text": data.lm_text}
+    for name, given in ("Dev", data.dev), ("Test", data.test):
+        texts |= dict(zip([f"{name} source", f"{name} reference"], given, strict=False))
+    return {
+        "report_version": VERSION,
+        "fingerprint": system.fingerprint,
+        "created": system.manifest["created"],
+        "system": redacted(system.url),
+        "parameters": system.parameters,
+        "inputs": [_described(name, text) for name, text in texts.items() if text],
+        "corpus": statistics["corpus"],
+        "dev_set": statistics["dev_set"],
+        "version": statistics.get("version"),
+        "scores": scores(system),
+        "previous_scores": previous["scores"] if previous else {},
+        "signatures": {
+            name: each["signature"] for name, each in statistics.get("test", {}).items()
+        },
+        "log_likelihoods": system.part("alignment").statistics["log_likelihoods"],
+        "tuning": statistics.get("tuning"),
+        "weights": statistics["weights"],
+        "stages": [record._asdict() for record in _outermost(records)],
+        "alignments": _alignments(system),
+        "samples": _samples(system, data.test or dev or [data.source, data.target]),
+    }
+
+
+def scores(system: Artifact) -> dict[str, float]:
+    statistics = system.statistics
+    found = {f"Test {name}": each["score"] for name, each in statistics.get("test", {}).items()}
+    return ({"Dev BLEU": statistics["tuning"]["bleu"]} if "tuning" in statistics else {}) | found
+
+
+def _described(name: str, text: Text) -> dict[str, Any]:
+    names = list(dict.fromkeys(split.name for split in text.splits))
+    return {"role": name, "files": redacted(names), "lines": text.lines, "bytes": text.size}
+
+
+def _outermost(records: Sequence[StageRecord]) -> list[StageRecord]:
+    return [record for record in records if record.depth == 0]
+
+
+def _alignments(system: Artifact) -> list[dict[str, Any]]:
+    """Short pairs, with the most reordering among the corpus's first."""
+    pairs = [pair for pair in training_pairs(system, 0, _LINES_SEARCHED) if pair.links]
+
+    def interest(pair: Any) -> tuple[bool, int]:
+        fits = len(pair.source) in _GRID_WORDS and len(pair.target) in _GRID_WORDS
+        return fits, int(
+            np.count_nonzero(np.diff([j for _, j in pair.links]) < 0)
+        ) if fits else -len(pair.source)
+
+    return [pair._asdict() for pair in sorted(pairs, key=interest, reverse=True)[:GRIDS]]
+
+
+def _samples(system: Artifact, texts: Sequence[Text]) -> list[dict[str, str]]:
+    sources, references = (text.read(0, _LINES_SEARCHED).to_strings() for text in texts[:2])
+    rows = [at for at, line in enumerate(sources) if 0 < len(line.strip()) <= _LONGEST_SAMPLE]
+    rows = rows[:SAMPLES]
+    if "test" in system.parts:
+        decoded = text_of_stream(system.part("test").text).read(0, _LINES_SEARCHED).to_strings()
+        translations = [decoded[row] for row in rows]
+    else:
+        translations = Translator(system).translate([sources[row] for row in rows])
+    return [
+        {"source": sources[row], "translation": translation, "reference": references[row]}
+        for row, translation in zip(rows, translations, strict=True)
+    ]
