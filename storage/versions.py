@@ -63,7 +63,7 @@ class Versions:
         """
         newest = self.history[-1]["name"]
         by_worth = sorted(
-            self.history[::-1],
+            reversed(self.history),
             key=lambda each: (each["name"] not in (self.current, newest), not each["promoted"]),
         )
         names = {self.current, newest, *(entry["name"] for entry in by_worth[:keep])}

@@ -5,7 +5,6 @@ Each range reports its part of their counts, and gets back the whole counts of t
 Their rows have the columns "key", "count" (adjusted) and "raw".
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -49,9 +48,7 @@ def survey_range(rows: Rows, edges: Edges, packing: Packing, words: int, raw: bo
     tally = empty_tally(packing.order, words, row_count(rows), raw)
     add_rows(tally, packing, rows["key"], rows["count"], rows["count"])
     pieces = [no_rows(packing)]
-    contexts: Iterable[np.ndarray] = (
-        unpack(packing, np.concatenate(edges)) if row_count(rows) else []
-    )
+    contexts = list(unpack(packing, np.concatenate(edges))) if row_count(rows) else []
     for context in reversed(contexts):
         depth = int(np.count_nonzero(context != NO_WORD))
         arcs = _arcs_at_an_end(tally, context[:depth], unpack(packing, rows["key"][[0, -1]]))

@@ -32,7 +32,7 @@ class CellTable(CellReader):
     def __init__(self, url: str, snapshot: Snapshot, catalog: Catalog | None = None) -> None:
         self.url = url
         self._memory = HeldTablets(float("inf"))
-        self._writer = catalog and Writer(catalog, snapshot, self._forget)
+        self._writer = Writer(catalog, snapshot, self._forget) if catalog else None
         self._opened = None if catalog else snapshot
 
     @staticmethod
