@@ -62,8 +62,9 @@ class Versions:
         Versions that were current outlast refused ones, so that there is one to roll back to.
         """
         newest = self.history[-1]["name"]
+        newest_first = self.history[::-1]
         by_worth = sorted(
-            reversed(self.history),
+            newest_first,
             key=lambda each: (each["name"] not in (self.current, newest), not each["promoted"]),
         )
         names = {self.current, newest, *(entry["name"] for entry in by_worth[:keep])}

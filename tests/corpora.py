@@ -1,3 +1,5 @@
+import random
+
 from mtcore.corpus.generated import sentence_pairs
 
 
@@ -12,3 +14,17 @@ def write_parallel(stem, count, seed=0, tokenized=True):
     for path, side in zip(paths, zip(*parallel(count, seed, tokenized), strict=True), strict=True):
         path.write_text("".join(f"{line}\n" for line in side), encoding="utf-8")
     return paths
+
+
+def zipfian(count, seed=0, words=300, longest=12):
+    """Lines with a long tail of rare words, as Kneser-Ney's discounts need."""
+    chance = random.Random(seed)
+    vocabulary = [f"w{rank}" for rank in range(words)]
+    weights = [1 / (rank + 1) ** 1.3 for rank in range(words)]
+    lengths = (chance.randint(1, longest) for _ in range(count))
+    return [" ".join(chance.choices(vocabulary, weights, k=length)) for length in lengths]
+
+
+def write_lines(path, lines):
+    path.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    return path
