@@ -21,6 +21,11 @@ MODULES = {
     "lm": "mtcore.lm.exporting",
     "system": "mtcore.decode.exporting",
     "evaluation": "mtcore.evaluate.exporting",
+    "classes": "mtcore.classes.model",
+    "naive-bayes": "mtcore.learn.bayes_model",
+    "kmeans": "mtcore.learn.kmeans_model",
+    "regression": "mtcore.learn.regression_model",
+    "grammar": "mtcore.parse.grammar",
 }
 
 

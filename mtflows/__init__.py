@@ -6,6 +6,11 @@ from typing import Any
 _HOMES = {
     "Aligner": "mtcore.align.api",
     "alignment_score": "mtcore.align.api",
+    "Cell": "storage.cells.model",
+    "CellTable": "storage.cells.table",
+    "Family": "storage.cells.model",
+    "PhraseCells": "mtcore.phrases.cells",
+    "tablet_servers": "storage.serving.session",
     "Engine": "mtcore.mapreduce.engine",
     "increment": "mtcore.jobs.task",
     "input_file": "mtcore.jobs.task",

@@ -48,9 +48,13 @@ class Parameters(FlowParameters):
         description="hash, key-fields, total-order, or your function as module:name.",
     )
     input_format: str = Field(
-        "text", title="Input format", description="text, key-value or sequence."
+        "text", title="Input format", description="text, key-value, sequence or cells."
     )
-    output_format: str = Field("text", title="Output format", description="text or sequence.")
+    output_format: str = Field(
+        "text",
+        title="Output format",
+        description="text, sequence, or cells to add to the table at --out.",
+    )
     input_separator: str = Field(
         "\t", title="Input separator", description="What ends the key in key-value input."
     )
@@ -116,7 +120,7 @@ def run(parameters: Parameters, engine: "Engine") -> Summary:
     )
     result = run_job(job, parameters.input, parameters.out, settings, engine)
     facts = {
-        "Map tasks": f"{result.artifact.statistics['map_tasks']:,}",
+        "Map tasks": f"{result.map_tasks:,}",
         "Part files": f"{len(result.parts):,}",
         "Records": f"{result.records:,}",
         **{name: f"{amount:,}" for name, amount in result.counters.items()},

@@ -48,8 +48,13 @@ INPUT_FORMATS = {
     "KeyValueTextInputFormat": "key-value",
     "SequenceFileInputFormat": "sequence",
     "SequenceFileAsTextInputFormat": "sequence",
+    "cells": "cells",
 }
-OUTPUT_FORMATS = {"TextOutputFormat": "text", "SequenceFileOutputFormat": "sequence"}
+OUTPUT_FORMATS = {
+    "TextOutputFormat": "text",
+    "SequenceFileOutputFormat": "sequence",
+    "cells": "cells",
+}
 PARTITIONERS = {
     "HashPartitioner": "hash",
     "KeyFieldBasedPartitioner": "key-fields",
@@ -91,7 +96,7 @@ def choose(flag: str, name: str, classes: Mapping[str, str]) -> str:
     """Our name for a choice that is given by that name, or by Hadoop's class."""
     chosen = classes.get(class_name(name), name)
     if chosen not in classes.values():
-        names = ", ".join([*dict.fromkeys(classes.values()), *classes])
+        names = ", ".join(dict.fromkeys([*classes.values(), *classes]))
         raise UsageError(f"{flag} {name} is not supported. Choose from {names}.")
     return chosen
 

@@ -14,8 +14,8 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 AnyJob = TypeVar("AnyJob", bound="Job[Any, Any, Any, Any]")
 
-InputFormat = Literal["text", "key-value", "sequence"]
-OutputFormat = Literal["text", "sequence"]
+InputFormat = Literal["text", "key-value", "sequence", "cells"]
+OutputFormat = Literal["text", "sequence", "cells"]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import google_crc32c
 import numpy as np
 
 from mtcore.jobs import sequencefile
+from mtcore.jobs.cells import CellDestination
 from mtcore.jobs.job import JobSettings
 from mtcore.jobs.shipping import copy_file
 from mtcore.jobs.task import Task, check_wanted
@@ -37,13 +38,16 @@ class Written(NamedTuple):
 
 
 class Destination(NamedTuple):
-    """Where a step writes. Only the `final` step writes part files."""
+    """Where a step writes. Only the `final` step writes part files, or to a `table`."""
 
     folder: str
     final: bool
+    table: CellDestination | None = None
 
-    def write_pairs(self, pairs: Pairs, task: Task) -> list[Written]:
+    def write_pairs(self, pairs: Pairs, task: Task) -> list[Any]:
         settings = task.plan.settings
+        if self.table:
+            return self.table.write(pairs)
         if not self.final:
             return list(self._write_batches(pairs, task))
         if settings.output_format == "text":

@@ -40,8 +40,8 @@ def resolve(given: JobSettings) -> JobSettings:
     partitioner = settings.partitioner
     if ":" not in partitioner:
         partitioner = hadoop.choose("--partitioner", partitioner, hadoop.PARTITIONERS)
-    if settings.compress and writing == "sequence":
-        raise UsageError("SequenceFiles are written plain. Leave out the compression.")
+    if settings.compress and writing != "text":
+        raise UsageError("Only text output can be compressed. Leave out the compression.")
     separator_bytes(settings.input_separator, "--input-separator")
     separator_bytes(settings.output_separator, "--output-separator")
     return replace(

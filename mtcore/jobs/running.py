@@ -6,10 +6,12 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from mtcore.jobs import publishing
+from mtcore.jobs.cells import CellDestination
 from mtcore.jobs.job import JobSettings, StreamingJob
-from mtcore.jobs.parts import Destination, Written
+from mtcore.jobs.parts import Destination
 from mtcore.jobs.phases import run_step
 from mtcore.jobs.planning import AnyJob, Step, plan_steps, resolve
 from mtcore.jobs.shipping import Shipment
@@ -18,6 +20,7 @@ from mtcore.jobs.task import Plan
 from mtcore.mapreduce.engine import Engine
 from storage import files
 from storage.artifact import Artifact, Draft
+from storage.cells.table import CellTable
 from storage.output import SCRATCH
 from storage.stream import StreamPart
 
@@ -35,6 +38,7 @@ class JobResult:
     parts: list[str]
     records: int
     counters: dict[str, int]
+    map_tasks: int
 
 
 def run_job(
@@ -52,6 +56,8 @@ def run_job(
     root, settings = files.absolute(out), resolve(settings or JobSettings())
     if not isinstance(job, StreamingJob):
         engine.use_processes()
+    if settings.output_format == "cells":
+        return _run_into_table(engine, job, urls, root, settings)
 
     def build(draft: Draft) -> None:
         with _planned(engine, settings) as plan:
@@ -59,7 +65,7 @@ def run_job(
             splits = input_splits(engine, urls, settings)
             # Parts wait beside the output, so that a failed run leaves an earlier one whole.
             staging = files.join(root, SCRATCH, uuid.uuid4().hex)
-            written, counters = _run_steps(engine, plan, steps, splits, staging)
+            written, counters = _run_steps(engine, plan, steps, splits, Destination(staging, True))
         parts = publishing.publish(written, root)
         files.remove(staging)
         if settings.output_format == "text" and not settings.compress:
@@ -86,7 +92,26 @@ def run_job(
         publishing.mark_success(root)
     facts = artifact.statistics
     parts = [files.join(root, name) for name in facts["parts"]]
-    return JobResult(artifact, parts, facts["records"], facts["counters"])
+    return JobResult(artifact, parts, facts["records"], facts["counters"], facts["map_tasks"])
+
+
+def _run_into_table(
+    engine: Engine, job: AnyJob, urls: Sequence[str], out: str, settings: JobSettings
+) -> JobResult:
+    """The table gains all of the job's cells in one commit, or none of them."""
+    with (
+        CellTable.open(out, write=True) as table,
+        engine.sharing_scratch(files.join(out, SCRATCH)),
+        _planned(engine, settings) as plan,
+    ):
+        writer, steps = table.writer, plan_steps(job, plan)
+        size, now = writer.snapshot.tablet_bytes, writer.next_timestamp()
+        last = Destination(out, True, CellDestination(out, table.families, size, now))
+        splits = input_splits(engine, urls, settings)
+        written, counters = _run_steps(engine, plan, steps, splits, last)
+        writer.adopt([(each.family, each.run) for each in written])
+    records = sum(each.records for each in written)
+    return JobResult(Artifact.open(out), [], records, dict(sorted(counters.items())), len(splits))
 
 
 @contextlib.contextmanager
@@ -99,16 +124,16 @@ def _planned(engine: Engine, settings: JobSettings) -> Iterator[Plan]:
 
 
 def _run_steps(
-    engine: Engine, plan: Plan, steps: Sequence[Step], splits: Sequence[Split], staging: str
-) -> tuple[list[Written], Counter[str]]:
+    engine: Engine, plan: Plan, steps: Sequence[Step], splits: Sequence[Split], last: Destination
+) -> tuple[list[Any], Counter[str]]:
     counters: Counter[str] = Counter()
     try:
         for number, step in enumerate(steps, 1):
             final = number == len(steps)
-            destination = Destination(staging if final else engine.scratch(), final)
+            destination = last if final else Destination(engine.scratch(), False)
             written, counted = run_step(engine, plan, step, splits, destination)
             counters.update(counted)
-            splits = step_splits(written, plan.settings.maps)
+            splits = [] if final else step_splits(written, plan.settings.maps)
     finally:
         if engine.client.status == "running":
             with contextlib.suppress(OSError):

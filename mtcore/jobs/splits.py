@@ -14,6 +14,7 @@ import numpy as np
 from mtcore.corpus.lines import expand_inputs, join_lines
 from mtcore.corpus.text import Text, TextBlock, scan
 from mtcore.jobs import sequencefile
+from mtcore.jobs.cells import CellSplit, cell_splits
 from mtcore.jobs.job import JobSettings
 from mtcore.jobs.parts import SUCCESS, Written, read_batch
 from mtcore.jobs.separators import Splitter
@@ -119,7 +120,7 @@ class StepSplit:
         return itertools.chain.from_iterable(map(read_batch, self.urls))
 
 
-Split = LineSplit | SequenceSplit | StepSplit
+Split = LineSplit | SequenceSplit | CellSplit | StepSplit
 
 
 def _lines_of(pairs: Iterator[tuple[str, str]], joiner: bytes | None) -> Iterator[bytes]:
@@ -132,6 +133,8 @@ def _lines_of(pairs: Iterator[tuple[str, str]], joiner: bytes | None) -> Iterato
 def input_splits(engine: Engine, inputs: Sequence[str], settings: JobSettings) -> list[Split]:
     if settings.input_format == "sequence":
         return _sequence_splits(inputs, settings.maps)
+    if settings.input_format == "cells":
+        return [*cell_splits(inputs, settings.maps)]
     # Another job's output is read as its part files, as in Hadoop.
     named = [url for given in inputs for url in _part_files(given) or [given]]
     text = scan(engine, named, settings.encoding, raw=True)

@@ -152,7 +152,7 @@ class StreamingStep:
     def _write(
         self, texts: Iterable[bytes], splitter: Splitter, task: Task, destination: Destination
     ) -> list[Written]:
-        if task.plan.settings.output_format == "sequence":
+        if task.plan.settings.output_format != "text":
             pairs = (pair for text in texts for pair in splitter.pairs(split_lines(text)))
             return destination.write_pairs(map(_decoded, pairs), task)
         separator = separator_bytes(task.plan.settings.output_separator)

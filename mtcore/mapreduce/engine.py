@@ -212,6 +212,17 @@ class Engine:
             finally:
                 self.root, self._root_scratch = outer
 
+    @contextlib.contextmanager
+    def sharing_scratch(self, url: str) -> Iterator[None]:
+        """Spill to `url`, for a run that claims no output folder. A chosen scratch comes first."""
+        outer = self._root_scratch
+        self._root_scratch = outer if self._chosen_scratch else url
+        try:
+            yield
+        finally:
+            self._root_scratch = outer
+            files.remove(url)
+
     def stage(
         self,
         name: str,

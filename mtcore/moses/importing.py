@@ -35,7 +35,7 @@ log = logging.getLogger("mtflows")
 
 def import_moses(engine: Engine, url: str, out: str, encoding: str = "utf-8") -> Artifact:
     """The system takes tokenized text, and scores each derivation as Moses does."""
-    url = files.absolute(url)
+    url, out = files.absolute(url), files.absolute(out)
     lines = (line for batch in read_lines(url, encoding) for line in batch.text.to_strings())
     configuration = ini.parse(lines, url)
     for section in configuration.ignored:

@@ -100,6 +100,7 @@ def _describe(url: str, snapshot: Snapshot) -> dict[str, Any]:
             "runs": sum(map(len, runs.values())),
             "memory_bytes": sum(run["memory_bytes"] for some in runs.values() for run in some),
         },
+        "cost": {},
         "data": RUNS_FOLDER,
         "parts": {},
         "text": None,

@@ -40,13 +40,16 @@ class Writer:
         self._compactor = threading.Thread(target=self._compact_tiers, daemon=True)
         self._compactor.start()
 
+    def next_timestamp(self) -> int:
+        return max(time.time_ns() // 1000, self.snapshot.clock + 1)
+
     def commit(self, build: Build) -> None:
         with self._state:
             self._state.wait_for(
                 lambda: self._closed or self._failure or len(self._due()[1]) < _MOST_RUNS_IN_TIER
             )
             self._check()
-            now = max(time.time_ns() // 1000, self.snapshot.clock + 1)
+            now = self.next_timestamp()
             added = {name: run for name, run in build(self.snapshot, now).items() if run}
             if added:
                 runs = {name: (run, *self.snapshot.runs[name]) for name, run in added.items()}
@@ -59,6 +62,15 @@ class Writer:
                 for family, some in mutations.items()
             }
         )
+
+    def adopt(self, written: Sequence[tuple[str, Run]]) -> None:
+        """Commit at once the runs that others wrote in the table's folder, the oldest first."""
+        with self._state:
+            self._check()
+            runs = dict(self.snapshot.runs)
+            for family, run in written:
+                runs[family] = (run, *runs[family])
+            self._publish(runs, self.next_timestamp())
 
     def compact(self) -> None:
         with self._merging:

@@ -55,7 +55,7 @@ def test_the_filter_gives_the_links_of_training(cli, model):
 def test_workers_and_memory_do_not_change_the_links(cli, model, tmp_path, options):
     with Engine(**options) as engine:
         Aligner.train(*zip(*PAIRS, strict=True), tmp_path, engine=engine)
-    for form in ("pharaoh", "lexicon"):
+    for form in ("links", "lexicon"):
         ours, theirs = (cli("export", each, "--format", form).out for each in (tmp_path, model))
         assert ours == theirs != ""
 

@@ -83,8 +83,7 @@ def test_a_fixed_vocabulary_trains_the_unknown_word(engine, tmp_path):
 def test_stupid_backoff_is_a_ratio_of_counts(engine):
     model = LanguageModel.train(["a b c", "a b d", "c a"], None, 3, "stupid-backoff", engine=engine)
     scores = [10**each.log_prob for each in model.full_scores("a b a", eos=False)]
-    assert scores[:2] == pytest.approx([2 / 3, 1], rel=1e-4)
-    assert scores[2] == pytest.approx(0.4 * 0.4 * 10 ** model.score("a", False, False), rel=1e-4)
+    assert scores == pytest.approx([2 / 3, 1, 0.4 * 0.4 * 3 / 11], rel=1e-4)
 
 
 def test_interpolation_favours_the_model_that_suits_the_held_out_text(engine):
