@@ -28,3 +28,14 @@ def zipfian(count, seed=0, words=300, longest=12):
 def write_lines(path, lines):
     path.write_bytes("".join(f"{line}\n" for line in lines).encode())
     return path
+
+
+def noisy_parallel(stem, count, seed=0):
+    """As `write_parallel`, with some target words dropped and others replaced by rare ones."""
+    chance, (source, target) = random.Random(seed), write_parallel(stem, count, seed)
+
+    def blurred(word):
+        return chance.choices([word, "", f"{word}{chance.randrange(9)}"], [18, 1, 1])[0]
+
+    lines = target.read_text().splitlines()
+    return source, write_lines(target, [" ".join(map(blurred, line.split())) for line in lines])

@@ -66,7 +66,7 @@ def test_a_served_lexicon_gives_the_same_links(cli, model, tmp_path):
 
 
 def test_the_likelihood_of_each_iteration_is_recorded(cli, model):
-    curve = json.loads(cli("inspect", model, "--json").out)["statistics"]["log_likelihood"]
+    curve = json.loads(cli("inspect", model, "--json").out)["statistics"]["log_likelihoods"]
     assert len(curve) == 6 and curve[-1] > curve[2] > curve[0]
 
 

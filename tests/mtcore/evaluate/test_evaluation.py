@@ -4,8 +4,11 @@ import json
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from sacrebleu import BLEU, CHRF, TER
+from sacrebleu.significance import PairedTest
 
 from tests.corpora import parallel
 
@@ -61,12 +64,16 @@ def test_scores_and_signatures_are_sacrebleus(evaluate, ours, theirs):
 
 def test_paired_bootstrap_is_sacrebleus(evaluate):
     printed, results = evaluate("--input system --reference reference --baseline baseline")
-    baseline, system = sacrebleu("reference -i baseline system --paired-bs")
-    for name, theirs in zip(NAMES, ("BLEU", "chrF2", "TER"), strict=True):
-        assert results[name]["baseline"] == pytest.approx(baseline[theirs]["score"])
-        assert results[name]["p_value"] == pytest.approx(system[theirs]["p_value"])
-        assert results[name]["interval"] == pytest.approx(system[theirs]["ci"], rel=1e-4)
-        assert f"p = {system[theirs]['p_value']:.4f}" in printed
+    named = [(name, Path(name).read_text().splitlines()) for name in ("baseline", "system")]
+    metrics = {"BLEU": BLEU(), "chrF2": CHRF(), "TER": TER()}
+    references = [Path("reference").read_text().splitlines()]
+    _, expected = PairedTest(named, metrics, references, "bs")()
+    for name, theirs in zip(NAMES, metrics, strict=True):
+        baseline, system = expected[theirs]
+        assert results[name]["baseline"] == pytest.approx(baseline.score)
+        assert results[name]["p_value"] == pytest.approx(system.p_value)
+        assert results[name]["interval"] == pytest.approx(system.ci, rel=1e-4)
+        assert f"p = {system.p_value:.4f}" in printed
 
 
 def test_a_system_does_not_differ_from_itself(evaluate):

@@ -1,0 +1,36 @@
+from typing import NamedTuple
+
+import pytest
+
+from tests.corpora import noisy_parallel
+
+
+class Trained(NamedTuple):
+    flags: list
+    system: object
+    test: object
+    translations: str  # of the test source, with their scores
+
+
+@pytest.fixture(scope="session")
+def trained(cli, tmp_path_factory):
+    """A system of tokenized text, which is noisy enough for its weights to matter."""
+    folder = tmp_path_factory.mktemp("trained")
+    flags = ["--tokenized"]
+    for seed, (name, count) in enumerate({"": 1200, "dev-": 60, "test-": 60}.items()):
+        source, target = noisy_parallel(folder / f"{name}text", count, seed)
+        flags += [f"--{name}source", source, f"--{name}target", target]
+    result = cli("train", *flags, "--out", folder / "system")
+    assert result.status == 0, result.err
+    scored = cli("translate", "--model", folder / "system", "--scores", stdin=source.read_text())
+    return Trained(flags, folder / "system", source, scored.out)
+
+
+@pytest.fixture(scope="session")
+def is_same_system(cli, trained):
+    def check(system):
+        found = cli("translate", "--model", system, "--scores", stdin=trained.test.read_text())
+        assert found.out == trained.translations != "", found.err
+        return True
+
+    return check
