@@ -145,7 +145,8 @@ def _add_field(parser: Any, name: str, field: FieldInfo) -> None:
     if field.is_required():
         text += "" if POSITIONAL in field.metadata else " Required."
     elif field.default_factory is None and field.default not in (None, False, [], (), ""):
-        text += f" Default: {'on' if field.default is True else field.default}."
+        shown = "on" if field.default is True else str(field.default).replace("\t", "a tab")
+        text += f" Default: {shown}."
     options: dict[str, Any] = {"help": text.replace("%", "%%")}
     if POSITIONAL in field.metadata:
         parser.add_argument(name, metavar=name.upper(), nargs="*" if is_list else "?", **options)

@@ -93,7 +93,9 @@ class PairParameters(FlowParameters):
     """A parallel corpus, as two sides or as one file of pairs."""
 
     source: OptionalInputs = Field(
-        [], title="Source text", description="Files, folders or globs, one sentence a line."
+        [],
+        title="Source text",
+        description="Files, folders or globs, one sentence a line. Needed unless pairs are given.",
     )
     target: OptionalInputs = Field(
         [], title="Target text", description="Its translation, line for line."

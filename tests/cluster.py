@@ -11,11 +11,11 @@ from distributed import Client
 DASK = [sys.executable, "-m", "dask"]
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=120, pause=0.02):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "What the test waits for did not happen."
-        time.sleep(0.02)
+        time.sleep(pause)
     return found
 
 

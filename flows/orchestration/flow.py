@@ -158,7 +158,9 @@ def deployed_flow(name: str) -> Flow:
     """The flow that a form or a schedule starts."""
 
     def body(**values: Any) -> Any:
-        given = {key: value for key, value in values.items() if value not in (None, "", [])}
+        # In the form's boxes, Enter adds a line break.
+        typed = {k: v.strip("\r\n") if isinstance(v, str) else v for k, v in values.items()}
+        given = {key: value for key, value in typed.items() if value not in (None, "", [])}
         model = commands.load(name).Parameters
         return _Attempt(lambda: _run(name, validate(model, given, {}), Lines())).state()
 

@@ -4,6 +4,8 @@ from typing import Any
 
 from flows.parameters import FlowParameters
 
+_URL = {"minLength": 1, "type": "string"}
+
 
 def form_schema(model: type[FlowParameters]) -> dict[str, Any]:
     """The output comes first, then the flow's own fields, then those that every flow has."""
@@ -26,4 +28,10 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
         # An optional list that is given must hold something, but a form may send an empty one.
         dropped = {"default", "minItems"} if "default" in field else set()
         field = {key: value for key, value in field.items() if key not in dropped}
-    return field
+    return _one_or_several(field) if field.get("items") == _URL else field
+
+
+def _one_or_several(field: dict[str, Any]) -> dict[str, Any]:
+    """A list of inputs is a plain box, until the user asks for several."""
+    labels = {key: field.pop(key) for key in ("title", "description") if key in field}
+    return labels | {"anyOf": [_URL | {"title": "One"}, field | {"title": "Several"}]}
