@@ -97,7 +97,7 @@ def test_a_browser_trains_a_system_from_the_form(serve, tmp_path):
             "Target text": target,
             "Source language": "de",
         }.items():
-            page.get_by_role("textbox", name=title).fill(str(value))
+            page.get_by_text(title).first.locator("xpath=following::textarea[1]").fill(f"{value}\n")
         page.get_by_role("button", name="Submit").click()
         run = wait_until(lambda: serve.runs("train"), pause=0.5)[-1]["id"]
         assert serve.ending(run)["type"] == "COMPLETED"
