@@ -11,8 +11,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from benchmarks.measure import MTFLOWS, Measurement, measure, print_table
-from mtcore.corpus.lines import read_lines
+from benchmarks.measure import MTFLOWS, Measurement, lines_of, measure, print_table
 
 FEATURES = [f"x{number}" for number in range(10)]
 CLUSTERS = 8
@@ -27,11 +26,8 @@ def run_peer(python: str, work: Path, *arguments: object) -> tuple[Measurement, 
 
 
 def classifiers(python: str, train: str, test: str, work: Path) -> Iterator[list[str]]:
-    def lines(url: str) -> list[str]:
-        return [line for batch in read_lines(url) for line in batch.text.to_strings()]
-
-    gold, texts = zip(*(line.split("\t", 1) for line in lines(test)), strict=True)
-    (work / "train").write_text("\n".join(lines(train)) + "\n", "utf-8")
+    gold, texts = zip(*(line.split("\t", 1) for line in lines_of(test)), strict=True)
+    (work / "train").write_text("\n".join(lines_of(train)) + "\n", "utf-8")
     (work / "texts").write_text("\n".join(texts) + "\n", "utf-8")
     for variant in ("multinomial", "bernoulli"):
         model = str(work / variant)

@@ -1,18 +1,22 @@
 """Timing a whole command, with the memory of all its processes."""
 
 import contextlib
+import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
 
 MTFLOWS = [sys.executable, "-m", "flows"]
+COMPARISON = ["Work", "mtflows", "Peer", "The peer's cost", "Speed ratio"]
 _SAMPLE_SECONDS = 0.2
 
 
@@ -68,3 +72,54 @@ def print_table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
     """Print Markdown."""
     for row in [header, ["---"] * len(header), *rows]:
         print("|", " | ".join(map(str, row)), "|", flush=True)
+
+
+def flow(name: str, *flags: Any, out: Path) -> Measurement:
+    """Run a flow with --direct, from nothing."""
+    shutil.rmtree(out, ignore_errors=True)
+    return measure([*MTFLOWS, name, "--direct", *flags, "--out", out])
+
+
+def quickest(run: Callable[[], Measurement], repeats: int = 2) -> Measurement:
+    """The best of a few runs. The first also warms the JIT cache and the page cache."""
+    return min(run() for _ in range(repeats))
+
+
+def beside(work: str, ours: Measurement, peer: str, theirs: Measurement) -> list[str]:
+    """A row for a table with the header COMPARISON."""
+    costs = [f"{each.seconds:.1f} s, {each.peak_bytes / 1e6:,.0f} MB" for each in (ours, theirs)]
+    return [work, costs[0], peer, costs[1], f"{theirs.seconds / ours.seconds:.2f}"]
+
+
+def in_turn(*runs: Measurement) -> Measurement:
+    """The cost of commands that ran one after another."""
+    seconds, cpu_seconds, peaks, largest = zip(*runs, strict=True)
+    return Measurement(sum(seconds), sum(cpu_seconds), max(peaks), max(largest))
+
+
+def output_of(*arguments: Any, stdin: str = "") -> str:
+    command = [*MTFLOWS, *map(str, arguments)]
+    return subprocess.check_output(command, input=stdin, encoding="utf-8")
+
+
+def digest_of(artifact: Path, *flags: str) -> str:
+    """Of an artifact's export, which may be too large to hold."""
+    with subprocess.Popen(
+        [*MTFLOWS, "export", str(artifact), *flags], stdout=subprocess.PIPE
+    ) as run:
+        digest = hashlib.file_digest(run.stdout, "sha256").hexdigest()
+    if run.returncode:
+        raise RuntimeError(f"{artifact} could not be exported.")
+    return digest
+
+
+def lines_of(url: Any) -> list[str]:
+    from mtcore.corpus.lines import read_lines
+
+    return [line for batch in read_lines(str(url)) for line in batch.text.to_strings()]
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(f"{line}\n" for line in lines)
+    return path

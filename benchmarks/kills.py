@@ -1,0 +1,40 @@
+"""Kills `train` at seeded moments, and checks that each resumed run ends as an undisturbed one."""
+
+import argparse
+import contextlib
+import random
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import MTFLOWS, flow, lines_of, measure, output_of, quickest
+from benchmarks.training import corpus_flags
+
+
+def main() -> None:
+    flags = argparse.ArgumentParser(description=__doc__)
+    flags.add_argument("corpus", type=Path, help="Has {train,dev,test}.LANGUAGE.gz, tokenized.")
+    flags.add_argument("languages", nargs=2)
+    flags.add_argument("--kills", type=int, default=20)
+    given = flags.parse_args()
+    data, chance = corpus_flags(given.corpus, *given.languages), random.Random(0)
+    text = "\n".join(lines_of(given.corpus / f"test.{given.languages[0]}.gz"))
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "system")
+        command = [*MTFLOWS, "train", *map(str, data), "--direct", "--quiet", "--out", str(out)]
+        seconds = quickest(lambda: flow("train", *data, out=out)).seconds
+        expected = output_of("translate", "--model", out, "--scores", stdin=text)
+        for number in range(given.kills):
+            shutil.rmtree(out)
+            moment = (number + chance.random()) / given.kills * 0.95 * seconds
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                subprocess.run(command, timeout=moment, stderr=subprocess.DEVNULL)
+            resumed = measure(command).seconds
+            if output_of("translate", "--model", out, "--scores", stdin=text) != expected:
+                raise RuntimeError(f"A run killed after {moment:.2f} s gave other translations.")
+            print(f"Killed after {moment:.2f} s, resumed in {resumed:.2f} s: the same", flush=True)
+
+
+if __name__ == "__main__":
+    main()
