@@ -40,7 +40,7 @@ COPY (
 def counting(text: Path, python: str, work: Path) -> list[str]:
     ours = quickest(lambda: flow("count", "--input", text, "--order", 3, out=work / "counts"))
     theirs = quickest(lambda: measure([python, "-c", DUCKDB, text], None, work / "n", cwd=work))
-    found = json.loads(output_of("inspect", work / "counts", "--json"))["statistics"]["entries"]
+    found = sum(json.loads(output_of("inspect", work / "counts", "--json"))["statistics"]["ngrams"])
     if found != int((work / "n").read_text().split()[-1]):
         raise RuntimeError("DuckDB found another number of n-grams.")
     return beside(f"Count {found:,} n-grams", ours, "DuckDB", theirs)
