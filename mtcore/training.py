@@ -7,20 +7,25 @@ from typing import NamedTuple
 
 from mtcore.align.settings import PHRASE_LINKING, AlignSettings
 from mtcore.align.training import align_corpus
+from mtcore.classes.training import train_classes
 from mtcore.corpus.cleaning import Side, clean_corpus, stream
-from mtcore.corpus.encoded import encode
+from mtcore.corpus.encoded import Corpus, encode
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.decode import system as systems
 from mtcore.decode.batch import decode_text
+from mtcore.decode.system import Design, Search
 from mtcore.evaluate.evaluation import EvaluationSettings, evaluate
 from mtcore.lm.settings import LmSettings
 from mtcore.lm.training import train_lm
 from mtcore.mapreduce.engine import Engine
 from mtcore.phrases.building import build_phrase_table
 from mtcore.phrases.settings import FOR_SYSTEMS, PhraseSettings
+from mtcore.phrases.table import PhraseTable
 from mtcore.tune.tuning import TuneSettings, check_dev_set, tune_system
 from storage import files
 from storage.artifact import Artifact, Draft
+
+CLASS_LM = LmSettings(order=7)
 
 log = logging.getLogger("mtflows")
 
@@ -44,6 +49,8 @@ class TrainSettings:
     align: AlignSettings = field(default_factory=lambda: AlignSettings(PHRASE_LINKING))
     phrases: PhraseSettings = FOR_SYSTEMS
     lm: LmSettings = field(default_factory=LmSettings)
+    classes: tuple[int, ...] = (200,)  # a language model of word classes for each number
+    search: Search = Search(rewrite_unknown=True)
     tuning: TuneSettings | None = field(default_factory=TuneSettings)
 
 
@@ -119,16 +126,25 @@ class _Run:
         links = text_of_stream(self.keep("alignment", alignment).text)
         url = self.url("phrases")
         phrases = build_phrase_table(engine, source, target, links, url, settings.phrases)
-        texts = {"lm": stream(corpus, "monolingual")}
-        if lm_text:
-            texts["extra-lm"] = self._as_tokens(lm_text)
-        models = [
-            train_lm(engine, encode(engine, text), self.url(name), settings.lm)
-            for name, text in texts.items()
-        ]
         parts = {name: part for name, part in self._parts.items() if name.endswith("-text")}
-        system = systems.create_system(engine, self.url("untuned"), phrases, models, parts=parts)
+        monolingual = encode(engine, stream(corpus, "monolingual"))
+        models = [train_lm(engine, monolingual, self.url("lm"), settings.lm)]
+        if lm_text:
+            extra = encode(engine, self._as_tokens(lm_text))
+            models.append(train_lm(engine, extra, self.url("extra-lm"), settings.lm))
+        views = ["words"] * len(models) + ["classes"] * len(settings.classes)
+        for count in settings.classes:
+            parts[f"lm{len(models)}-classes"], model = self._class_model(monolingual, count)
+            models.append(model)
+        design = Design(systems.default_weights(PhraseTable.open(phrases), views), settings.search)
+        system = systems.create_system(engine, self.url("untuned"), phrases, models, design, parts)
         return self.keep("untuned", system)
+
+    def _class_model(self, corpus: Corpus, count: int) -> tuple[Artifact, Artifact]:
+        engine = self._engine
+        classes = train_classes(engine, corpus, self.url(f"classes-{count}"), count)
+        text, url = encode(engine, text_of_stream(classes.text)), self.url(f"class-lm-{count}")
+        return classes, train_lm(engine, text, url, CLASS_LM)
 
     def _as_tokens(self, text: Text) -> Text:
         if self._settings.tokenized:
