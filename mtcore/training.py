@@ -25,7 +25,7 @@ from mtcore.tune.tuning import TuneSettings, check_dev_set, tune_system
 from storage import files
 from storage.artifact import Artifact, Draft
 
-CLASS_LM = LmSettings(order=7)
+CLASS_LM = LmSettings(order=7, prune=(0, 0, 0, 1), of_classes=True)
 
 log = logging.getLogger("mtflows")
 

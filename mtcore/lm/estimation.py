@@ -132,7 +132,7 @@ def _estimator(
         discounts[depth, 1:] = estimated or smoothing.FALLBACK_DISCOUNTS
         if estimated is None and row[1:].any():
             fixed.append(depth + 1)
-    if fixed:
+    if fixed and not settings.of_classes:
         log.warning(
             "The text is too small or too repetitive to estimate Kneser-Ney's discounts at order "
             "%s, so the model uses the fixed discounts 0.5, 1 and 1.5 there.",

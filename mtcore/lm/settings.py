@@ -22,6 +22,7 @@ class LmSettings:
     smoothing: Method = "kneser-ney"
     prune: tuple[int, ...] = ()
     prune_entropy: float = 0.0
+    of_classes: bool = False  # Too few to estimate the lowest discounts from, which is no fault
 
     def __post_init__(self) -> None:
         if not 1 <= self.order <= MAX_ORDER:

@@ -102,8 +102,9 @@ def _stage(
     parameters: dict[str, Any] = dataclasses.asdict(settings)
     parameters["fixed_vocabulary"] = vocabulary is not None
     inputs = [*inputs, vocabulary.fingerprint] if vocabulary else inputs
+    name = "class lm" if settings.of_classes else "lm"
     return engine.stage(
-        "lm", out, kind=KIND, version=VERSION, parameters=parameters, inputs=inputs, build=build
+        name, out, kind=KIND, version=VERSION, parameters=parameters, inputs=inputs, build=build
     )
 
 

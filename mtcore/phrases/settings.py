@@ -31,4 +31,6 @@ class PhraseSettings:
                 raise UsageError(f"{name} is '{getattr(self, name)}'. Choose one of {listed}.")
 
 
-FOR_SYSTEMS = PhraseSettings(smoothing="kneser-ney", limit=50)
+FOR_SYSTEMS = PhraseSettings(
+    smoothing="kneser-ney", reordering="hierarchical", limit=50, count_bins=True
+)
