@@ -12,6 +12,7 @@ from flows import commands
 from storage.errors import MtflowsError, UsageError, redact
 
 _HELP = ("-h", "--help", "help")
+_FILTERS = {"translate", "score", "links", "predict"}
 
 
 def main() -> NoReturn:
@@ -19,6 +20,9 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects that live to the end. To trace them again and again is waste.
     gc.set_threshold(200_000, 20, 20)
+    if _FILTERS.intersection(sys.argv[1:2]):
+        # Where cffi is installed, Numba starts its C parser: a tenth of the time to a first answer.
+        sys.modules.setdefault("cffi", None)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = run(sys.argv[1:])
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -35,9 +35,12 @@ class Serving:
 
 @contextlib.contextmanager
 def serve_tables(engine: Engine, tables: Sequence[Table], mode: Mode = "auto") -> Iterator[Serving]:
-    """Enter before the engine's first task. "auto" serves tables that one task could not hold."""
+    """Enter before the engine's first task.
+
+    "auto" serves tables that one task could not hold. Threads of one process gain nothing by it.
+    """
     size = sum(table.memory_bytes for table in tables)
-    if mode == "local" or (mode == "auto" and size <= engine.task_bytes):
+    if mode == "local" or (mode == "auto" and (engine.in_process or size <= engine.task_bytes)):
         yield Serving(None)
         return
     engine.use_processes()
