@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -116,13 +117,30 @@ def test_decode_keeps_the_order_and_writes_moses_lists(cli, trained, tmp_path):
     assert "LM0=" in rows[0][2] and float(rows[0][3]) >= float(rows[1][3])
 
 
-def test_tuning_takes_several_references_and_learns_their_style(cli, trained, tmp_path):
-    source, target = noisy_parallel(tmp_path / "dev", 60, seed=7)
-    terse = write_lines(tmp_path / "terse", target.read_text().replace("the ", "").splitlines())
-    references = "--target", terse, "--target", terse
-    cli("tune", "--model", trained.system, "--source", source, *references, "--out", tmp_path / "t")
-    curve = json.loads(cli("inspect", tmp_path / "t", "--json").out)["statistics"]["tuning"]
-    assert curve["bleu"] > curve["dev_bleu"][0] + 5
+def test_tuning_recovers_from_bad_weights_and_takes_several_references(cli, trained, tmp_path):
+    cli("export", trained.system, "--format", "moses", "--to", tmp_path / "moses")
+    ini = tmp_path / "moses" / "moses.ini"
+    ini.write_text(re.sub(r"WordPenalty0= .*", "WordPenalty0= -1.5", ini.read_text()))
+    cli("import", ini, "--out", tmp_path / "wordy")
+    source, noisy = noisy_parallel(tmp_path / "dev", 150, seed=7)
+    clean = write_parallel(tmp_path / "clean", 150, seed=7)[1]
+
+    def curve(name, *references):
+        flags = [flag for each in references for flag in ("--target", each)]
+        cli(
+            "tune",
+            "--model",
+            tmp_path / "wordy",
+            "--source",
+            source,
+            *flags,
+            "--out",
+            tmp_path / name,
+        )
+        return json.loads(cli("inspect", tmp_path / name, "--json").out)["statistics"]["tuning"]
+
+    one, two = curve("one", noisy), curve("two", noisy, clean)
+    assert two["bleu"] > 95 > one["bleu"] > one["dev_bleu"][0] + 10
 
 
 @pytest.mark.parametrize("flag", ["--target", "--dev-target"])
