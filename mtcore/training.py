@@ -50,7 +50,7 @@ class TrainSettings:
     phrases: PhraseSettings = FOR_SYSTEMS
     lm: LmSettings = field(default_factory=LmSettings)
     classes: tuple[int, ...] = (200,)  # a language model of word classes for each number
-    search: Search = Search(rewrite_unknown=True)
+    search: Search = field(default_factory=lambda: Search(rewrite_unknown=True))
     tuning: TuneSettings | None = field(default_factory=TuneSettings)
 
 

@@ -22,6 +22,8 @@ Sides = tuple[list[bytes], list[bytes]]
 _BLANKS = b" \t\r"
 _SEPARATOR = re.compile(rb"\|\|\|(?<![^ \t\r]...)(?![^ \t\r])")
 _QUOTED = re.compile(rb'"((?:[^"]|"")*)"')
+_QUOTED_ROW = re.compile(rb'"(?:[^"]|"")*"(?:\t"(?:[^"]|"")*")+')
+_TELLING_LINES = 5
 _SUFFIX = re.compile(r"\.(tmx|tsv)(\.\w+)?$", re.IGNORECASE)
 
 
@@ -120,6 +122,11 @@ def _at_bars(lines: list[bytes], locate: Locate) -> Sides:
 def _at_tabs(lines: list[bytes], locate: Locate, columns: list[int]) -> Sides:
     sides: Sides = [], []
     wanted = columns or [1, 2]
+    # Some programs quote every cell. A few lines of quoted speech could be chance.
+    filled_lines = [line for line in lines if line.strip(_BLANKS)]
+    all_quoted = len(filled_lines) >= _TELLING_LINES and all(
+        map(_QUOTED_ROW.fullmatch, filled_lines)
+    )
     for row, line in enumerate(lines):
         fields = line.split(b"\t") if line.strip(_BLANKS) else [b""] * max(wanted)
         if len(fields) != 2 and not columns:
@@ -132,13 +139,13 @@ def _at_tabs(lines: list[bytes], locate: Locate, columns: list[int]) -> Sides:
                 "Mend the line, or name the source's and the target's with --columns."
             )
         for side, column in zip(sides, wanted, strict=True):
-            side.append(_unquoted(fields[column - 1].strip(_BLANKS)))
+            side.append(_unquoted(fields[column - 1].strip(_BLANKS), all_quoted))
     return sides
 
 
-def _unquoted(field: bytes) -> bytes:
+def _unquoted(field: bytes, all_quoted: bool) -> bytes:
     """Spreadsheets quote a cell that holds quotes, and double those. Other quotes are text."""
-    match = _QUOTED.fullmatch(field) if b'""' in field else None
+    match = _QUOTED.fullmatch(field) if all_quoted or b'""' in field else None
     return match[1].replace(b'""', b'"') if match else field
 
 

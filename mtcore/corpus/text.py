@@ -1,5 +1,6 @@
 """A text: numbered lines in files, which tasks read in blocks."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -248,6 +249,12 @@ def _scan_sides(
             unread[share.file].splits += splits
     for file in unread:
         file.splits = in_order(file.splits)
+        if not raw and file.lines == 1 and b"\r" in file.splits[0].read().strip():
+            logging.getLogger("mtflows").warning(
+                "%s is read as one line, since only a line feed ends one. If its carriage "
+                "returns are line ends, save it with LF or CRLF.",
+                file.name,
+            )
     return found
 
 

@@ -34,7 +34,11 @@ def read_documents(lines: Ragged, place: Callable[[int], str]) -> Documents:
     filled = ~pc.match_substring_regex(to_arrow(lines), r"^[ \t\r]*$").to_numpy(
         zero_copy_only=False
     )
+    quoted = pc.match_substring_regex(to_arrow(lines), r'^"[^\t]*"\t".*"$')
     faults = {
+        "the label and the text are in quotes. Save the file with no quotes around cells.": (
+            quoted.to_numpy(zero_copy_only=False)
+        ),
         "there is no tab. Write each document as a label, a tab and its text.": tab == stops,
         "the label before the first tab is empty. Add it, or remove the line.": sizes == 0,
         f"the label has over {MAX_LABEL_BYTES:,} bytes. Put the label before the text.": (

@@ -9,6 +9,7 @@ from typing import Any
 
 import dask
 from distributed import Client, LocalCluster, WorkerPlugin
+from distributed.utils import silence_logging_cmgr
 
 from storage.cache import BLOCK_CACHE
 from storage.errors import MtflowsError
@@ -73,7 +74,8 @@ def remote_client(address: str) -> Iterator[Client]:
             f"Cannot reach a Dask scheduler at {address}: {error}. "
             "Start one with `dask scheduler`, or leave out --scheduler."
         ) from None
-    with client:
+    # While it redials a lost scheduler, Dask logs tracebacks. The run ends with one message.
+    with silence_logging_cmgr(logging.CRITICAL), client:
         if not client.nthreads():
             logging.getLogger("mtflows").info("Waiting for a worker to join the scheduler.")
             try:

@@ -98,8 +98,9 @@ def test_a_browser_trains_a_system_from_the_form(serve, tmp_path):
             "Source language": "de",
         }.items():
             page.get_by_text(title).first.locator("xpath=following::textarea[1]").fill(f"{value}\n")
-        page.get_by_role("button", name="Submit").click()
-        run = wait_until(lambda: serve.runs("train"), pause=0.5)[-1]["id"]
+        with page.expect_response("**/create_flow_run") as created:
+            page.get_by_role("button", name="Submit").click()
+        run = created.value.json()["id"]
         assert serve.ending(run)["type"] == "COMPLETED"
         page.goto(f"{serve.url}/v2/runs/flow-run/{run}")
         page.get_by_role("tab", name="Artifacts").click()

@@ -66,6 +66,17 @@ def test_a_filter_answers_the_lines_of_a_windows_file(cli, trained, tool):
     assert "line 2" in cli(tool, *model, stdin=b"der\nl\xe4uft\n").err
 
 
+def test_carriage_returns_alone_end_no_line_but_get_a_warning(cli, tmp_path):
+    (tmp_path / "in").write_bytes(b"a\rb\r")
+    result = cli("count", "--input", tmp_path / "in", "--order", 2, "--out", tmp_path / "out")
+    assert "read as one line" in result.err and "a b\t1" in cli("export", tmp_path / "out").out
+
+
+def test_quoted_cells_never_become_labels(cli, tmp_path):
+    text = write_lines(tmp_path / "in", ['"pet"\t"a dog"'])
+    assert "line 1: the label" in cli("naive-bayes", "--input", text, "--out", tmp_path / "o").err
+
+
 def tmx(pairs):
     units = "".join(
         f'<tu><tuv xml:lang="en-GB"><seg>{escape(target)}</seg></tuv>\n'
@@ -79,9 +90,10 @@ def tmx(pairs):
     ("name", "data"),
     [
         ("pairs.tsv", "".join(f"{source}\t{target}\r\n" for source, target in PAIRS).encode()),
+        ("pairs.tsv", "".join(f'"{source}"\t"{target}"\n' for source, target in PAIRS).encode()),
         ("pairs.tmx.gz", gzip.compress(tmx(PAIRS).encode("utf-16"))),
     ],
-    ids=["tsv", "tmx"],
+    ids=["tsv", "quoted", "tmx"],
 )
 def test_a_downloaded_corpus_aligns_as_its_two_sides(cli, tmp_path, name, data):
     source, target = map(write_lines, (tmp_path / "s", tmp_path / "t"), zip(*PAIRS, strict=True))
