@@ -14,17 +14,21 @@ def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("system")
     flags.add_argument("text")
-    flags.add_argument("--workers", type=int, default=2)
-    flags.add_argument("--memory", default="4GB")
+    flags.add_argument("--workers", type=int, default=2, help="Of the served run.")
+    flags.add_argument("--memory", default="4GB", help="Of the served run.")
     given = flags.parse_args()
     size = sum(table.memory_bytes for table in System.open(given.system).tables())
     print(f"The tables take {size / 1e6:,.0f} MB in memory.\n")
     decode = ["decode", "--model", given.system, "--input", given.text, "--nbest", 1]
-    cluster = ["--workers", given.workers, "--memory", given.memory]
+    clusters = {
+        "local": ["--memory", "4GB"],
+        "served": ["--workers", given.workers, "--memory", given.memory],
+    }
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         local, served = Path(folder, "local"), Path(folder, "served")
         for out in (local, served):
+            cluster = clusters[out.name]
             seconds, _, _, peak = watched([*decode, *cluster, "--tables", out.name, "--out", out])
             rows.append([out.name, f"{seconds:.1f}", f"{peak / 1e6:,.0f}"])
         if digest_of(local) != digest_of(served):

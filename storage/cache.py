@@ -7,6 +7,9 @@ from typing import Any, TypeVar
 
 Value = TypeVar("Value")
 
+# What a worker holds before its first task: Python, Dask, Numba and the loaded kernels.
+IDLE_WORKER_BYTES = 280_000_000
+
 
 class BoundedCache:
     """Drops the least recently used values to stay within `limit` bytes."""

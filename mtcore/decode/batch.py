@@ -16,10 +16,13 @@ from storage.stream import StreamPart, part_url, write_part
 KIND = "translations"
 VERSION = 1
 
-# What a source word costs a task: its phrase pairs and n-grams, and each line written for it.
+# What a source word costs a task: its phrase pairs, and each line written for it.
 BYTES_PER_WORD = 16_000
 BYTES_PER_CANDIDATE_WORD = 200
+# The n-grams that a block can form grow about as the root of its words, since frequent words
+# come with the first sentences. A task with ROOMY_BYTES takes a whole block.
 MOST_BLOCK_WORDS = 16_000
+ROOMY_BYTES = 512 << 20
 
 Tables = Literal["auto", "local", "served"]
 
@@ -34,7 +37,8 @@ class DecodeSettings:
 
 def block_words(engine: Engine, candidates: int) -> int:
     per_word = BYTES_PER_WORD + BYTES_PER_CANDIDATE_WORD * candidates
-    return max(min(engine.task_bytes // per_word, MOST_BLOCK_WORDS), 1)
+    room = engine.task_bytes
+    return max(min(room // per_word, int(MOST_BLOCK_WORDS * min(room / ROOMY_BYTES, 1) ** 2)), 1)
 
 
 def decode_text(

@@ -20,6 +20,7 @@ from storage.columns import Ragged, concatenate, expand, offsets_of, take
 
 UNKNOWN_WORD_SCORE = -100.0  # Moses's
 SECONDS_TO_LOAD_NGRAM = 1e-7
+FEW_SENTENCES = 4
 
 
 class Batch(NamedTuple):
@@ -42,7 +43,8 @@ class LanguageModel:
             from mtcore.classes.model import WordClasses
 
             self._classes = WordClasses.open(parts[f"{name}-classes"])
-        fits = self._stored.automaton_bytes <= memory
+        # A model of classes is small, and each batch would need nearly all of it.
+        fits = self._classes is not None or self._stored.automaton_bytes <= memory
         self._patience = SECONDS_TO_LOAD_NGRAM * sum(self._stored.ngrams) if fits else np.inf
         self._whole: Automaton | None = None
         self._loading = threading.Lock()
@@ -57,7 +59,8 @@ class LanguageModel:
     def automaton(self, groups: Ragged) -> Automaton:
         """Holds at least the n-grams whose words all lie in one of `groups`."""
         with self._loading:
-            if self._whole is None and self._patience < 0:
+            due = self._patience < 0 or (self._classes is not None and groups.rows > FEW_SENTENCES)
+            if self._whole is None and due:
                 self._whole = self._stored.automaton()
         if self._whole is not None:
             return self._whole

@@ -25,6 +25,7 @@ from mtcore.mapreduce.observer import Observer, StageRecord
 from mtcore.mapreduce.waiting import explaining_failures, wait_for
 from storage import files, folders
 from storage.artifact import Artifact, Draft
+from storage.cache import IDLE_WORKER_BYTES
 from storage.chunkfs.traffic import Traffic
 from storage.errors import MtflowsError, UsageError
 from storage.manifest import fingerprint, write_manifest
@@ -32,8 +33,6 @@ from storage.output import SCRATCH, whole_builds, writing
 
 DEFAULT_TASK_BYTES = 512 << 20
 LEAST_MEMORY = 400_000_000
-# What a worker holds before its first task: Python, Dask, Numba and the loaded kernels.
-_IDLE_WORKER_BYTES = 280_000_000
 _TASK_SHARE = 0.55
 
 log = logging.getLogger("mtflows")
@@ -126,7 +125,7 @@ class Engine:
                 workers = cluster.workers_of(self.client)
             limits = [(self.memory or each["memory_limit"], each["nthreads"]) for each in workers]
         shares = [
-            int((max(limit, LEAST_MEMORY) - _IDLE_WORKER_BYTES) * _TASK_SHARE / threads)
+            int((max(limit, LEAST_MEMORY) - IDLE_WORKER_BYTES) * _TASK_SHARE / threads)
             for limit, threads in limits
             if limit
         ]

@@ -45,5 +45,5 @@ def serve_tables(engine: Engine, tables: Sequence[Table], mode: Mode = "auto") -
         return
     engine.use_processes()
     logging.getLogger("mtflows").info("Serving %.0f MB of tables from the workers.", size / 1e6)
-    with tablet_servers(engine.client, engine.task_bytes) as session:
+    with tablet_servers(engine.client, 2 * engine.task_bytes) as session:
         yield Serving(session)

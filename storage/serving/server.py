@@ -11,14 +11,14 @@ from distributed import Worker, WorkerPlugin
 from distributed.comm import get_address_host
 from distributed.protocol import to_serialize
 
-from storage.cache import BLOCK_CACHE
+from storage.cache import BLOCK_CACHE, IDLE_WORKER_BYTES
 from storage.errors import MtflowsError
 from storage.held import HeldTablets
 from storage.lookup import Found, Query
 from storage.tablet import TabletInfo
 
-# Shares of a worker's memory limit.
-HELD_SHARE = 0.25
+# Shares of the memory that an idle worker has left.
+HELD_SHARE = 0.2
 CACHE_SHARE = 0.05
 _THREADS = 2
 
@@ -41,7 +41,8 @@ class TabletServer(WorkerPlugin):
         self._master = worker.scheduler
         self._owned: set[str] = set()
         self._threads = ThreadPoolExecutor(_THREADS, "mtflows-tablets")
-        limit = worker.memory_manager.memory_limit or self._memory
+        whole = worker.memory_manager.memory_limit
+        limit = max(whole - IDLE_WORKER_BYTES, 1) if whole else self._memory
         self.tablets = HeldTablets(limit * HELD_SHARE if limit else float("inf"))
         if limit:
             BLOCK_CACHE.limit = min(BLOCK_CACHE.limit, int(limit * CACHE_SHARE))

@@ -37,8 +37,8 @@ class Session:
 def tablet_servers(client: Client, memory: int | None = None) -> Iterator[Session]:
     """Serve tablets from the client's workers, and from those that join later.
 
-    Within the block, this thread's lookups go to them. `memory` stands for the limit of a worker
-    that has none. The workers let go of the tablets when the cluster's last session ends.
+    Within the block, this thread's lookups go to them. `memory` stands for the spare memory of a
+    worker with no limit. The workers let go of the tablets when the cluster's last session ends.
     """
     client.register_plugin(TabletMaster())
     client.register_plugin(TabletServer(memory))
