@@ -15,16 +15,19 @@ from benchmarks.measure import MTFLOWS, digest_of, flow, print_table
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 FLOWS = ["count", "sort", "lm", "mapreduce", "align", "train"]
-# The command line, which also prints how many tasks its scheduler saw end.
+# The command line, which also prints how many tasks its scheduler had, and how many workers died.
 COUNTING_TASKS = """
 import sys
 from distributed import Scheduler
 from flows import cli
-close = Scheduler.close
+close, add, joined = Scheduler.close, Scheduler.add_worker, []
+async def adding(self, comm, **options):
+    joined.append(options["name"])
+    return await add(self, comm, **options)
 async def closing(self, *arguments, **options):
-    print(self.n_tasks, flush=True)
+    print(self.n_tasks, len(joined) - len(set(joined)), flush=True)
     await close(self, *arguments, **options)
-Scheduler.close = closing
+Scheduler.close, Scheduler.add_worker = closing, adding
 cli.main()
 """
 
@@ -60,9 +63,11 @@ def watched(arguments: list[object]) -> tuple[float, int, int, int]:
             except (OSError, IndexError, psutil.Error):
                 pass
             waiter.join(0.25)
-        tasks = max(map(int, run.stdout.read().split()), default=0)
-    if run.returncode:
-        raise RuntimeError(f"{arguments} failed.")
+        tasks, deaths = map(int, run.stdout.read().split()[:2] or [0, 0])
+    if run.returncode or deaths:
+        raise RuntimeError(
+            f"{arguments} ended with status {run.returncode}; {deaths} workers died."
+        )
     return time.perf_counter() - started, tasks, peaks.pop(run.pid), max(peaks.values())
 
 

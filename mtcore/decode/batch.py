@@ -5,6 +5,7 @@ from typing import Literal
 
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.text import Text
+from mtcore.decode.fetching import Room
 from mtcore.decode.formats import nbest_line, translation_line
 from mtcore.decode.system import System
 from mtcore.decode.translator import Translator
@@ -16,13 +17,10 @@ from storage.stream import StreamPart, part_url, write_part
 KIND = "translations"
 VERSION = 1
 
-# What a source word costs a task: its phrase pairs, and each line written for it.
+# What a source word costs a task: its phrase pairs and n-grams, and each line written for it.
 BYTES_PER_WORD = 16_000
 BYTES_PER_CANDIDATE_WORD = 200
-# The n-grams that a block can form grow about as the root of its words, since frequent words
-# come with the first sentences. A task with ROOMY_BYTES takes a whole block.
 MOST_BLOCK_WORDS = 16_000
-ROOMY_BYTES = 512 << 20
 
 Tables = Literal["auto", "local", "served"]
 
@@ -37,8 +35,12 @@ class DecodeSettings:
 
 def block_words(engine: Engine, candidates: int) -> int:
     per_word = BYTES_PER_WORD + BYTES_PER_CANDIDATE_WORD * candidates
-    room = engine.task_bytes
-    return max(min(room // per_word, int(MOST_BLOCK_WORDS * min(room / ROOMY_BYTES, 1) ** 2)), 1)
+    return max(min(engine.task_bytes // per_word, MOST_BLOCK_WORDS), 1)
+
+
+def room_for(engine: Engine, served: bool) -> Room:
+    """Threads share what they hold whole, so they can afford more than processes."""
+    return Room(engine.task_bytes // (1 if engine.in_process else 2), whole=not served)
 
 
 def decode_text(
@@ -54,8 +56,8 @@ def decode_text(
     def build(draft: Draft) -> None:
         tables = System(system).tables()
         with serve_tables(engine, tables, settings.tables) as serving:
-            memory = 0 if serving.served else engine.task_bytes // 2
-            translator = engine.share(Translator(system, memory, prepared))
+            room = room_for(engine, serving.served)
+            translator = engine.share(Translator(system, room, prepared))
             written = blocks(engine, [text], block_words(engine, settings.nbest)).map(
                 serving.wrap(_translate_block), translator, text, settings, draft.data()
             )

@@ -1,7 +1,7 @@
 """From tokenized lines to their translations, with scores, features and links."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.decode import consensus
 from mtcore.decode.derive import derive
-from mtcore.decode.fetching import Batch, Fetcher
+from mtcore.decode.fetching import Batch, Fetcher, Room
 from mtcore.decode.records import WIDEST_DISTORTION, Derivations, Limits
 from mtcore.decode.system import MOST_OPTIONS, System
-from storage.columns import Ragged, offsets_of, take
+from mtcore.lm.model import TooManyNgrams
+from storage.columns import Ragged, offsets_of, slice_rows, take
 from storage.errors import InputError
 
 LONGEST_LINE = 10_000  # tokens
@@ -37,27 +38,37 @@ class Candidates(NamedTuple):
 
 
 class Decoder:
-    """Safe to share among threads. It may hold language models whole within `memory` bytes."""
+    """Safe to share among threads."""
 
-    def __init__(self, system: System, memory: int) -> None:
+    def __init__(self, system: System, room: Room) -> None:
         self.system = system
-        self._memory = memory
-        self._fetcher = Fetcher(system, memory)
+        self._room = room
+        self._fetcher = Fetcher(system, room)
+        self._most_lines = math.inf
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Decoder, (self.system, self._memory)
+        return Decoder, (self.system, self._room)
 
-    def fetch(self, lines: Ragged, locate: Callable[[int], str], links: bool = False) -> Batch:
-        """`locate` names the place of a row of `lines`."""
-        tokens = split_tokens(lines)
-        lengths = np.diff(tokens.offsets)
+    def fetch(
+        self, lines: Ragged, locate: Callable[[int], str], links: bool = False
+    ) -> Iterator[tuple[slice, Batch]]:
+        """Runs of lines, each as long as fits the room. `locate` names a row's place."""
+        lengths = np.diff(split_tokens(lines).offsets)
         if lengths.max(initial=0) > LONGEST_LINE:
             row = int(np.argmax(lengths > LONGEST_LINE))
             raise InputError(
                 f"{locate(row)} has {lengths[row]:,} words, and the most that can be translated "
                 f"at once is {LONGEST_LINE:,}. Put each sentence on a line of its own."
             )
-        return self._fetcher.fetch(tokens, links)
+        start = 0
+        while start < lines.rows:
+            stop = int(min(start + self._most_lines, lines.rows))
+            tokens = split_tokens(slice_rows(lines, start, stop))
+            try:
+                yield slice(start, stop), self._fetcher.fetch(tokens, links)
+                start = stop
+            except TooManyNgrams:
+                self._most_lines = (stop - start) // 2
 
     def candidates(
         self, batch: Batch, count: int, weights: np.ndarray | None = None, distinct: bool = True

@@ -33,10 +33,18 @@ class Batch(NamedTuple):
     origins: np.ndarray  # each searched word's position in the line that it came from
 
 
+class Room(NamedTuple):
+    """The bytes that a batch's n-grams may take. Models that fit may be held `whole` instead."""
+
+    memory: float
+    whole: bool = True
+
+
 class LanguageModel:
     """Gives each batch its own part of a model, until loading the whole would have been cheaper."""
 
-    def __init__(self, parts: Mapping[str, Artifact], name: str, memory: int) -> None:
+    def __init__(self, parts: Mapping[str, Artifact], name: str, room: Room) -> None:
+        self._memory = room.memory
         self._stored = StoredModel.open(parts[name])
         self._classes = None
         if f"{name}-classes" in parts:
@@ -44,7 +52,7 @@ class LanguageModel:
 
             self._classes = WordClasses.open(parts[f"{name}-classes"])
         # A model of classes is small, and each batch would need nearly all of it.
-        fits = self._classes is not None or self._stored.automaton_bytes <= memory
+        fits = self._classes or (room.whole and self._stored.automaton_bytes <= room.memory)
         self._patience = SECONDS_TO_LOAD_NGRAM * sum(self._stored.ngrams) if fits else np.inf
         self._whole: Automaton | None = None
         self._loading = threading.Lock()
@@ -65,21 +73,22 @@ class LanguageModel:
         if self._whole is not None:
             return self._whole
         started = time.perf_counter()
-        part = self._stored.automaton(groups)
+        divisible = groups.rows > 1 and not self._classes
+        part = self._stored.automaton(groups, self._memory if divisible else np.inf)
         self._patience -= time.perf_counter() - started
         return part
 
 
 class Fetcher:
-    """A system's tables. Language models may be held whole within `memory` bytes."""
+    """A system's tables. Several sentences that need more than `room` raise TooManyNgrams."""
 
-    def __init__(self, system: System, memory: int) -> None:
+    def __init__(self, system: System, room: Room) -> None:
         self._search = system.design.search
         self._table = PhraseTable.open(system.parts["phrases"])
         self.hierarchical = self._table.reordering == "hierarchical"
-        count = len(system.views)
+        share = room._replace(memory=room.memory / max(system.views.count("words"), 1))
         self._models = [
-            LanguageModel(system.parts, f"lm{model}", memory // count) for model in range(count)
+            LanguageModel(system.parts, f"lm{model}", share) for model in range(len(system.views))
         ]
 
     def fetch(self, tokens: Tokens, links: bool = False) -> Batch:

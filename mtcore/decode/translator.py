@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from mtcore.decode.decoder import MOST_CANDIDATES, Decoder, word_links
+from mtcore.decode.fetching import Batch, Room
 from mtcore.decode.system import System, Weights
 from storage.artifact import Artifact
 from storage.columns import Ragged
@@ -45,17 +46,18 @@ class Translator:
     """Reads only the entries that the text at hand can use. Threads may share one.
 
     Once that has cost more than loading the language models whole, it loads those that fit in
-    `memory` bytes. With `prepared`, a system for raw text takes and gives its own tokens.
+    `memory` bytes. The n-grams of a batch stay within that too. With `prepared`, a system for raw
+    text takes and gives its own tokens.
     """
 
     def __init__(
         self,
         system: str | os.PathLike[str] | Artifact,
-        memory: int = MEMORY,
+        memory: int | Room = MEMORY,
         prepared: bool = False,
     ) -> None:
         self.system = System.open(system if isinstance(system, Artifact) else os.fspath(system))
-        self.decoder = Decoder(self.system, memory)
+        self.decoder = Decoder(self.system, memory if isinstance(memory, Room) else Room(memory))
         self._arguments = self.system.artifact, memory, prepared
         self._source = None if prepared else self._processor("source-text")
         self._target = None if prepared else self._processor("target-text")
@@ -105,15 +107,18 @@ class Translator:
             raise UsageError("Give a list of lines, such as [text] or text.splitlines().")
         candidates = count or max(self.system.design.search.consensus, 1)
         first = 0
-        for batch in _batches(lines, min(BATCH_TEXT, BATCH_OUTPUT // candidates)):
-            yield from self._batch(batch, count, distinct, links, _shifted(locate, first))
-            first += len(batch)
+        for some in _batches(lines, min(BATCH_TEXT, BATCH_OUTPUT // candidates)):
+            for rows, batch in self.decoder.fetch(
+                self.tokenize(some), _shifted(locate, first), links
+            ):
+                yield from self._batch(some[rows], batch, count, distinct, links)
+                del batch  # before the next is fetched
+            first += len(some)
 
     def _batch(
-        self, lines: list[str], count: int, distinct: bool, links: bool, locate: Locate
+        self, lines: list[str], batch: Batch, count: int, distinct: bool, links: bool
     ) -> list[list[Translation]]:
         decoder = self.decoder
-        batch = decoder.fetch(self.tokenize(lines), locate, links)
         found = (
             decoder.candidates(batch, count, distinct=distinct) if count else decoder.best(batch)
         )

@@ -26,6 +26,10 @@ BATCH_PAGES = 128
 Batch = tuple[TabletInfo, int]  # a tablet, and the first of BATCH_PAGES rows in it
 
 
+class TooManyNgrams(Exception):
+    """Those that were asked for do not fit the memory that was given."""
+
+
 class StoredModel:
     def __init__(self, artifact: Artifact) -> None:
         self.artifact = artifact
@@ -67,10 +71,17 @@ class StoredModel:
         """The model's id for each word of another vocabulary."""
         return self.ids(other.words)
 
-    def automaton(self, groups: Ragged | None = None) -> Automaton:
+    def automaton(self, groups: Ragged | None = None, memory: float = np.inf) -> Automaton:
         """The whole model, or only the n-grams whose words all lie in one row of `groups`."""
-        trees = map(read_batch, self.batches()) if groups is None else self._restricted(groups)
-        return build_automaton(join_trees(list(trees)), self.ngrams[0], self.order)
+        trees, size = [], 0
+        for tree in map(read_batch, self.batches()) if groups is None else self._restricted(groups):
+            trees.append(tree)
+            size += automaton_bytes(len(tree.depths), len(tree.successors))
+            if size > memory:
+                raise TooManyNgrams
+        joined = join_trees(trees)
+        trees.clear()
+        return build_automaton(joined, self.ngrams[0], self.order)
 
     def batches(self) -> list[Batch]:
         """All pages in order, in pieces for `read_batch`."""

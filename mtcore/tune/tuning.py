@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,12 +12,12 @@ import numpy as np
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.text import Text
 from mtcore.decode import system as systems
-from mtcore.decode.batch import block_words
+from mtcore.decode.batch import block_words, room_for
 from mtcore.decode.fetching import Batch
 from mtcore.decode.system import System
 from mtcore.decode.translator import Translator
 from mtcore.mapreduce.engine import Engine
-from mtcore.serving.tables import serve_tables
+from mtcore.serving.tables import Serving, serve_tables
 from mtcore.tune.bleu import Groups, bleu, candidate_statistics
 from mtcore.tune.mira import optimize
 from mtcore.tune.pool import candidate_rows, merge, pool_of
@@ -41,7 +41,7 @@ class TuneSettings:
     patience: int = 2  # iterations without progress before tuning stops
 
 
-class DevBlock(NamedTuple):
+class DevBatch(NamedTuple):
     first_line: int
     batch: Batch
     references: Groups
@@ -64,9 +64,8 @@ def tune_system(
     def build(draft: Draft) -> None:
         start = System(system)
         with serve_tables(engine, start.tables(), "auto") as serving:
-            memory = 0 if serving.served else engine.task_bytes // 2
-            tuner = _Tuner(engine, Translator(system, memory, prepared), settings)
-            tuner.prepare(serving.wrap(_fetch_block), [source, *references])
+            translator = Translator(system, room_for(engine, serving.served), prepared)
+            tuner = _Tuner(engine, translator, serving, [source, *references], settings)
             scores: list[float] = []
             while len(scores) < settings.iterations and not _stalled(scores, settings.patience):
                 number = len(scores) + 1
@@ -130,21 +129,32 @@ def _normalized(weights: np.ndarray) -> np.ndarray:
 class _Tuner:
     """What iterations share. A resumed run reads the lists of those that are `done`."""
 
-    def __init__(self, engine: Engine, translator: Translator, settings: TuneSettings) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        translator: Translator,
+        serving: Serving,
+        sides: list[Text],
+        settings: TuneSettings,
+    ) -> None:
         self.done: list[Artifact] = []
-        self._engine, self._settings = engine, settings
-        self._start = translator.system.weights
+        self._engine, self._serving, self._settings = engine, serving, settings
+        self._start, self._source = translator.system.weights, sides[0]
         self._translator = engine.share(translator)
+        self._blocks = blocks(engine, sides, block_words(engine, settings.nbest))
         self._lists: dict[int, Rows] = {}
 
-    def prepare(self, fetch: Any, sides: list[Text]) -> None:
-        size = block_words(self._engine, self._settings.nbest)
-        self._unfetched = blocks(self._engine, sides, size).map(fetch, self._translator, sides[0])
-
     @functools.cached_property
-    def _dev(self) -> Any:
-        """Fetched once, for every iteration."""
-        return self._engine.persist(self._unfetched, "Fetching the dev set's entries")
+    def _fetched(self) -> Any:
+        fetching = self._blocks.map(_fetch_whole, self._translator, self._source)
+        return self._engine.persist(fetching, "Fetching the dev set's entries")
+
+    def _decoded(self, weights: np.ndarray) -> Any:
+        """Entries are fetched once. Those of served tables may be too many to keep."""
+        search = self._translator, _normalized(weights).tolist(), self._settings.nbest
+        if self._serving.served:
+            return self._blocks.map(self._serving.wrap(_fetch_and_decode), self._source, *search)
+        return self._fetched.map(_decode_batches, *search)
 
     def iterate(self, draft: Draft) -> None:
         number, weights = len(self.done), self._start
@@ -155,30 +165,47 @@ class _Tuner:
             pool = pool_of(merge([self._lists[index] for index in range(number)]))
             random = np.random.default_rng([self._settings.seed, number])
             weights = optimize(pool, np.array(self.done[-1].statistics["weights"]), random)
-        decoded = self._dev.map(
-            _decode_block, self._translator, _normalized(weights).tolist(), self._settings.nbest
-        )
+        decoded = self._decoded(weights)
         lists, totals = zip(*self._engine.gather(decoded, f"Tuning {number + 1}"), strict=True)
         self._lists[number] = concatenate(lists)
         draft.write_arrays("candidates", self._lists[number])
         draft.statistics = {"weights": weights.tolist(), "bleu": 100 * bleu(np.sum(totals, axis=0))}
 
 
-def _fetch_block(block: Block, translator: Translator, source: Text) -> DevBlock:
+def _fetch(block: Block, translator: Translator, source: Text) -> Iterator[DevBatch]:
     lines, *sides = (side.to_strings() for side in block.sides)
-    batch = translator.decoder.fetch(
+    for rows, batch in translator.decoder.fetch(
         translator.tokenize(lines), lambda row: source.locate(block.first_line + row)
-    )
-    by_sentence = [reference for own in zip(*sides, strict=True) for reference in own]
-    references = batch.vocabulary.encode(translator.tokenize(by_sentence, target=True))
-    starts = np.arange(len(lines) + 1) * len(sides)
-    return DevBlock(block.first_line, batch, Groups(*references, starts))
+    ):
+        by_sentence = [side[row] for row in range(rows.start, rows.stop) for side in sides]
+        references = batch.vocabulary.encode(translator.tokenize(by_sentence, target=True))
+        starts = np.arange(rows.stop - rows.start + 1) * len(sides)
+        yield DevBatch(block.first_line + rows.start, batch, Groups(*references, starts))
+        del batch  # before the next is fetched
 
 
-def _decode_block(
-    dev: DevBlock, translator: Translator, weights: list[float], count: int
+def _fetch_whole(block: Block, translator: Translator, source: Text) -> list[DevBatch]:
+    return list(_fetch(block, translator, source))
+
+
+def _fetch_and_decode(
+    block: Block, source: Text, translator: Translator, weights: list[float], count: int
 ) -> tuple[Rows, np.ndarray]:
-    """The block's candidates, and the BLEU statistics of those that the system would give."""
+    return _decode_batches(_fetch(block, translator, source), translator, weights, count)
+
+
+def _decode_batches(
+    batches: Iterable[DevBatch], translator: Translator, weights: list[float], count: int
+) -> tuple[Rows, np.ndarray]:
+    decode = functools.partial(_decode_batch, translator=translator, weights=weights, count=count)
+    lists, totals = zip(*map(decode, batches), strict=True)
+    return concatenate(lists), np.sum(totals, axis=0)
+
+
+def _decode_batch(
+    dev: DevBatch, translator: Translator, weights: list[float], count: int
+) -> tuple[Rows, np.ndarray]:
+    """The batch's candidates, and the BLEU statistics of those that the system would give."""
     decoder, vector = translator.decoder, np.array(weights)
     found = decoder.candidates(dev.batch, count, vector)
     statistics = candidate_statistics(Groups(*found.words, found.offsets), dev.references)

@@ -106,6 +106,12 @@ def test_every_line_is_answered(cli, trained):
     assert answers[-2].split().count("dog") == 500
 
 
+def test_a_translation_does_not_depend_on_its_batch(trained):
+    lines = trained.test.read_text().splitlines()
+    cramped = Translator(trained.system, memory=100_000).nbest(lines, 3)
+    assert cramped == Translator(trained.system).nbest(lines, 3)
+
+
 def test_decode_keeps_the_order_and_writes_moses_lists(cli, trained, tmp_path):
     decode = "decode", "--model", trained.system, "--input", trained.test, "--out"
     cli(*decode, tmp_path / "best")
