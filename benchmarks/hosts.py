@@ -153,7 +153,7 @@ def main() -> None:
                 raise RuntimeError(f"{name} gave another result on several hosts.")
             return [name, f"{seconds:.0f}"]
 
-        cuts = [("train", "EM iteration 4", 0.3), ("decode", "decode", 10), ("mapreduce", "map", 2)]
+        cuts = [("train", "EM iteration 4", 0.3), ("decode", "decode", 2), ("mapreduce", "map", 2)]
         print_table(["The same result from", "Seconds"], (row(*cut) for cut in cuts))
 
 
