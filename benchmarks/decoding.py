@@ -22,10 +22,12 @@ SEARCH = ["-threads", 2, "-search-algorithm", 1, "-cube-pruning-pop-limit", 400]
 
 
 def best_of(lines: list[str]) -> list[tuple[str, np.ndarray, float]]:
-    """The text, the features in order of their names, and the score of each line of a list."""
+    """The text, the features in order of their names, and the score of each sentence's best."""
     rows = []
     for line in lines:
-        _, text, listed, score = (field.strip() for field in line.split("|||")[:4])
+        sentence, text, listed, score = (field.strip() for field in line.split("|||")[:4])
+        if int(sentence) < len(rows):
+            continue
         features: dict[str, list[float]] = {}
         for word in listed.split():
             if word.endswith("="):

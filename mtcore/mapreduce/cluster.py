@@ -1,6 +1,7 @@
 """Starting a Dask cluster on this machine, or joining one."""
 
 import contextlib
+import ctypes
 import logging
 import signal
 from collections.abc import Iterator
@@ -83,6 +84,12 @@ def remote_client(address: str) -> Iterator[Client]:
             except TimeoutError:
                 raise no_workers(address) from None
         yield client
+
+
+def release_free_memory() -> None:
+    """glibc keeps what a stage's threads have freed, which would add to the next stage's peak."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def no_workers(address: str) -> MtflowsError:

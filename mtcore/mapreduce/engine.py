@@ -18,6 +18,7 @@ from dask.delayed import Delayed
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
 from distributed import Client, Future, futures_of
+from distributed.system import MEMORY_LIMIT
 
 from mtcore.mapreduce import cluster
 from mtcore.mapreduce.locality import Locality
@@ -34,6 +35,7 @@ from storage.output import SCRATCH, whole_builds, writing
 DEFAULT_TASK_BYTES = 512 << 20
 LEAST_MEMORY = 400_000_000
 _TASK_SHARE = 0.55
+_LEAST_TASK_BYTES = 64 << 20
 
 log = logging.getLogger("mtflows")
 
@@ -129,6 +131,9 @@ class Engine:
             for limit, threads in limits
             if limit
         ]
+        if not (self.memory or self.scheduler):
+            # Beside its task, each worker may hold the runs of two shuffles.
+            shares = [max(MEMORY_LIMIT // (4 * self.workers), _LEAST_TASK_BYTES)]
         return min(shares if self.memory and shares else [*shares, DEFAULT_TASK_BYTES])
 
     def scratch(self) -> str:
@@ -256,6 +261,8 @@ class Engine:
                 self._sample_memory()
             finally:
                 peak = self._peaks.pop()
+            if not self._peaks:
+                cluster.release_free_memory()
             draft.cost = {"seconds": round(time.monotonic() - started, 3), "peak_bytes": peak}
             self.records.append(StageRecord(name, len(self._peaks), **draft.cost, skipped=False))
             built = draft.commit(kind, version, parameters, digest)
