@@ -1,6 +1,7 @@
 """Waiting for tasks, with plain errors when the cluster fails."""
 
 import contextlib
+import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -28,6 +29,8 @@ def wait_for(client: Client, futures: Sequence[Future], tick: Callable[[int], No
                     future.result()
             pending = [future for future in futures if future.status != "finished"]
         tick(len(futures))
+        # Each timeout leaves a cycle of frames, which would keep the futures' results alive.
+        gc.collect(1)
     except BaseException:
         if client.status == "running":
             with contextlib.suppress(OSError):
