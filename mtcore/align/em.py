@@ -9,13 +9,13 @@ a source unit past the last.
 from typing import Any, NamedTuple
 
 import numpy as np
-from dask.bag import Bag
 
 from mtcore.align.block import LIKELIHOOD_UNIT, Block, Expected, Model, batches
 from mtcore.align.lexicon import Marginals, lexicon_rows
 from mtcore.align.parameters import Totals
 from mtcore.align.settings import MAX_TRAINING_LENGTH, Method
 from mtcore.align.units import Units
+from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.runs import merge_runs
 from mtcore.mapreduce.shuffle import Range, add_counts, shuffle

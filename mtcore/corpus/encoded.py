@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from dask.bag import Bag
 
 from mtcore.corpus.text import Text, TextBlock, even_cuts
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies, split_tokens
+from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.spill import Spill, spill
 from storage import files

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from dask.bag import Bag
 
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.count.counts import KIND, VERSION, Counts
 from mtcore.count.layout import Layout
 from mtcore.count.windows import totals_by_order
+from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
 from storage.artifact import Draft

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mtcore.jobs.task import check_wanted
+from mtcore.mapreduce.waiting import check_wanted
 from storage.cells import catalog
 from storage.cells.batch import Batch, Mutations
-from storage.cells.merging import merge
 from storage.cells.model import Cell, Cells, Family
 from storage.cells.reader import CellReader, Selection
 from storage.cells.runs import Run, finish_run, new_run_url, write_tablets
@@ -104,7 +103,7 @@ class CellDestination(NamedTuple):
         batch, room = new_batch(), RUN_BYTES
         for row, given in pairs:
             for family, column, value in _columns(row, given):
-                batch.put(row, family, column, value, self.timestamp)
+                batch.put(_as_read(row), family, _as_read(column), value, self.timestamp)
                 room -= len(row) + len(column) + len(value) + _CELL_BYTES
             if room < 0:
                 check_wanted()
@@ -116,17 +115,22 @@ class CellDestination(NamedTuple):
     def _runs(self, mutations: Mapping[str, Mutations]) -> Iterator[WrittenRun]:
         for family, some in mutations.items():
             url, limit = new_run_url(self.url), self.families[family].max_versions
-            entries = merge(some.entries(self.timestamp), limit, keep_deletions=False)
+            entries = some.entries(self.timestamp, limit, keep_deletions=False)
             tablets = write_tablets(url, [entries], self.tablet_bytes)
             if run := finish_run(url, tablets, 1, self.timestamp):
                 yield WrittenRun(family, run, len(some.rows))
+
+
+def _as_read(name: Any) -> Any:
+    """A command's line is decoded with escapes for the bytes that are not UTF-8."""
+    return name.encode(errors="surrogateescape") if isinstance(name, str) else name
 
 
 def _columns(row: Any, given: Any) -> Iterator[tuple[str, Any, Any]]:
     """A Python job gives a mapping, and a command the rest of its line."""
     if isinstance(given, str) and "\t" in given:
         name, _, value = given.partition("\t")
-        given = {name: value.encode(errors="surrogateescape")}
+        given = {name: _as_read(value)}
     if not isinstance(given, Mapping):
         raise UsageError(
             f"The job gave {given!r:.100} for row {row!r:.100}. For a table of cells, yield "

@@ -22,7 +22,8 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from mtcore.jobs.task import Task, TaskError, check_wanted
+from mtcore.jobs.task import Task, TaskError
+from mtcore.mapreduce.waiting import check_wanted
 from storage.errors import UsageError
 from storage.files import Buffer
 

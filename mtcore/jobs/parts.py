@@ -17,7 +17,8 @@ from mtcore.jobs import sequencefile
 from mtcore.jobs.cells import CellDestination
 from mtcore.jobs.job import JobSettings
 from mtcore.jobs.shipping import copy_file
-from mtcore.jobs.task import Task, check_wanted
+from mtcore.jobs.task import Task
+from mtcore.mapreduce.waiting import check_wanted
 from mtcore.sort.order import separator_bytes
 from storage import files
 

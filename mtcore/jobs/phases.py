@@ -1,7 +1,7 @@
 """A step's map and reduce tasks, on the shuffle.
 
 Map output goes to scratch files first. A mapper may print any amount, so a task leaves as many
-runs as it needs; and a lost worker then never makes a finished command run again.
+runs as it needs; and a lost worker then never makes a finished task run again.
 """
 
 import logging
@@ -16,10 +16,11 @@ from mtcore.jobs.parts import Destination, Written
 from mtcore.jobs.planning import Step
 from mtcore.jobs.splits import Split
 from mtcore.jobs.streaming_step import StreamingStep
-from mtcore.jobs.task import Plan, Report, Task, attempt, check_wanted
+from mtcore.jobs.task import Plan, Report, Task, attempt
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Section, add_counts, shuffle
 from mtcore.mapreduce.spill import Spill, spill
+from mtcore.mapreduce.waiting import check_wanted
 from storage import files
 from storage.columns import Ragged, Rows, byte_size, concatenate, row_count
 from storage.keys import sort_rows

@@ -11,8 +11,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from distributed import get_worker
-
 from mtcore.jobs.job import JobSettings
 from mtcore.jobs.shipping import Shipment
 from storage.errors import MtflowsError, UsageError
@@ -76,14 +74,6 @@ def side_file(name: str) -> Path:
     if not path.exists():
         raise UsageError(f"The job asks for the side file {name}. Ship it with --file.")
     return path
-
-
-def check_wanted() -> None:
-    """End a task whose job has failed or was interrupted, since Dask can't stop a thread."""
-    worker = get_worker()
-    state = worker.state.tasks.get(worker.get_current_task())
-    if state is None or state.state == "cancelled":
-        raise MtflowsError("The job was stopped.")
 
 
 @contextlib.contextmanager

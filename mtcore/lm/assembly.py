@@ -9,13 +9,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from dask.bag import Bag
 
 from mtcore.lm import mixture
 from mtcore.lm.entries import rows_tree, without_first
 from mtcore.lm.packing import Packing, ancestor_keys, context_keys, rows_of_contexts
 from mtcore.lm.tree import Tree
 from mtcore.lm.writing import Destination, Written, write_range
+from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, shuffle
 from mtcore.mapreduce.spill import Spill, spill

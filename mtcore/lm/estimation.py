@@ -9,7 +9,6 @@ import logging
 from typing import NamedTuple
 
 import numpy as np
-from dask.bag import Bag
 
 from mtcore.lm import entropy, smoothing
 from mtcore.lm.assembly import Joined, assemble, sorted_run
@@ -23,6 +22,7 @@ from mtcore.lm.tally import HISTOGRAM_BINS, tally_bytes
 from mtcore.lm.tree import END, Tree, join_trees
 from mtcore.lm.words import Words
 from mtcore.lm.writing import Destination, Written, finish_model, write_range
+from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
 from mtcore.mapreduce.spill import Spill, spill

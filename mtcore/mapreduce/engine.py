@@ -10,10 +10,10 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
+import dask.bag
 import psutil
 from dask import delayed
 from dask._task_spec import DataNode
-from dask.bag import Bag
 from dask.delayed import Delayed
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
@@ -21,6 +21,7 @@ from distributed import Client, Future, futures_of
 from distributed.system import MEMORY_LIMIT
 
 from mtcore.mapreduce import cluster
+from mtcore.mapreduce.bags import FOLD_WIDTH, Bag, partition
 from mtcore.mapreduce.locality import Locality
 from mtcore.mapreduce.observer import Observer, StageRecord
 from mtcore.mapreduce.waiting import explaining_failures, wait_for
@@ -34,6 +35,9 @@ from storage.output import SCRATCH, whole_builds, writing
 
 DEFAULT_TASK_BYTES = 512 << 20
 LEAST_MEMORY = 400_000_000
+# A map has at most so many tasks for each that can run at once, or for _LEAST_SLOTS.
+TASKS_PER_SLOT = 32
+_LEAST_SLOTS = 4
 _TASK_SHARE = 0.55
 _LEAST_TASK_BYTES = 64 << 20
 
@@ -150,13 +154,15 @@ class Engine:
         return url
 
     def bag(self, items: Iterable[Any]) -> Bag:
-        """A bag with a partition for each item."""
-        name = f"blocks-{uuid.uuid4().hex}"
-        partitions = [[item] for item in items] or [[]]
+        """Items whose input lies on known hosts each get a task, which prefers those hosts."""
+        items = list(items)
+        hosts = [self._locality.hosts_of(item) for item in items] if self.scheduler else []
+        most = len(items) if any(hosts) else TASKS_PER_SLOT * max(self.slots, _LEAST_SLOTS)
+        name, partitions = f"blocks-{uuid.uuid4().hex}", partition(items, most) or [[]]
         graph: Any = {(name, at): DataNode((name, at), part) for at, part in enumerate(partitions)}
-        for key, partition in zip(graph, partitions, strict=True) if self.scheduler else ():
-            self._locality.note(key, partition)
-        return Bag(graph, name, len(graph))
+        if any(hosts):
+            self._locality.prefer(dict(zip(graph, hosts, strict=True)))
+        return Bag(dask.bag.Bag(graph, name, len(graph)), len(items))
 
     def share(self, value: Any) -> Delayed:
         """`value` as an argument of `Bag.map`. It travels once, and outlives any worker."""
@@ -165,23 +171,30 @@ class Engine:
 
     def persist(self, bag: Bag, label: str) -> Bag:
         """Compute a bag, and keep it in the workers' memory."""
+        return Bag(self._compute(bag.tasks(), label), bag.count)
+
+    def gather(self, bag: Bag, label: str) -> list[Any]:
+        """A bag's elements, in order."""
+        return self._elements(self._compute(bag.tasks(), label))
+
+    def fold(self, bag: Bag, combine: Callable[[Any, Any], Any], label: str) -> Any:
+        """Reduce a bag of one or more elements to a value that fits one worker."""
+        parts = bag.tasks(combine)
+        if parts.npartitions <= FOLD_WIDTH * self.slots:
+            parts = self._compute(parts, label)
+        folded = parts.foldby(_one_key, combine, split_every=FOLD_WIDTH)
+        return self._elements(self._compute(folded, label))[0][1]
+
+    def _compute(self, tasks: dask.bag.Bag, label: str) -> dask.bag.Bag:
         with explaining_failures(self.client):
-            kept = self._locality.persist(self.client, bag)
+            kept = self._locality.persist(self.client, tasks)
             futures = _partitions(kept)
             wait_for(self.client, futures, lambda done: self._tick(label, done, len(futures)))
         return kept
 
-    def gather(self, bag: Bag, label: str) -> list[Any]:
-        """A bag's elements, in order."""
-        kept = self.persist(bag, label)
+    def _elements(self, computed: dask.bag.Bag) -> list[Any]:
         with explaining_failures(self.client):
-            return [item for part in self.client.gather(_partitions(kept)) for item in part]
-
-    def fold(self, bag: Bag, combine: Callable[[Any, Any], Any], label: str) -> Any:
-        """Reduce a bag of one or more elements to a value that fits one worker."""
-        if bag.npartitions <= 4 * self.slots:
-            bag = self.persist(bag, label)
-        return self.gather(bag.foldby(_one_key, combine, split_every=4), label)[0][1]
+            return [item for part in self.client.gather(_partitions(computed)) for item in part]
 
     def _tick(self, label: str, done: int, total: int) -> None:
         self.observer.progress(label, done, total)
@@ -261,8 +274,7 @@ class Engine:
                 self._sample_memory()
             finally:
                 peak = self._peaks.pop()
-            if not self._peaks:
-                cluster.release_free_memory()
+            cluster.release_free_memory()
             draft.cost = {"seconds": round(time.monotonic() - started, 3), "peak_bytes": peak}
             self.records.append(StageRecord(name, len(self._peaks), **draft.cost, skipped=False))
             built = draft.commit(kind, version, parameters, digest)
@@ -290,7 +302,7 @@ def _finished(url: str, kind: str, version: int, digest: str) -> Artifact | None
     return found
 
 
-def _partitions(bag: Bag) -> list[Future]:
+def _partitions(bag: dask.bag.Bag) -> list[Future]:
     return sorted(futures_of(bag), key=lambda future: future.key[1])
 
 

@@ -66,8 +66,8 @@ class Locality:
             sum(each.total for each in now.values()) - sum(each.total for each in before),
         )
 
-    def note(self, key: Key, item: Any) -> None:
-        """Remember which hosts hold the input of `item`, which is the partition `key` of a bag."""
+    def hosts_of(self, item: Any) -> set[str]:
+        """Those that hold most of the item's input."""
         held: Counter[str] = Counter()
         for url, start, stop in _spans(item):
             chunks = self._chunks_of(url)
@@ -76,9 +76,12 @@ class Locality:
                     break
                 shared = min(stop, chunk.stop) - max(start, chunk.start)
                 held.update(dict.fromkeys(chunk.hosts, shared))
-        if held:
-            enough = _GOOD_SHARE * max(held.values())
-            self._hosts[key] = {host for host, size in held.items() if size >= enough}
+        enough = _GOOD_SHARE * max(held.values(), default=0)
+        return {host for host, size in held.items() if size >= enough}
+
+    def prefer(self, partitions: Mapping[Key, set[str]]) -> None:
+        """Note the hosts on which to read these partitions of a bag."""
+        self._hosts.update(partitions)
 
     def _chunks_of(self, url: str) -> list[Location]:
         if url not in self._locations:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from dask import delayed
-from dask.bag import Bag
 
+from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.runs import (
     Combine,
@@ -110,13 +110,14 @@ def shuffle(
     folder, task_bytes, slots = engine.scratch(), engine.task_bytes, engine.slots
     range_bytes = min(int(task_bytes / max(expansion, 3.0)), MOST_RANGE_BYTES)
     held_bytes = slots * task_bytes if engine.in_process else task_bytes // 16
-    largest_held = held_bytes // runs.npartitions
+    largest_held = held_bytes // max(runs.count, 1)
     kept = engine.persist(runs.map(_keep, folder, largest_held, range_bytes), label)
     samples, spilled = zip(*engine.gather(kept.map(_describe), label), strict=True)
     if all(spilled):
         shared = engine.share(spilled)
     else:
-        shared = engine.client.persist(delayed(_runs_of)(kept.to_delayed(optimize_graph=False)))
+        partitions = kept.source.to_delayed(optimize_graph=False)
+        shared = engine.client.persist(delayed(_runs_of)(partitions))
 
     total = sum(sample.weight for sample in samples)
     count = math.ceil(total / range_bytes / slots) * slots

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
-from distributed import Client, Future, KilledWorker, wait
+from distributed import Client, Future, KilledWorker, get_worker, wait
 from distributed.comm import CommClosedError
 
 from storage.errors import MtflowsError
@@ -46,6 +46,14 @@ def _cancel(client: Client, futures: Sequence[Future]) -> None:
         time.sleep(0.05)
         if not any(client.run(_has_cancelled_tasks, on_error="ignore").values()):
             return
+
+
+def check_wanted() -> None:
+    """End a task whose run has failed or was interrupted."""
+    worker = get_worker()
+    state = worker.state.tasks.get(worker.get_current_task())
+    if state is None or state.state == "cancelled":
+        raise MtflowsError("The run was stopped.")
 
 
 def _has_cancelled_tasks(dask_worker: Any) -> bool:

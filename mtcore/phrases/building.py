@@ -5,11 +5,11 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-from dask.bag import Bag
 
 from mtcore.corpus import encoded
 from mtcore.corpus.encoded import Corpus
 from mtcore.corpus.text import Text
+from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, reduce_to_table, shuffle
 from mtcore.phrases import extraction, lexicon, steps

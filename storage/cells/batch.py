@@ -1,12 +1,13 @@
 """Mutations that are committed together, or not at all."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import TracebackType
 
 import numpy as np
 
 from storage.cells.keys import join_keys, row_bound
+from storage.cells.merging import merge
 from storage.cells.model import (
     DELETED,
     Bytes,
@@ -16,7 +17,7 @@ from storage.cells.model import (
     checked_list,
     checked_timestamp,
 )
-from storage.columns import Ragged, Rows, take
+from storage.columns import Ragged, Rows, concatenate, take
 from storage.errors import UsageError
 from storage.lookup import Query
 
@@ -40,18 +41,27 @@ class Mutations:
         self.timestamps.append(timestamp)
         self.values.append(value)
 
-    def entries(self, now: int) -> Rows:
-        """The latest first, without those whose rows were deleted afterwards."""
-        timestamps = np.array(self.timestamps[::-1], np.int64)
-        entries = {
-            "key": join_keys(Ragged.of_bytes(self.rows[::-1]), Ragged.of_bytes(self.columns[::-1])),
+    def entries(
+        self, now: int, limit: int | None, keep_deletions: bool, deleted: Sequence[Ragged] = ()
+    ) -> Rows:
+        """As they are stored. `deleted` are the keys that earlier batches put in deleted rows."""
+        count, timestamps = len(self.rows), np.array(self.timestamps, np.int64)
+        # Values are copied once, when it is known which of them count and in what order.
+        own: Rows = {
+            "key": join_keys(Ragged.of_bytes(self.rows), Ragged.of_bytes(self.columns)),
             "timestamp": np.where(timestamps == _AT_COMMIT, now, timestamps),
-            "value": Ragged.of_bytes(self.values[::-1]),
+            "value": np.arange(count),
         }
-        if not self.deleted_rows:
-            return entries
-        kept = [at >= self.deleted_rows.get(row, 0) for at, row in enumerate(self.rows)]
-        return take(entries, np.array(kept[::-1], np.bool_))
+        kept = own["value"]
+        if self.deleted_rows:
+            kept = kept[kept >= [self.deleted_rows.get(row, 0) for row in self.rows]]
+        deletions = [
+            {"key": keys, "timestamp": np.full(keys.rows, DELETED), "value": np.full(keys.rows, -1)}
+            for keys in deleted
+        ]
+        entries = merge(concatenate([take(own, kept[::-1]), *deletions]), limit, keep_deletions)
+        values = map([*self.values, b""].__getitem__, entries["value"].tolist())
+        return entries | {"value": Ragged.of_bytes(values)}
 
     def deleted_ranges(self) -> Query:
         lows = Ragged.of_bytes(map(row_bound, self.deleted_rows))

@@ -66,7 +66,7 @@ class Snapshot:
             limit = self.families[family].max_versions if selection.all_versions else 1
             entries = merge(entries, limit, keep_deletions=False)
             rows, columns = split_keys(entries["key"])
-            names = np.full(rows.rows, family, object)
+            names = np.array([family], object).repeat(rows.rows)
             cells = Cells(rows, names, columns, entries["timestamp"], entries["value"])
             pieces.append(selection.of_columns(cells))
         return in_row_order(pieces) if pieces else None

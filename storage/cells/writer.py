@@ -7,17 +7,13 @@ import time
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-import numpy as np
-
 from storage import files
 from storage.cells.batch import Mutations
 from storage.cells.catalog import Catalog
 from storage.cells.compaction import FAN_IN, fullest_tier, merge_runs
-from storage.cells.merging import merge
 from storage.cells.model import DELETED
 from storage.cells.runs import Run, finish_run, new_run_url, write_tablets
 from storage.cells.snapshot import Snapshot
-from storage.columns import Ragged, Rows, concatenate
 from storage.errors import MtflowsError, UsageError
 
 # A commit waits for the compactor rather than let a tier grow past this.
@@ -106,12 +102,12 @@ class Writer:
     def _write_batch(
         self, snapshot: Snapshot, family: str, mutations: Mutations, now: int
     ) -> Run | None:
-        pieces = [mutations.entries(now)]
         # A row is deleted column by column, so that a read need only ask for its own key.
+        deleted = []
         if mutations.deleted_rows:
-            pieces += map(_deletions, snapshot.keys_of_rows(family, mutations.deleted_ranges()))
+            deleted = snapshot.keys_of_rows(family, mutations.deleted_ranges())
         limit = snapshot.families[family].max_versions
-        entries = merge(concatenate(pieces), limit, keep_deletions=bool(snapshot.runs[family]))
+        entries = mutations.entries(now, limit, bool(snapshot.runs[family]), deleted)
         with self.new_run() as url:
             tablets = write_tablets(url, [entries], snapshot.tablet_bytes)
             return finish_run(url, tablets, 1, int(entries["timestamp"].max(initial=DELETED)))
@@ -176,8 +172,3 @@ class Writer:
                 self._forget(url)
                 files.remove(url)
                 del self._retired[url]
-
-
-def _deletions(keys: Ragged) -> Rows:
-    empty = Ragged(np.empty(0, np.uint8), np.zeros(keys.rows + 1, np.int64))
-    return {"key": keys, "timestamp": np.full(keys.rows, DELETED), "value": empty}
