@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from storage.columns import Ragged, expand, slice_rows, take
+from storage.columns import Ragged, Rows, expand, slice_rows, take
 from storage.key_index import KeyIndex, index_bytes
 from storage.lookup import Found, Query
 from storage.tablet import TabletInfo, open_tablet
@@ -22,8 +22,13 @@ class _HeldTablet:
         self.index = KeyIndex(keys) if isinstance(keys, Ragged) else None
         self.used = time.monotonic()
 
+    def read(self, columns: Sequence[str], start: int, stop: int) -> Rows:
+        return {name: slice_rows(self.rows[name], start, stop) for name in columns}
+
     def find(self, query: Query) -> Found:
         self.used = time.monotonic()
+        if query.visitor:
+            return query.visitor(self.read, query.low)
         if self.index and query.high is None and isinstance(query.low, Ragged):
             starts, stops = self.index.spans(query.low)
         else:

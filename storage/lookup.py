@@ -1,30 +1,36 @@
 """Batched lookup in sorted rows that lie in pieces: blocks of a tablet, or tablets of a table."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from storage.columns import Column, Rows, concatenate, expand, offsets_of, row_count, take
 from storage.keys import search
 
+# Gives some columns of a tablet's rows from `start` up to `stop`.
+Read = Callable[[Sequence[str], int, int], Rows]
+
 
 class Query(NamedTuple):
     """For each i, the rows with keys from `low[i]` to `high[i]`, both included.
 
     With no `high`, the rows whose key is `low[i]`. With no `columns`, all of them.
+    A `visitor` answers in place of the tablet, where that is held: it suits an answer that is far
+    smaller than the rows that it comes from.
     """
 
     low: Column
     high: Column | None = None
     columns: tuple[str, ...] | None = None
+    visitor: Callable[[Read, Any], "Found"] | None = None
 
     def select(self, indices: np.ndarray) -> "Query":
         """The probes at `indices`, which ascend."""
         if len(indices) == row_count(self.low):
             return self
         high = None if self.high is None else take(self.high, indices)
-        return Query(take(self.low, indices), high, self.columns)
+        return self._replace(low=take(self.low, indices), high=high)
 
     def among(self, firsts: Column, lasts: Column) -> tuple[np.ndarray, np.ndarray]:
         """The first piece, and the one past the last, that each probe reaches."""

@@ -90,6 +90,8 @@ class Tablet:
         return self.arrays.read(columns, start, stop)
 
     def find(self, query: Query) -> Found:
+        if query.visitor:
+            return query.visitor(self.read, query.low)
         routes = route(query, self.first_keys, self.last_keys)
         if not routes:
             return nothing_found(query, self.read(query.columns, 0, 0))

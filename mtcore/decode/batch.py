@@ -1,16 +1,15 @@
 """Translate a text as a map over its blocks. Block b writes part b, which keeps the order."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.text import Text
-from mtcore.decode.fetching import Room
 from mtcore.decode.formats import nbest_line, translation_line
+from mtcore.decode.language_models import Room
 from mtcore.decode.system import System
 from mtcore.decode.translator import Translator
 from mtcore.mapreduce.engine import Engine
-from mtcore.serving.tables import serve_tables
+from mtcore.serving.tables import Mode, serve_tables
 from storage.artifact import Artifact, Draft
 from storage.stream import StreamPart, part_url, write_part
 
@@ -22,25 +21,27 @@ BYTES_PER_WORD = 16_000
 BYTES_PER_CANDIDATE_WORD = 200
 MOST_BLOCK_WORDS = 16_000
 
-Tables = Literal["auto", "local", "served"]
-
 
 @dataclass(frozen=True)
 class DecodeSettings:
     nbest: int = 0  # 0 writes one plain line for each line
     distinct: bool = True
     links: bool = False
-    tables: Tables = "auto"
+    tables: Mode = "auto"
 
 
 def block_words(engine: Engine, candidates: int) -> int:
     per_word = BYTES_PER_WORD + BYTES_PER_CANDIDATE_WORD * candidates
-    return max(min(engine.task_bytes // per_word, MOST_BLOCK_WORDS), 1)
+    return max(min(_share(engine) // per_word, MOST_BLOCK_WORDS), 1)
 
 
 def room_for(engine: Engine, served: bool) -> Room:
-    """Threads share what they hold whole, so they can afford more than processes."""
-    return Room(engine.task_bytes // (1 if engine.in_process else 2), whole=not served)
+    return Room(_share(engine), whole=not served)
+
+
+def _share(engine: Engine) -> int:
+    """For a block's phrases, and as much for its n-grams. Threads have no limit to keep."""
+    return engine.task_bytes // (1 if engine.in_process else 2)
 
 
 def decode_text(

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from mtcore.decode.hashing import GOLDEN
-from mtcore.lm.automaton import _ARC, _STATE, NULL_STATE, Automaton, advance
+from mtcore.lm.automaton import ARC, NULL_STATE, STATE, Automaton, advance
 from mtcore.lm.tree import END
 from storage.jit import inline, intrinsic, leaf
 
@@ -55,9 +55,9 @@ def _view(_: Any, address: Any, length: Any, dtype: Any) -> Any:
 
 @leaf
 def _advance(places: np.ndarray, model: int, state: int, word: int) -> tuple[np.float32, np.int32]:
-    states = _view(places[model, 0, 0], places[model, 0, 1], _STATE)
-    unigrams = _view(places[model, 1, 0], places[model, 1, 1], _ARC)
-    arcs = _view(places[model, 2, 0], places[model, 2, 1], _ARC)
+    states = _view(places[model, 0, 0], places[model, 0, 1], STATE)
+    unigrams = _view(places[model, 1, 0], places[model, 1, 1], ARC)
+    arcs = _view(places[model, 2, 0], places[model, 2, 1], ARC)
     return advance(Automaton(states, unigrams, arcs, 0, 0), state, word)
 
 

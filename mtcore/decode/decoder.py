@@ -1,25 +1,24 @@
 """From tokenized lines to their translations, with scores, features and links."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtcore.corpus.vocabulary import split_tokens
-from mtcore.decode import consensus
-from mtcore.decode.derive import derive
-from mtcore.decode.fetching import Batch, Fetcher, Room
+from mtcore.corpus.vocabulary import Tokens, split_tokens
+from mtcore.decode.derive import derive, plan_work
+from mtcore.decode.fetching import Batch, Fetcher
+from mtcore.decode.language_models import Room
+from mtcore.decode.lockstep import derive_in_lockstep
 from mtcore.decode.records import WIDEST_DISTORTION, Derivations, Limits
 from mtcore.decode.system import MOST_OPTIONS, System
-from mtcore.lm.model import TooManyNgrams
-from storage.columns import Ragged, offsets_of, slice_rows, take
+from mtcore.lm.automaton import Automaton
+from storage.columns import Ragged, offsets_of, take
 from storage.errors import InputError
 
 LONGEST_LINE = 10_000  # tokens
 MOST_CANDIDATES = 10_000
-
-SHARPNESS = 1.0  # of the distribution that consensus weighs candidates by, per nat
 
 
 class Candidates(NamedTuple):
@@ -31,10 +30,16 @@ class Candidates(NamedTuple):
     scores: np.ndarray
     steps: Ragged  # STEP
 
-    def only(self, rows: np.ndarray) -> "Candidates":
-        """One candidate for each sentence."""
-        columns: list[Any] = [take(column, rows) for column in self[1:]]
-        return Candidates(np.arange(len(rows) + 1), *columns)
+
+def check_lengths(tokens: Tokens, locate: Callable[[int], str]) -> None:
+    """Refuse a line that is too long to translate. `locate` names a row's place."""
+    lengths = np.diff(tokens.offsets)
+    if lengths.max(initial=0) > LONGEST_LINE:
+        row = int(np.argmax(lengths > LONGEST_LINE))
+        raise InputError(
+            f"{locate(row)} has {lengths[row]:,} words, and the most that can be translated "
+            f"at once is {LONGEST_LINE:,}. Put each sentence on a line of its own."
+        )
 
 
 class Decoder:
@@ -44,31 +49,14 @@ class Decoder:
         self.system = system
         self._room = room
         self._fetcher = Fetcher(system, room)
-        self._most_lines = math.inf
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Decoder, (self.system, self._room)
 
-    def fetch(
-        self, lines: Ragged, locate: Callable[[int], str], links: bool = False
-    ) -> Iterator[tuple[slice, Batch]]:
-        """Runs of lines, each as long as fits the room. `locate` names a row's place."""
-        lengths = np.diff(split_tokens(lines).offsets)
-        if lengths.max(initial=0) > LONGEST_LINE:
-            row = int(np.argmax(lengths > LONGEST_LINE))
-            raise InputError(
-                f"{locate(row)} has {lengths[row]:,} words, and the most that can be translated "
-                f"at once is {LONGEST_LINE:,}. Put each sentence on a line of its own."
-            )
-        start = 0
-        while start < lines.rows:
-            stop = int(min(start + self._most_lines, lines.rows))
-            tokens = split_tokens(slice_rows(lines, start, stop))
-            try:
-                yield slice(start, stop), self._fetcher.fetch(tokens, links)
-                start = stop
-            except TooManyNgrams:
-                self._most_lines = (stop - start) // 2
+    def fetch(self, lines: Ragged, locate: Callable[[int], str], links: bool = False) -> Batch:
+        tokens = split_tokens(lines)
+        check_lengths(tokens, locate)
+        return self._fetcher.fetch(tokens, links)
 
     def candidates(
         self, batch: Batch, count: int, weights: np.ndarray | None = None, distinct: bool = True
@@ -84,19 +72,11 @@ class Decoder:
             self._fetcher.hierarchical,
         )
         options = search.table_limit or MOST_OPTIONS
-        found = derive(batch.pairs, batch.automata, weights, limits, options, count, distinct)
-        return _spelled(batch, found)
-
-    def best(self, batch: Batch) -> Candidates:
-        """The one translation of each sentence that the system stands by."""
-        found = self.candidates(batch, max(self.system.design.search.consensus, 1))
-        return found.only(self.choose(found, self.system.weights))
-
-    def choose(self, found: Candidates, weights: np.ndarray) -> np.ndarray:
-        if not self.system.design.search.consensus:
-            return found.offsets[:-1]
-        log_probabilities = found.scores * (SHARPNESS / self.system.scale(weights))
-        return consensus.choose(found.offsets, *found.words, log_probabilities)
+        work = plan_work(batch.pairs, weights, limits, options, count, distinct)
+        automata = [model for model in batch.models if isinstance(model, Automaton)]
+        if len(automata) == len(batch.models):
+            return _spelled(batch, derive(work, automata))
+        return _spelled(batch, derive_in_lockstep(work, batch.models))
 
 
 def _spelled(batch: Batch, found: Derivations) -> Candidates:

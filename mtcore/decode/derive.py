@@ -1,6 +1,7 @@
 """Search a batch of sentences in arrays that are allocated once."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from mtcore.decode.context import Models, borrow
 from mtcore.decode.nbest import list_paths
 from mtcore.decode.ranking import rank_options
 from mtcore.decode.records import ORIENTATIONS, Derivations, Lattice, Limits, Pairs, Paths, Ranking
-from mtcore.decode.search import search_sentence
+from mtcore.decode.search import begin_search, search_stack
 from mtcore.lm.automaton import Automaton
 from storage.jit import leaf
 
@@ -22,23 +23,37 @@ DISTINCT_EFFORT = 4
 MOST_SUFFIXES = 1 << 22
 
 
-def derive(
-    pairs: Pairs,
-    automata: Sequence[Automaton],
-    weights: np.ndarray,
-    limits: Limits,
-    table_limit: int,
-    count: int,
-    distinct: bool,
-) -> Derivations:
-    """Up to `count` derivations of each sentence, best first."""
+class Work(NamedTuple):
+    """The search of a batch for up to `count` derivations of each sentence."""
+
+    pairs: Pairs
+    ranking: Ranking
+    weights: np.ndarray
+    limits: Limits
+    count: int  # type: ignore[assignment]
+    distinct: bool
+    paths: Paths
+    found: Derivations
+
+    def derivations(self) -> Derivations:
+        """The part of `found` that has been filled."""
+        found = self.found
+        rows = found.offsets[-1]
+        return Derivations(
+            found.offsets,
+            found.step_offsets[: rows + 1],
+            found.steps[: found.step_offsets[rows]],
+            found.features[:rows],
+            found.scores[:rows],
+        )
+
+
+def plan_work(
+    pairs: Pairs, weights: np.ndarray, limits: Limits, table_limit: int, count: int, distinct: bool
+) -> Work:
     lengths = np.diff(pairs.sentences)
-    longest = int(lengths.max(initial=0))
-    ranking = _rank(pairs, weights, table_limit)
-    fanout = _fanout(pairs.spans.shape[1], limits.distortion)
-    limits = limits._replace(pops=min(limits.pops, MOST_EDGES // fanout))
-    lattice = _lattice(longest, fanout, len(automata), limits)
-    suffixes = _suffix_budget.py_func(longest, count)  # type: ignore[attr-defined]
+    limits = limits._replace(pops=min(limits.pops, MOST_EDGES // _fanout(pairs, limits)))
+    suffixes = _suffix_budget.py_func(int(lengths.max(initial=0)), count)  # type: ignore[attr-defined]
     paths = Paths(
         np.empty(suffixes, records.SUFFIX),
         np.empty(2 * suffixes, np.int64),
@@ -52,16 +67,15 @@ def derive(
         np.zeros((most, len(weights))),
         np.empty(most),
     )
-    models = borrow(automata)
-    _derive(pairs, ranking, models, weights, limits, lattice, paths, count, distinct, found)
-    rows = found.offsets[-1]
-    return Derivations(
-        found.offsets,
-        found.step_offsets[: rows + 1],
-        found.steps[: found.step_offsets[rows]],
-        found.features[:rows],
-        found.scores[:rows],
-    )
+    ranking = _rank(pairs, weights, table_limit)
+    return Work(pairs, ranking, weights, limits, count, distinct, paths, found)
+
+
+def derive(work: Work, automata: Sequence[Automaton]) -> Derivations:
+    """Search one sentence after another. Each one's derivations come best first."""
+    longest = int(np.diff(work.pairs.sentences).max(initial=0))
+    _derive(work, borrow(automata), new_lattice(work, longest))
+    return work.derivations()
 
 
 def _rank(pairs: Pairs, weights: np.ndarray, table_limit: int) -> Ranking:
@@ -77,14 +91,17 @@ def _rank(pairs: Pairs, weights: np.ndarray, table_limit: int) -> Ranking:
     return ranking
 
 
-def _fanout(longest_phrase: int, distortion: int) -> int:
+def _fanout(pairs: Pairs, limits: Limits) -> int:
     """The most edges into a stack for each group that the stacks before it can hold."""
-    return sum(max(distortion - length, 0) + 1 for length in range(1, longest_phrase + 1))
+    lengths = range(1, pairs.spans.shape[1] + 1)
+    return sum(max(limits.distortion - length, 0) + 1 for length in lengths)
 
 
-def _lattice(words: int, fanout: int, models: int, limits: Limits) -> Lattice:
+def new_lattice(work: Work, words: int) -> Lattice:
+    """Room for a sentence of up to so many words."""
+    limits, models = work.limits, work.pairs.isolated.shape[1]
     hypotheses = min(words * limits.pops, MOST_HYPOTHESES) + 2
-    edges = limits.pops * fanout
+    edges = limits.pops * _fanout(work.pairs, limits)
     slots = 1 << (2 * limits.pops).bit_length()
     return Lattice(
         np.empty(hypotheses, records.HYPOTHESIS),
@@ -115,28 +132,34 @@ def _suffix_budget(words: int, count: int) -> int:
 
 
 @leaf
-def _derive(
-    pairs: Pairs,
-    ranking: Ranking,
-    models: Models,
-    weights: np.ndarray,
-    limits: Limits,
-    lattice: Lattice,
-    paths: Paths,
-    count: int,
-    distinct: bool,
-    found: Derivations,
-) -> None:
+def limits_for(limits: Limits, words: int) -> Limits:
+    pops = min(limits.pops, MOST_HYPOTHESES // max(words, 1))
+    return Limits(limits.distortion, pops, limits.beam, limits.hierarchical)
+
+
+@leaf
+def list_derivations(work: Work, lattice: Lattice, words: int, best: int, place: int) -> None:
+    """Add those of a finished lattice to `work.found`, which has `place` sentences so far."""
+    paths, found, budget = work.paths, work.found, _suffix_budget(words, work.count)
+    room = Paths(
+        paths.suffixes[:budget], paths.seen[: 2 * budget], paths.heap_keys, paths.heap_items
+    )
+    options, row = work.ranking.options, found.offsets[place]
+    found.offsets[place + 1] = list_paths(
+        work.pairs, options, lattice, best, room, work.count, work.distinct, found, row
+    )
+
+
+@leaf
+def _derive(work: Work, models: Models, lattice: Lattice) -> None:
+    pairs, ranking, weights = work.pairs, work.ranking, work.weights
     for sentence in range(len(pairs.sentences) - 1):
         spans = pairs.spans[pairs.sentences[sentence] : pairs.sentences[sentence + 1]]
-        pops = min(limits.pops, MOST_HYPOTHESES // max(len(spans), 1))
-        own = Limits(limits.distortion, pops, limits.beam, limits.hierarchical)
-        best = search_sentence(spans, pairs.tokens, ranking, models, weights, own, lattice)
-        budget = _suffix_budget(len(spans), count)
-        room = Paths(
-            paths.suffixes[:budget], paths.seen[: 2 * budget], paths.heap_keys, paths.heap_items
-        )
-        row = found.offsets[sentence]
-        found.offsets[sentence + 1] = list_paths(
-            pairs, ranking.options, lattice, best, room, count, distinct, found, row
-        )
+        limits = limits_for(work.limits, len(spans))
+        begin_search(spans, ranking, models.begin, lattice)
+        reached = np.int64(len(spans) > 0)
+        for covered in range(1, len(spans) + 1):
+            reached = search_stack(
+                spans, pairs.tokens, ranking, models, weights, limits, lattice, covered, reached
+            )
+        list_derivations(work, lattice, len(spans), reached, sentence)

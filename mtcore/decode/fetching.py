@@ -1,95 +1,37 @@
-"""Fetch all that a batch of sentences can use, so that the search does no I/O."""
+"""Fetch all that a batch of sentences can use, so that the search does no I/O if they fit."""
 
-import threading
-import time
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.corpus.vocabulary import Tokens, Vocabulary
-from mtcore.decode.context import score_in_isolation
+from mtcore.decode.language_models import Model, Room, language_models, score_phrases
 from mtcore.decode.records import NONE, TOKEN, Pairs
 from mtcore.decode.system import System
 from mtcore.decode.unknown import rewrite_unknown
-from mtcore.lm.automaton import Automaton
-from mtcore.lm.model import StoredModel
 from mtcore.phrases.table import Entries, PhraseTable
-from storage.artifact import Artifact
 from storage.columns import Ragged, concatenate, expand, offsets_of, take
 
 UNKNOWN_WORD_SCORE = -100.0  # Moses's
-SECONDS_TO_LOAD_NGRAM = 1e-7
-FEW_SENTENCES = 4
+_MOST_GROUPS = 64
 
 
 class Batch(NamedTuple):
     """Sentences that are ready for search under any weights."""
 
     pairs: Pairs
-    automata: list[Automaton]
+    models: list[Model]
     vocabulary: Vocabulary  # of `pairs.words`
     links: Ragged | None  # of each pair: source, target, source, ...
     origins: np.ndarray  # each searched word's position in the line that it came from
 
 
-class Room(NamedTuple):
-    """The bytes that a batch's n-grams may take. Models that fit may be held `whole` instead."""
-
-    memory: float
-    whole: bool = True
-
-
-class LanguageModel:
-    """Gives each batch its own part of a model, until loading the whole would have been cheaper."""
-
-    def __init__(self, parts: Mapping[str, Artifact], name: str, room: Room) -> None:
-        self._memory = room.memory
-        self._stored = StoredModel.open(parts[name])
-        self._classes = None
-        if f"{name}-classes" in parts:
-            from mtcore.classes.model import WordClasses
-
-            self._classes = WordClasses.open(parts[f"{name}-classes"])
-        # A model of classes is small, and each batch would need nearly all of it.
-        fits = self._classes or (room.whole and self._stored.automaton_bytes <= room.memory)
-        self._patience = SECONDS_TO_LOAD_NGRAM * sum(self._stored.ngrams) if fits else np.inf
-        self._whole: Automaton | None = None
-        self._loading = threading.Lock()
-
-    def ids(self, vocabulary: Vocabulary) -> np.ndarray:
-        """What the model reads for each target word."""
-        if self._classes is None:
-            return self._stored.translate(vocabulary)
-        classes, places = np.unique(self._classes.of(vocabulary), return_inverse=True)
-        return self._stored.ids(Ragged.of_strings(map(str, classes.tolist())))[places]
-
-    def automaton(self, groups: Ragged) -> Automaton:
-        """Holds at least the n-grams whose words all lie in one of `groups`."""
-        with self._loading:
-            due = self._patience < 0 or (self._classes is not None and groups.rows > FEW_SENTENCES)
-            if self._whole is None and due:
-                self._whole = self._stored.automaton()
-        if self._whole is not None:
-            return self._whole
-        started = time.perf_counter()
-        divisible = groups.rows > 1 and not self._classes
-        part = self._stored.automaton(groups, self._memory if divisible else np.inf)
-        self._patience -= time.perf_counter() - started
-        return part
-
-
 class Fetcher:
-    """A system's tables. Several sentences that need more than `room` raise TooManyNgrams."""
-
     def __init__(self, system: System, room: Room) -> None:
         self._search = system.design.search
         self._table = PhraseTable.open(system.parts["phrases"])
         self.hierarchical = self._table.reordering == "hierarchical"
-        share = room._replace(memory=room.memory / max(system.views.count("words"), 1))
-        self._models = [
-            LanguageModel(system.parts, f"lm{model}", share) for model in range(len(system.views))
-        ]
+        self._sources = language_models(system, room)
 
     def fetch(self, tokens: Tokens, links: bool = False) -> Batch:
         origins = expand(np.zeros(len(tokens.offsets) - 1, np.int64), np.diff(tokens.offsets)).data
@@ -100,26 +42,26 @@ class Fetcher:
         entries = self._table.fetch(sentences, links)
         entries = entries._replace(spans=entries.spans[:, : self._search.max_phrase_length].copy())
         entries, vocabulary = _copy_unknown(entries, tokens.words, self._table.target)
-        targets, models = entries.targets, len(self._models)
+        targets = entries.targets
         pairs = Pairs(
             sentences.offsets,
             entries.spans,
             entries.starts,
             targets.offsets,
             targets.data,
-            np.empty((len(targets.data), models), TOKEN),
-            np.empty((targets.rows, models)),
+            np.empty((len(targets.data), len(self._sources)), TOKEN),
+            np.empty((targets.rows, len(self._sources))),
             entries.scores,
             entries.reordering,
         )
         reachable = _reachable_words(pairs)
-        automata = []
-        for column, model in enumerate(self._models):
-            ids = model.ids(vocabulary)
-            automata.append(model.automaton(Ragged(ids[reachable.data], reachable.offsets)))
+        models = []
+        for column, source in enumerate(self._sources):
+            ids = source.ids(vocabulary)
+            models.append(source.model(Ragged(ids[reachable.data], reachable.offsets)))
             pairs.tokens["word"][:, column] = ids[targets.data]
-            score_in_isolation(automata[-1], targets.offsets, pairs.tokens, pairs.isolated, column)
-        return Batch(pairs, automata, vocabulary, entries.links, origins)
+            score_phrases(models[-1], pairs, column)
+        return Batch(pairs, models, vocabulary, entries.links, origins)
 
 
 def _copy_unknown(
@@ -154,10 +96,10 @@ def _copy_unknown(
     ), vocabulary
 
 
-def _reachable_words(pairs: Pairs, most_groups: int = 64) -> Ragged:
+def _reachable_words(pairs: Pairs) -> Ragged:
     """For each of a few runs of sentences, the target words that their translations can hold."""
     sentences = len(pairs.sentences) - 1
-    bounds = pairs.sentences[np.linspace(0, sentences, min(sentences, most_groups) + 1, dtype=int)]
+    bounds = pairs.sentences[np.linspace(0, sentences, min(sentences, _MOST_GROUPS) + 1, dtype=int)]
     by_phrase = Ragged(pairs.words, pairs.word_offsets[pairs.starts])
     groups = [np.zeros(0, np.int64)]
     for spans in np.split(pairs.spans, bounds[1:-1]):

@@ -9,7 +9,6 @@ record of those seen, and only a popped cell costs language model queries.
 from typing import Any
 
 import numpy as np
-from numba import int64
 
 from mtcore.decode.context import Models, extend, finish
 from mtcore.decode.coverage import cover, fill_futures, future_score, is_open
@@ -27,7 +26,7 @@ from mtcore.decode.records import (
     Ranking,
 )
 from mtcore.decode.reordering import orientations, shift_reduce, swap_start
-from storage.jit import leaf
+from storage.jit import inline, leaf
 
 # A cell is one integer: its edge, then its row and its column counted from the edge's last.
 CELL_BITS = 20
@@ -35,8 +34,9 @@ CELL_MASK = (1 << CELL_BITS) - 1
 
 
 @leaf
-def _begin(models: Models, lattice: Lattice) -> None:
-    """Make the stack of the empty hypothesis."""
+def begin_search(spans: np.ndarray, ranking: Ranking, begin: np.ndarray, lattice: Lattice) -> None:
+    """Make the stack of the empty hypothesis, whose language models are in the states `begin`."""
+    fill_futures(spans, ranking.best, lattice.futures)
     for slot in range(len(lattice.group_slots)):
         lattice.group_slots[slot] = lattice.hypothesis_slots[slot] = NONE
     empty, group = lattice.hypotheses[0], lattice.groups[0]
@@ -44,8 +44,8 @@ def _begin(models: Models, lattice: Lattice) -> None:
     group.gap = group.mask = group.stop = group.block_stop = group.blocks = group.first_member = 0
     group.start = group.block_start = group.below = NONE
     group.members = 1
-    for model in range(len(models.begin)):
-        lattice.states[0, model] = models.begin[model]
+    for model in range(len(begin)):
+        lattice.states[0, model] = begin[model]
     for turn in range(ORIENTATIONS):
         lattice.rows[turn, 0].score, lattice.rows[turn, 0].index = 0.0, 0
     lattice.stacks[0], lattice.stacks[1] = 0, 1
@@ -136,6 +136,27 @@ def _recombine(hypotheses: np.ndarray, slots: np.ndarray, first: int, new: int) 
     slots[slot] = new
 
 
+@inline
+def _pop_cell(ranking: Ranking, lattice: Lattice, size: int) -> tuple[int, int, int, int]:
+    """Swap the best cell for its neighbours. Returns its edge, row and column, and the new size."""
+    keys, cells = lattice.heap_keys, lattice.heap_items
+    cell = cells[0]
+    edge = lattice.edges[cell >> 2 * CELL_BITS]
+    rows, columns = lattice.rows[edge.forward], ranking.columns[edge.backward]
+    row = edge.stop_member - 1 - (cell >> CELL_BITS & CELL_MASK)
+    column = edge.first_option + (cell & CELL_MASK)
+    fixed = edge.distortion + edge.future
+    if column + 1 < edge.stop_option:
+        priority = rows[row].score + columns[column + 1].score + fixed
+        replace_top(keys, cells, size, priority, cell + 1)
+    else:
+        size = drop_top(keys, cells, size)
+    if column == edge.first_option and row + 1 < edge.stop_member:
+        priority = rows[row + 1].score + columns[column].score + fixed
+        size = push(keys, cells, size, priority, cell - (1 << CELL_BITS))
+    return cell >> 2 * CELL_BITS, row, column, size
+
+
 @leaf
 def _fill_stack(
     tokens: np.ndarray,
@@ -150,27 +171,15 @@ def _fill_stack(
     first: int,
 ) -> tuple[int, float]:
     """Pop cells into hypotheses numbered from `first`. Returns their end, and the pruning floor."""
-    keys, cells, hypotheses = lattice.heap_keys, lattice.heap_items, lattice.hypotheses
+    keys, hypotheses = lattice.heap_keys, lattice.hypotheses
     first_group = groups = lattice.stacks[covered]
     new, best = first, -np.inf
     for _ in range(limits.pops):
         if size == 0 or keys[0] < best - limits.beam:
             break
-        cell = cells[0]
-        edge = lattice.edges[cell >> 2 * CELL_BITS]
+        number, row, column, size = _pop_cell(ranking, lattice, size)
+        edge = lattice.edges[number]
         rows, columns = lattice.rows[edge.forward], ranking.columns[edge.backward]
-        row = edge.stop_member - 1 - (cell >> CELL_BITS & CELL_MASK)
-        column = edge.first_option + (cell & CELL_MASK)
-        fixed = edge.distortion + edge.future
-        if column + 1 < edge.stop_option:
-            priority = rows[row].score + columns[column + 1].score + fixed
-            replace_top(keys, cells, size, priority, cell + 1)
-        else:
-            size = drop_top(keys, cells, size)
-        if column == edge.first_option and row + 1 < edge.stop_member:
-            priority = rows[row + 1].score + columns[column].score + fixed
-            size = push(keys, cells, size, priority, cell - (1 << CELL_BITS))
-
         back, option = rows[row].index, ranking.options[columns[column].index]
         score = rows[row].score + edge.distortion + option.score + option.backward[edge.backward]
         key = option.tail
@@ -237,7 +246,29 @@ def _close_stack(
 
 
 @leaf
-def search_sentence(
+def coming_cells(
+    spans: np.ndarray,
+    ranking: Ranking,
+    weights: np.ndarray,
+    limits: Limits,
+    lattice: Lattice,
+    covered: int,
+    cells: np.ndarray,
+) -> int:
+    """List each hypothesis and pair that `search_stack` may join. Returns how many there are."""
+    size = _open_edges(spans, ranking, weights[DISTORTION], limits, lattice, covered)
+    count = 0
+    while size and count < limits.pops:
+        number, row, column, size = _pop_cell(ranking, lattice, size)
+        edge = lattice.edges[number]
+        cells[count, 0] = lattice.rows[edge.forward, row].index
+        cells[count, 1] = ranking.options[ranking.columns[edge.backward, column].index].pair
+        count += 1
+    return count
+
+
+@leaf
+def search_stack(
     spans: np.ndarray,
     tokens: np.ndarray,
     ranking: Ranking,
@@ -245,32 +276,22 @@ def search_sentence(
     weights: np.ndarray,
     limits: Limits,
     lattice: Lattice,
+    covered: int,
+    first: int,
 ) -> int:
-    """Fill the lattice for the sentence with these `spans`. Returns its best complete hypothesis.
+    """Fill stack `covered` with hypotheses numbered from `first`. Returns the number after them.
 
-    There is always one: every word has an option, and no jump strands the first gap.
+    For the last stack it returns the best complete hypothesis. There is always one: every word
+    has an option, and no jump strands the first gap.
     """
-    words = len(spans)
-    fill_futures(spans, ranking.best, lattice.futures)
-    _begin(models, lattice)
-    first = stop = int64(1)
-    for covered in range(1, words + 1):
-        first = stop
-        size = _open_edges(spans, ranking, weights[DISTORTION], limits, lattice, covered)
-        stop, floor = _fill_stack(
-            tokens,
-            ranking,
-            models,
-            weights,
-            limits,
-            lattice,
-            covered,
-            covered == words,
-            size,
-            first,
-        )
-        if covered < words:
-            _close_stack(ranking.options, lattice, covered, first, stop, floor)
-    while words and lattice.hypotheses[first].beaten:
+    complete = covered == len(spans)
+    size = _open_edges(spans, ranking, weights[DISTORTION], limits, lattice, covered)
+    stop, floor = _fill_stack(
+        tokens, ranking, models, weights, limits, lattice, covered, complete, size, first
+    )
+    if not complete:
+        _close_stack(ranking.options, lattice, covered, first, stop, floor)
+        return stop
+    while lattice.hypotheses[first].beaten:
         first += 1
-    return first if words else 0
+    return first

@@ -15,7 +15,7 @@ import numpy as np
 
 from mtcore.decode.records import DISTORTION, WIDEST_DISTORTION
 from mtcore.lm.model import StoredModel
-from mtcore.phrases.table import PhraseTable
+from mtcore.phrases.table import PROBABILITIES, PhraseTable
 from storage.artifact import Artifact, Draft
 from storage.errors import UsageError
 
@@ -32,22 +32,19 @@ MOST_OPTIONS = 1_000_000
 REORDERING = "LexicalReordering0"
 PHRASE_SCORES = "TranslationModel0"
 UNKNOWN_PENALTY = "UnknownWordPenalty0"
-# The phrase scores that are probabilities come first. Any others are indicators.
-PROBABILITIES = 4
 
 Weights = dict[str, list[float]]
 
 
 @dataclass(frozen=True)
 class Search:
-    """How much of the space of translations the decoder looks at, and how it chooses."""
+    """How much of the space of translations the decoder looks at."""
 
     distortion_limit: int = 6  # -1 is the widest that the decoder can hold
     table_limit: int = 20  # options for a source phrase; 0 is all
     max_phrase_length: int = 20
     pop_limit: int = 400
     beam: float = 5.0  # in nats of the probability features; 0 is no threshold
-    consensus: int = 0  # candidates for minimum Bayes risk; 0 takes the highest score
     rewrite_unknown: bool = False  # split unknown words, or replace them by a known form
 
     def __post_init__(self) -> None:
@@ -145,7 +142,8 @@ class System:
         self.artifact = artifact
         stored = artifact.statistics
         weights = {name: stored["weights"][name] for name in stored["features"]}
-        self.design = Design(weights, Search(**stored["search"]))
+        search = {each.name: stored["search"][each.name] for each in dataclasses.fields(Search)}
+        self.design = Design(weights, Search(**search))
         # The search always has columns for reordering. Without that model they stay zero.
         unused = 0 if REORDERING in weights else DISTORTION
         self.weights = np.concatenate([np.zeros(unused), *weights.values()])

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from mtcore.decode.decoder import MOST_CANDIDATES, Decoder, word_links
-from mtcore.decode.fetching import Batch, Room
+from mtcore.decode.fetching import Batch
+from mtcore.decode.language_models import Room
 from mtcore.decode.system import System, Weights
 from storage.artifact import Artifact
 from storage.columns import Ragged
@@ -46,8 +47,8 @@ class Translator:
     """Reads only the entries that the text at hand can use. Threads may share one.
 
     Once that has cost more than loading the language models whole, it loads those that fit in
-    `memory` bytes. The n-grams of a batch stay within that too. With `prepared`, a system for raw
-    text takes and gives its own tokens.
+    `memory` bytes. What a batch needs of a larger one stays within that too. With `prepared`, a
+    system for raw text takes and gives its own tokens.
     """
 
     def __init__(
@@ -80,7 +81,7 @@ class Translator:
         self, lines: Iterable[str], links: bool = False, locate: Locate = _numbered
     ) -> list[Translation]:
         """What `translate` gives, with scores. `locate` names a line's place in an error."""
-        return [only for (only,) in self._translations(lines, 0, True, links, locate)]
+        return [only for (only,) in self._translations(lines, 1, True, links, locate)]
 
     def nbest(
         self,
@@ -105,23 +106,17 @@ class Translator:
     ) -> Iterator[list[Translation]]:
         if isinstance(lines, str):
             raise UsageError("Give a list of lines, such as [text] or text.splitlines().")
-        candidates = count or max(self.system.design.search.consensus, 1)
         first = 0
-        for some in _batches(lines, min(BATCH_TEXT, BATCH_OUTPUT // candidates)):
-            for rows, batch in self.decoder.fetch(
-                self.tokenize(some), _shifted(locate, first), links
-            ):
-                yield from self._batch(some[rows], batch, count, distinct, links)
-                del batch  # before the next is fetched
+        for some in _batches(lines, min(BATCH_TEXT, BATCH_OUTPUT // count)):
+            batch = self.decoder.fetch(self.tokenize(some), _shifted(locate, first), links)
+            yield from self._batch(some, batch, count, distinct, links)
+            del batch  # before the next is fetched
             first += len(some)
 
     def _batch(
         self, lines: list[str], batch: Batch, count: int, distinct: bool, links: bool
     ) -> list[list[Translation]]:
-        decoder = self.decoder
-        found = (
-            decoder.candidates(batch, count, distinct=distinct) if count else decoder.best(batch)
-        )
+        found = self.decoder.candidates(batch, count, distinct=distinct)
         texts = batch.vocabulary.decode(found.words).to_strings()
         if self._target:
             rows = np.repeat(np.arange(len(lines)), np.diff(found.offsets))

@@ -12,26 +12,26 @@ from mtcore.lm.tree import BEGIN, UNKNOWN, Tree
 from storage.jit import inline, leaf
 
 NULL_STATE = 0
-_FREE = -1
+FREE = -1
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 # `followers` has one bit set for each successor, so that most failing lookups touch no arc.
-_STATE = np.dtype([("followers", "u8"), ("backoff", "f4"), ("shorter", "i4")], align=True)
-_ARC = np.dtype([("key", "i8"), ("probability", "f4"), ("target", "i4")], align=True)
+STATE = np.dtype([("followers", "u8"), ("backoff", "f4"), ("shorter", "i4")], align=True)
+ARC = np.dtype([("key", "i8"), ("probability", "f4"), ("target", "i4")], align=True)
 
 
 class Automaton(NamedTuple):
     """Has one Numba type for every model and order."""
 
-    states: np.ndarray  # _STATE (states,)
-    unigrams: np.ndarray  # _ARC (words,): the arcs of NULL_STATE
-    arcs: np.ndarray  # _ARC (slots,): all other arcs, hashed by state and word
+    states: np.ndarray  # STATE (states,)
+    unigrams: np.ndarray  # ARC (words,): the arcs of NULL_STATE
+    arcs: np.ndarray  # ARC (slots,): all other arcs, hashed by state and word
     begin: int  # the state after <s>
     order: int
 
 
 @inline
-def _key(state: int, word: int) -> int:
+def arc_key(state: int, word: int) -> int:
     return (np.int64(state) << 32) | np.int64(word)  # type: ignore[return-value]
 
 
@@ -41,13 +41,13 @@ def _follower_bit(word: int) -> np.uint64:
 
 
 @leaf
-def _slot(arcs: np.ndarray, key: int) -> np.uint64:
+def arc_slot(arcs: np.ndarray, key: int) -> np.uint64:
     """Where `key` is, or the free slot where it belongs."""
     size = np.uint64(len(arcs))
     mixed = np.uint64(key) * _SPREAD
     mixed = (mixed ^ (mixed >> np.uint64(32))) * _SPREAD
     slot = ((mixed >> np.uint64(32)) * size) >> np.uint64(32)
-    while arcs[slot].key != key and arcs[slot].key != _FREE:
+    while arcs[slot].key != key and arcs[slot].key != FREE:
         slot += np.uint64(1)
         if slot == size:
             slot = np.uint64(0)
@@ -62,8 +62,8 @@ def advance(model: Automaton, state: int, word: int) -> tuple[np.float32, np.int
     while state != NULL_STATE:
         context = model.states[np.uint64(state)]
         if context.followers & bit:
-            arc = model.arcs[_slot(model.arcs, _key(state, word))]
-            if arc.key != _FREE:
+            arc = model.arcs[arc_slot(model.arcs, arc_key(state, word))]
+            if arc.key != FREE:
                 return backoff + arc.probability, arc.target
         backoff += context.backoff
         state = context.shorter
@@ -73,11 +73,11 @@ def advance(model: Automaton, state: int, word: int) -> tuple[np.float32, np.int
 
 def build_automaton(tree: Tree, words: int, order: int) -> Automaton:
     """Link the contexts of `tree`, whose ids are below `words`."""
-    states = np.zeros(len(tree.depths), _STATE)
-    children = _free_arcs(len(tree.depths))
+    states = np.zeros(len(tree.depths), STATE)
+    children = free_arcs(len(tree.depths))
     state_of = np.empty(len(tree.depths), np.int32)
     count = _number_states(tree, states, children, state_of, np.zeros(order, np.int32))
-    model = Automaton(states[:count], np.zeros(words, _ARC), _free_arcs(len(tree.successors)), 0, 0)
+    model = Automaton(states[:count], np.zeros(words, ARC), free_arcs(len(tree.successors)), 0, 0)
     _add_arcs(tree, state_of, children, model, np.zeros(order, np.int32))
     # A word that was left out of a restricted model is scored as unknown, never as certain.
     model.unigrams[model.unigrams["key"] == 0] = model.unigrams[UNKNOWN]
@@ -86,11 +86,11 @@ def build_automaton(tree: Tree, words: int, order: int) -> Automaton:
 
 def automaton_bytes(contexts: int, ngrams: int) -> int:
     """The memory that `build_automaton` needs at its peak, with the tree that it reads."""
-    return contexts * (13 + 4 + _STATE.itemsize + 24) + ngrams * (8 + 24)
+    return contexts * (13 + 4 + STATE.itemsize + 24) + ngrams * (8 + 24)
 
 
-def _free_arcs(count: int) -> np.ndarray:
-    return np.full(2 * (count * 3 // 2 + 1), _FREE, np.int64).view(_ARC)
+def free_arcs(count: int) -> np.ndarray:
+    return np.full(2 * (count * 3 // 2 + 1), FREE, np.int64).view(ARC)
 
 
 @leaf
@@ -102,9 +102,9 @@ def _number_states(
     for node in range(len(tree.depths)):
         depth = tree.depths[node]
         if depth > 0:
-            key = _key(path[depth - 1], tree.words[node])
-            child = children[_slot(children, key)]
-            if child.key == _FREE:
+            key = arc_key(path[depth - 1], tree.words[node])
+            child = children[arc_slot(children, key)]
+            if child.key == FREE:
                 child.key, child.target = key, count
                 states[count].shorter = path[depth - 1]
                 states[count].backoff = tree.backoffs[node]
@@ -127,16 +127,16 @@ def _add_arcs(
             word = history[0] = tree.successors[ngram]
             target = NULL_STATE
             for age in range(depth + 1):
-                child = children[_slot(children, _key(target, history[age]))]
-                if child.key == _FREE:
+                child = children[arc_slot(children, arc_key(target, history[age]))]
+                if child.key == FREE:
                     break
                 target = child.target
             if state == NULL_STATE:
                 arc = model.unigrams[word]
                 arc.key = 1
             else:
-                arc = model.arcs[_slot(model.arcs, _key(state, word))]
-                arc.key = _key(state, word)
+                arc = model.arcs[arc_slot(model.arcs, arc_key(state, word))]
+                arc.key = arc_key(state, word)
                 model.states[state].followers |= _follower_bit(word)
             arc.probability, arc.target = tree.probabilities[ngram], target
             ngram += 1

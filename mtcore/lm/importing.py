@@ -28,8 +28,9 @@ MISSING_LOG10 = -100.0  # what KenLM gives <unk> when a file lacks it
 _LARGEST_WEIGHT = 1000.0
 _MOST_BLOCK_BYTES = 16 << 20
 _MEMORY_PER_BYTE = 48
+KENLM_BINARY = b"mmap lm http://kheafield.com/code"
 _OTHER_FORMATS = {
-    b"mmap lm http://kheafield.com/code": "KenLM's binary format",
+    KENLM_BINARY: "KenLM's binary format",
     b"SRILM_BINARY_NGRAM": "SRILM's binary format",
     b"blmt": "IRSTLM's binary format",
     b"Qblmt": "IRSTLM's binary format",

@@ -91,16 +91,16 @@ class StoredModel:
     def pages_of(self, histories: np.ndarray) -> np.ndarray:
         """The pages that would hold any suffix of these (n, order - 1), newest word first."""
         fields = np.full((len(histories), self.order), NO_WORD, np.int32)
-        wanted = np.arange(len(self._keys)) == 0
+        wanted = np.arange(len(self.page_keys)) == 0
         for age in range(self.order - 1):
             fields[:, age] = histories[:, age]
-            wanted[search(self._keys, pack(self.packing, fields), "right") - 1] = True
+            wanted[search(self.page_keys, pack(self.packing, fields), "right") - 1] = True
         return np.flatnonzero(wanted)
 
     def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
         """Through `Table.lookup`, so from the block cache or from tablet servers."""
         for start in range(0, len(numbers), BATCH_PAGES):
-            found = self.table.lookup(self._keys[numbers[start : start + BATCH_PAGES]])
+            found = self.table.lookup(self.page_keys[numbers[start : start + BATCH_PAGES]])
             in_order = (np.diff(found.starts) > 0).all()
             yield _tree((found if in_order else found.in_order()).rows)
 
@@ -110,12 +110,13 @@ class StoredModel:
             yield restriction.restrict(tree, masks)
 
     @functools.cached_property
-    def _keys(self) -> np.ndarray:
+    def page_keys(self) -> np.ndarray:
+        """The first context of each page."""
         return self.artifact.arrays("index")["key"]
 
     @functools.cached_property
     def _firsts(self) -> np.ndarray:
-        return unpack(self.packing, self._keys)
+        return unpack(self.packing, self.page_keys)
 
 
 def read_batch(batch: Batch) -> Tree:

@@ -7,7 +7,7 @@ from mtcore.decode.system import PHRASE_SCORES, REORDERING, System
 from mtcore.lm.exporting import arpa_text
 from mtcore.moses import ini
 from mtcore.phrases.exporting import escape, export_phrases, export_reordering
-from mtcore.phrases.table import PhraseTable
+from mtcore.phrases.table import REORDERING_SCORES, PhraseTable
 from storage import files
 from storage.artifact import Artifact
 from storage.errors import UsageError
@@ -54,8 +54,6 @@ def left_out(system: System) -> list[str]:
     ]
     if system.design.search.rewrite_unknown:
         omissions.append("splitting unknown words, or replacing them by known forms")
-    if system.design.search.consensus:
-        omissions.append("minimum Bayes risk, for which Moses has -mbr")
     if "source-text" in system.parts:
         omissions.append("tokenizing and truecasing, so give Moses text that has had both")
     return omissions
@@ -74,7 +72,7 @@ def _configuration(system: System, table: PhraseTable, folder: str) -> str:
     )
     if table.reordering != "none":
         features[REORDERING] = (
-            f"{ini.REORDERING} num-features={ini.REORDERING_SCORES} "
+            f"{ini.REORDERING} num-features={REORDERING_SCORES} "
             f"type={_REORDERING_TYPES[table.reordering]}-msd-bidirectional-fe-allff {_FACTORS} "
             f"path={folder}{REORDERING_TABLE}"
         )

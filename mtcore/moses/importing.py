@@ -14,7 +14,7 @@ from mtcore.decode.system import (
     Weights,
     create_system,
 )
-from mtcore.lm.importing import import_arpa
+from mtcore.lm.importing import KENLM_BINARY, import_arpa
 from mtcore.mapreduce.engine import Engine
 from mtcore.moses import ini
 from mtcore.moses.tables import import_tables
@@ -28,7 +28,6 @@ TABLE_LIMIT = 20
 MAX_PHRASE_LENGTH = 20
 NO_DISTORTION_LIMIT = -1
 
-_KENLM_BINARY = b"mmap lm http://kheafield.com/code"
 
 log = logging.getLogger("mtflows")
 
@@ -36,7 +35,7 @@ log = logging.getLogger("mtflows")
 def import_moses(engine: Engine, url: str, out: str, encoding: str = "utf-8") -> Artifact:
     """The system takes tokenized text, and scores each derivation as Moses does."""
     url, out = files.absolute(url), files.absolute(out)
-    lines = (line for batch in read_lines(url, encoding) for line in batch.text.to_strings())
+    lines = (line for batch in read_lines(url, encoding) for line in batch.to_strings())
     configuration = ini.parse(lines, url)
     for section in configuration.ignored:
         log.warning("%s: [%s] is ignored, so translations may differ from Moses's.", url, section)
@@ -100,7 +99,7 @@ def _find(feature: ini.Feature, url: str) -> str:
 def _find_arpa(feature: ini.Feature, url: str) -> str:
     path = _find(feature, url)
     with open_input(path) as file:
-        if file.read(len(_KENLM_BINARY)) == _KENLM_BINARY:
+        if file.read(len(KENLM_BINARY)) == KENLM_BINARY:
             raise InputError(
                 f"{feature.place}: {path} is in KenLM's binary format. "
                 "Name the ARPA file that it was built from."

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from mtcore.phrases.table import REORDERING_SCORES
 from storage.errors import InputError
 
 PHRASES, REORDERING, LANGUAGE_MODEL = "PhraseDictionaryMemory", "LexicalReordering", "KENLM"
 PENALTIES = ("Distortion", "WordPenalty", "PhrasePenalty", "UnknownWordPenalty")
 ALIASES = {"SRILM": LANGUAGE_MODEL}  # scores an ARPA file as KenLM does
-REORDERING_SCORES = 6
 
 # Options that are honoured, or that change only how Moses loads or tunes a feature.
 KNOWN_OPTIONS = {"name", "path", "num-features", "table-limit", "type", "order", "lazyken", "load"}

@@ -10,10 +10,10 @@ from mtcore.phrases.layout import (
     Layout,
 )
 from mtcore.phrases.settings import PhraseSettings
+from mtcore.phrases.table import PROBABILITIES
 from storage.columns import Ragged, Rows, slice_rows
 from storage.keys import sort_order, sort_rows
 
-PROBABILITIES = 4
 # A pair's count falls in the first bin that is at least as high. Commoner pairs are in none.
 COUNT_BINS = (1, 2, 4)
 
@@ -42,7 +42,10 @@ def extract_occurrences(
     counts = np.empty(len(keys), np.int64)
     distinct = np.empty_like(keys)
     size = counting.collapse(keys.view(np.int64), order, distinct.view(np.int64), counts)
-    return {"key": distinct[:size], "count": counts[:size]}
+    # A slice would keep all of each array alive.
+    distinct.resize((size, layout.occurrence_width), refcheck=False)
+    counts.resize(size, refcheck=False)
+    return {"key": distinct, "count": counts}
 
 
 def count_pairs(occurrences: Rows, layout: Layout) -> tuple[Rows, np.ndarray]:

@@ -15,6 +15,8 @@ from storage.lookup import Found
 KIND = "phrases"
 VERSION = 1
 TABLE = "table"
+# The phrase scores that are probabilities come first. Any others are indicators.
+PROBABILITIES = 4
 REORDERING_SCORES = 6
 
 

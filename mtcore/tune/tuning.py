@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,8 +11,10 @@ import numpy as np
 
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.text import Text
+from mtcore.corpus.vocabulary import split_tokens
 from mtcore.decode import system as systems
 from mtcore.decode.batch import block_words, room_for
+from mtcore.decode.decoder import check_lengths
 from mtcore.decode.fetching import Batch
 from mtcore.decode.system import System
 from mtcore.decode.translator import Translator
@@ -29,6 +31,8 @@ from storage.errors import InputError
 ITERATION_KIND = "tuning-iteration"
 MOST_LINES = 20_000
 LEAST_GAIN = 0.05  # BLEU points that count as progress
+_CHECK_BYTES = 1 << 20
+_KEPT_BLOCKS = 4  # for each worker
 
 _log = logging.getLogger("mtflows")
 
@@ -109,6 +113,8 @@ def check_dev_set(source: Text, references: Sequence[Text]) -> None:
             f"{_name(source)} has {source.lines:,} lines, and a dev set may have {MOST_LINES:,}. "
             "Keep 1,000 to 3,000 for tuning, and train on the rest."
         )
+    for block in source.blocks(_CHECK_BYTES):
+        check_lengths(split_tokens(block.read()), block.locate)
 
 
 def _name(text: Text) -> str:
@@ -142,73 +148,58 @@ class _Tuner:
         self._start, self._source = translator.system.weights, sides[0]
         self._translator = engine.share(translator)
         self._blocks = blocks(engine, sides, block_words(engine, settings.nbest))
-        self._lists: dict[int, Rows] = {}
+        self._merged: list[Rows] = []  # the candidates of the first `_count` iterations
+        self._count = 0
 
     @functools.cached_property
     def _fetched(self) -> Any:
-        fetching = self._blocks.map(_fetch_whole, self._translator, self._source)
+        fetching = self._blocks.map(_fetch, self._translator, self._source)
         return self._engine.persist(fetching, "Fetching the dev set's entries")
 
     def _decoded(self, weights: np.ndarray) -> Any:
-        """Entries are fetched once. Those of served tables may be too many to keep."""
+        """Entries are fetched once, unless served tables or a long dev set make them too many."""
         search = self._translator, _normalized(weights).tolist(), self._settings.nbest
-        if self._serving.served:
+        if self._serving.served or self._blocks.count > _KEPT_BLOCKS * self._engine.slots:
             return self._blocks.map(self._serving.wrap(_fetch_and_decode), self._source, *search)
-        return self._fetched.map(_decode_batches, *search)
+        return self._fetched.map(_decode, *search)
 
     def iterate(self, draft: Draft) -> None:
         number, weights = len(self.done), self._start
         if self.done:
-            for index, iteration in enumerate(self.done):
-                if index not in self._lists:
-                    self._lists[index] = iteration.arrays("candidates")
-            pool = pool_of(merge([self._lists[index] for index in range(number)]))
+            for iteration in self.done[self._count :]:
+                self._merged = [merge([*self._merged, iteration.arrays("candidates")])]
+            self._count, pool = number, pool_of(self._merged[0])
             random = np.random.default_rng([self._settings.seed, number])
             weights = optimize(pool, np.array(self.done[-1].statistics["weights"]), random)
         decoded = self._decoded(weights)
         lists, totals = zip(*self._engine.gather(decoded, f"Tuning {number + 1}"), strict=True)
-        self._lists[number] = concatenate(lists)
-        draft.write_arrays("candidates", self._lists[number])
+        draft.write_arrays("candidates", concatenate(lists))
         draft.statistics = {"weights": weights.tolist(), "bleu": 100 * bleu(np.sum(totals, axis=0))}
 
 
-def _fetch(block: Block, translator: Translator, source: Text) -> Iterator[DevBatch]:
+def _fetch(block: Block, translator: Translator, source: Text) -> DevBatch:
     lines, *sides = (side.to_strings() for side in block.sides)
-    for rows, batch in translator.decoder.fetch(
+    batch = translator.decoder.fetch(
         translator.tokenize(lines), lambda row: source.locate(block.first_line + row)
-    ):
-        by_sentence = [side[row] for row in range(rows.start, rows.stop) for side in sides]
-        references = batch.vocabulary.encode(translator.tokenize(by_sentence, target=True))
-        starts = np.arange(rows.stop - rows.start + 1) * len(sides)
-        yield DevBatch(block.first_line + rows.start, batch, Groups(*references, starts))
-        del batch  # before the next is fetched
-
-
-def _fetch_whole(block: Block, translator: Translator, source: Text) -> list[DevBatch]:
-    return list(_fetch(block, translator, source))
+    )
+    by_sentence = [line for own in zip(*sides, strict=True) for line in own]
+    references = batch.vocabulary.encode(translator.tokenize(by_sentence, target=True))
+    starts = np.arange(len(lines) + 1) * len(sides)
+    return DevBatch(block.first_line, batch, Groups(*references, starts))
 
 
 def _fetch_and_decode(
     block: Block, source: Text, translator: Translator, weights: list[float], count: int
 ) -> tuple[Rows, np.ndarray]:
-    return _decode_batches(_fetch(block, translator, source), translator, weights, count)
+    return _decode(_fetch(block, translator, source), translator, weights, count)
 
 
-def _decode_batches(
-    batches: Iterable[DevBatch], translator: Translator, weights: list[float], count: int
-) -> tuple[Rows, np.ndarray]:
-    decode = functools.partial(_decode_batch, translator=translator, weights=weights, count=count)
-    lists, totals = zip(*map(decode, batches), strict=True)
-    return concatenate(lists), np.sum(totals, axis=0)
-
-
-def _decode_batch(
+def _decode(
     dev: DevBatch, translator: Translator, weights: list[float], count: int
 ) -> tuple[Rows, np.ndarray]:
-    """The batch's candidates, and the BLEU statistics of those that the system would give."""
-    decoder, vector = translator.decoder, np.array(weights)
-    found = decoder.candidates(dev.batch, count, vector)
+    """The batch's candidates, and the BLEU statistics of each sentence's best."""
+    found = translator.decoder.candidates(dev.batch, count, np.array(weights))
     statistics = candidate_statistics(Groups(*found.words, found.offsets), dev.references)
     sentences = np.repeat(np.arange(len(found.offsets) - 1), np.diff(found.offsets))
     rows = candidate_rows(dev.first_line + sentences, found.features, statistics)
-    return rows, take(statistics, decoder.choose(found, vector)).sum(axis=0)
+    return rows, take(statistics, found.offsets[:-1]).sum(axis=0)

@@ -158,6 +158,14 @@ def test_sides_of_different_lengths_are_refused_before_training(cli, trained, tm
     assert not (tmp_path / "out").exists()
 
 
+def test_a_dev_line_too_long_to_translate_is_refused_before_training(cli, trained, tmp_path):
+    flags, dev = list(trained.flags), write_lines(tmp_path / "dev", ["a", "a " * 10_001])
+    for flag in ("--dev-source", "--dev-target"):
+        flags[flags.index(flag) + 1] = dev
+    result = cli("train", *flags, "--out", tmp_path / "out")
+    assert result.status == 1 and "dev, line 2 has 10,001" in result.err and not stages_run(result)
+
+
 def test_a_worse_version_is_not_promoted_and_a_good_one_rolls_back(cli, tmp_path):
     corpus, out = tmp_path / "corpus", tmp_path / "versions"
     corpus.mkdir()
@@ -179,6 +187,8 @@ def test_a_worse_version_is_not_promoted_and_a_good_one_rolls_back(cli, tmp_path
         write_lines(corpus / f"{name}.en", (corpus / f"{name}.en").read_text().splitlines()[::-1])
     worse = train()
     assert worse["current"] == "v0002" and not worse["history"][-1]["promoted"]
+    moses = "--format", "moses", "--to", tmp_path / "moses"
+    assert cli("export", out, "--part", "v0001", *moses).status == 0
     assert cli("rollback", out).status == 0
     assert Translator(out).translate(dev[0].read_text().splitlines()) == first
     write_parallel(corpus / "third", 25, seed=2)
@@ -190,3 +200,11 @@ def test_inspect_draws_a_pair(cli, trained, tmp_path):
     assert json.loads(cli(*pair, "--json").out)["links"] == [[0, 0], [1, 1]]
     cli(*pair, "--to", tmp_path / "pair.png")
     assert (tmp_path / "pair.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("memory", [0, 2_000_000])
+def test_models_that_do_not_fit_give_the_same_lists(trained, monkeypatch, memory):
+    lines = ["", *trained.test.read_text().splitlines()[:12], "unknown words only"]
+    expected = Translator(trained.system).nbest(lines, 5, links=True)
+    monkeypatch.setattr("mtcore.lm.model.automaton_bytes", lambda *_: 1 << 30)
+    assert Translator(trained.system, memory).nbest(lines, 5, links=True) == expected

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mtcore.decode.context import score_in_isolation
-from mtcore.decode.derive import derive
+from mtcore.decode.derive import derive, plan_work
 from mtcore.decode.records import TOKEN, Limits, Pairs
 from mtcore.lm.automaton import build_automaton
 from mtcore.lm.tree import BEGIN, END, Tree
@@ -105,7 +105,7 @@ class Problem:
         for column, automaton in enumerate(automata):
             score_in_isolation(automaton, targets.offsets, pairs.tokens, pairs.isolated, column)
         limits = Limits(self.distortion, pops, beam, self.hierarchical)
-        found = derive(pairs, automata, self.weights, limits, 20, count, distinct)
+        found = derive(plan_work(pairs, self.weights, limits, 20, count, distinct), automata)
         paths = Ragged(found.steps["pair"], found.step_offsets).to_lists()
         return [[self.pairs[pair] for pair in path] for path in paths], found
 

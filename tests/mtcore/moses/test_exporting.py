@@ -26,13 +26,12 @@ def test_an_export_imports_as_the_same_system(cli, engine, imported, tmp_path):
 
 def test_what_moses_lacks_is_named_in_the_log_and_the_file(engine, imported, tmp_path, caplog):
     system = System.open(str(imported))
-    search = dataclasses.replace(system.design.search, rewrite_unknown=True, consensus=50)
+    search = dataclasses.replace(system.design.search, rewrite_unknown=True)
     models = system.parts["phrases"], [system.parts["lm0"]]
     richer = create_system(engine, tmp_path / "s", *models, Design(system.design.weights, search))
     export_moses(richer, tmp_path / "my moses")
     written = (tmp_path / "my moses/moses.ini").read_text()
-    for omission in "unknown words", "minimum Bayes risk":
-        assert omission in written and omission in caplog.text
+    assert "unknown words" in written and "unknown words" in caplog.text
     assert "path=phrase-table.gz " in written and "Run Moses from inside it" in caplog.text
 
 

@@ -54,7 +54,7 @@ def test_unknown_words_and_pairs_without_reordering_scores(imported):
 def test_what_the_file_omits_is_moses_default(imported):
     search = System.open(str(imported)).design.search
     assert (search.table_limit, search.max_phrase_length, search.distortion_limit) == (20, 20, 6)
-    assert not (search.rewrite_unknown or search.consensus)
+    assert not search.rewrite_unknown
 
 
 def test_tables_come_back_as_written(imported):
