@@ -55,7 +55,7 @@ class ServedCells(Cells):
         from storage.serving.session import tablet_servers
 
         client = self.closing.enter_context(local_client(1, processes=True, memory=None))
-        # With a limit of one byte, the server holds nothing and caches next to nothing.
+        # With so little memory, the server holds nothing and caches next to nothing.
         held = self.families()["f"].in_memory
         self.closing.enter_context(tablet_servers(client, None if held else 1 << 20))
         self.closing.enter_context(client.as_current())
@@ -64,7 +64,8 @@ class ServedCells(Cells):
         return writer
 
     def write(self, keys: list[bytes], values: list[bytes]) -> None:
-        self.writer.put_many(keys, "f", b"", values).result()
+        # Dask pickles a deque whole, but would make a frame of each item of a list.
+        self.writer.put_many(collections.deque(keys), "f", b"", collections.deque(values)).result()
 
     def settle(self) -> None:
         from storage.cells.table import CellTable

@@ -1,7 +1,6 @@
 """Kills `train` at seeded moments, and checks that each resumed run ends as an undisturbed one."""
 
 import argparse
-import contextlib
 import random
 import shutil
 import subprocess
@@ -10,6 +9,16 @@ from pathlib import Path
 
 from benchmarks.measure import MTFLOWS, flow, lines_of, measure, output_of, quickest
 from benchmarks.training import corpus_flags
+
+
+def killed(command: list[str], out: Path, moment: float) -> bool:
+    """Start afresh and send SIGKILL at `moment`. False if the run was over by then."""
+    shutil.rmtree(out, ignore_errors=True)
+    try:
+        subprocess.run(command, timeout=moment, stderr=subprocess.DEVNULL, check=True)
+    except subprocess.TimeoutExpired:
+        return not (out / "report.html").exists()
+    return False
 
 
 def main() -> None:
@@ -26,10 +35,9 @@ def main() -> None:
         seconds = quickest(lambda: flow("train", *data, out=out)).seconds
         expected = output_of("translate", "--model", out, "--scores", stdin=text)
         for number in range(given.kills):
-            shutil.rmtree(out)
             moment = (number + chance.random()) / given.kills * 0.95 * seconds
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                subprocess.run(command, timeout=moment, stderr=subprocess.DEVNULL)
+            while not killed(command, out, moment):
+                moment *= 0.95
             resumed = measure(command).seconds
             if output_of("translate", "--model", out, "--scores", stdin=text) != expected:
                 raise RuntimeError(f"A run killed after {moment:.2f} s gave other translations.")

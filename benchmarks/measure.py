@@ -21,12 +21,10 @@ _SAMPLE_SECONDS = 0.2
 
 
 class Measurement(NamedTuple):
-    """`peak_bytes` is the sampled sum of all processes' RSS. The largest one's peak is exact."""
+    """`peak_bytes` is the sampled sum of all processes' RSS, or the largest one's exact peak."""
 
     seconds: float
-    cpu_seconds: float
     peak_bytes: int
-    largest_process_bytes: int
 
 
 def measure(
@@ -56,8 +54,7 @@ def measure(
         if process.returncode:
             log.seek(0)
             raise RuntimeError(f"{command} failed:\n{log.read()[-3000:].decode(errors='replace')}")
-    largest = usage.ru_maxrss * 1024
-    return Measurement(seconds, usage.ru_utime + usage.ru_stime, max(*sums, largest), largest)
+    return Measurement(seconds, max(*sums, usage.ru_maxrss * 1024))
 
 
 def _sample(pid: int, ended: threading.Event, sums: list[int]) -> None:
@@ -93,8 +90,8 @@ def beside(work: str, ours: Measurement, peer: str, theirs: Measurement) -> list
 
 def in_turn(*runs: Measurement) -> Measurement:
     """The cost of commands that ran one after another."""
-    seconds, cpu_seconds, peaks, largest = zip(*runs, strict=True)
-    return Measurement(sum(seconds), sum(cpu_seconds), max(peaks), max(largest))
+    seconds, peaks = zip(*runs, strict=True)
+    return Measurement(sum(seconds), max(peaks))
 
 
 def output_of(*arguments: Any, stdin: str = "") -> str:
@@ -116,7 +113,7 @@ def digest_of(artifact: Path, *flags: str) -> str:
 def lines_of(url: Any) -> list[str]:
     from mtcore.corpus.lines import read_lines
 
-    return [line for batch in read_lines(str(url)) for line in batch.text.to_strings()]
+    return [line for batch in read_lines(str(url)) for line in batch.to_strings()]
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> Path:

@@ -35,10 +35,5 @@ class BoundedCache:
                 self.size -= self._values.popitem(last=False)[1][1]
         return value
 
-    def clear(self) -> None:
-        with self._lock:
-            self._values.clear()
-            self.size = 0
-
 
 BLOCK_CACHE = BoundedCache(256 << 20)

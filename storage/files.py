@@ -5,7 +5,8 @@ import os
 import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from glob import has_magic
+from typing import IO, Any
 
 import fsspec
 import numpy as np
@@ -18,6 +19,7 @@ from storage.errors import MtflowsError, UsageError
 Buffer = bytes | bytearray | memoryview | np.ndarray
 
 _PROTOCOL = re.compile(r"[A-Za-z][\w+.-]*(::[\w+.-]+)*://")
+_WRITE_BUFFER_BYTES = 1 << 20
 _LOCAL = LocalFileSystem()
 
 
@@ -59,11 +61,17 @@ def naming(action: str, url: str) -> Iterator[None]:
         raise
     except OSError as error:
         raise MtflowsError(f"Cannot {action} {url}: {error.strerror or error}") from error
+    except Exception as error:
+        # s3fs makes no OSError of missing credentials or of an endpoint that does not answer.
+        if type(error).__module__ != "botocore.exceptions":
+            raise
+        raise MtflowsError(f"Cannot {action} {url}: {error}") from error
 
 
 def exists(url: str) -> bool:
     filesystem, path = locate(url)
-    return bool(filesystem.exists(path))
+    with naming("reach", url):
+        return bool(filesystem.exists(path))
 
 
 def children(url: str) -> dict[str, bool]:
@@ -119,18 +127,11 @@ def _write_local(path: str, buffers: list[Any], durable: bool) -> None:
     while durable and not os.path.isdir(existing):
         existing = os.path.dirname(existing)
     os.makedirs(folder, exist_ok=True)
-    partial = f"{folder}/.mtflows-partial-{uuid.uuid4().hex}"
-    try:
-        with open(partial, "wb") as file:
-            file.writelines(buffers)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        os.replace(partial, path)
-    except BaseException:
-        with contextlib.suppress(OSError):
-            os.remove(partial)
-        raise
+    with _replacing(path) as file:
+        file.writelines(buffers)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
     while durable:
         descriptor = os.open(folder, os.O_RDONLY)
         os.fsync(descriptor)
@@ -140,31 +141,78 @@ def _write_local(path: str, buffers: list[Any], durable: bool) -> None:
         folder = os.path.dirname(folder)
 
 
-def write_pieces(url: str, pieces: Iterable[Any]) -> None:
-    """Stream a file that may exceed memory, compressed as its name says. It appears whole."""
+@contextlib.contextmanager
+def _replacing(path: str) -> Iterator[IO[bytes]]:
+    partial = f"{os.path.dirname(path)}/.mtflows-partial-{uuid.uuid4().hex}"
+    try:
+        with open(partial, "wb", _WRITE_BUFFER_BYTES) as file:
+            yield file
+        os.replace(partial, path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.remove(partial)
+        raise
+
+
+@contextlib.contextmanager
+def creating(url: str) -> Iterator[IO[bytes]]:
+    """A file at a place that the user chose. It appears whole, or leaves what was there."""
     filesystem, path = locate(url)
-    compression = infer_compression(path)
-    # At its default of 9, gzip takes several times as long as making the text does.
-    options = {"compresslevel": 3} if compression == "gzip" else {}
-    with naming("write", url):
+    if is_local(url) and os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as device:
+            yield device
+    elif is_local(url):
+        # A link is written through, not replaced.
+        path = os.path.realpath(path)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with _replacing(path) as file:
+            yield file
+    else:
         if not filesystem.async_impl:
             filesystem.makedirs(path.rpartition("/")[0], exist_ok=True)
         stored = filesystem.open(path, "wb", autocommit=False)
         try:
-            with stored, compr[compression](stored, mode="wb", **options) as file:
-                for piece in pieces:
-                    file.write(memoryview(piece))
+            with stored:
+                yield stored
         except BaseException:
             stored.discard()
             raise
         stored.commit()
 
 
+def write_pieces(url: str, pieces: Iterable[Any]) -> None:
+    """Stream a file that may exceed memory, compressed as its name says. It appears whole."""
+    compression = infer_compression(url)
+    # At its default of 9, gzip takes several times as long as making the text does.
+    options = {"compresslevel": 3} if compression == "gzip" else {}
+    with (
+        naming("write", url),
+        creating(url) as stored,
+        compr[compression](stored, mode="wb", **options) as file,
+    ):
+        for piece in pieces:
+            file.write(memoryview(piece))
+
+
 def remove(url: str) -> None:
     """Remove a file, or a folder with all that it holds, if it is there."""
     filesystem, path = locate(url)
     with naming("remove", url), contextlib.suppress(FileNotFoundError):
+        remove_tree(filesystem, path)
+
+
+def remove_tree(filesystem: Any, path: str) -> None:
+    """Most file systems' `rm` takes a name such as `run[1]` for a pattern, and removes `run1`."""
+    if filesystem is _LOCAL or not has_magic(path):
         filesystem.rm(path, recursive=True)
+        return
+    found = filesystem.find(path, withdirs=True, detail=True)
+    for name in sorted(found, reverse=True):
+        if found[name]["type"] != "directory":
+            filesystem.rm_file(name)
+        elif not filesystem.async_impl:
+            with contextlib.suppress(OSError):
+                filesystem.rmdir(name)
 
 
 def remove_if_empty(url: str) -> None:

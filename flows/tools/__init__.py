@@ -1,1 +1,1 @@
-"""Commands that start fast and never import Prefect."""
+"""Commands that start fast and need no Prefect, but for `serve`."""

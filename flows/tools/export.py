@@ -42,7 +42,10 @@ def run(parameters: Parameters) -> None:
     from flows import kinds
     from flows.arguments import flag
 
-    artifact = kinds.part_of(kinds.current(kinds.open_any(parameters.url)), parameters.part)
+    artifact = kinds.open_any(parameters.url)
+    if parameters.part not in artifact.parts:
+        artifact = kinds.current(artifact)
+    artifact = kinds.part_of(artifact, parameters.part)
     formats = kinds.exports(artifact)
     folders = getattr(kinds.module_of(artifact.kind), "FOLDER_EXPORTS", {})
     name = parameters.format or next(iter(formats | folders), None)

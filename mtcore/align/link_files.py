@@ -8,7 +8,6 @@ from mtcore.corpus.lines import expand_inputs, filter_batches, read_lines
 from mtcore.corpus.text import text_of_stream
 from storage import folders
 from storage.artifact import Artifact
-from storage.columns import Ragged
 from storage.errors import InputError
 
 _BLOCK_BYTES = 8 << 20
@@ -50,11 +49,7 @@ def _lines(url: str | None, encoding: str) -> Iterator[tuple[str, str]]:
         text = text_of_stream(Artifact.open(url).text)
         inputs = {url: (block.read() for block in text.blocks(_BLOCK_BYTES))}
     else:
-        inputs = {name: _batches(name, encoding) for name in expand_inputs([url])}
+        inputs = {name: read_lines(name, encoding) for name in expand_inputs([url])}
     for name, batches in inputs.items():
         lines = (line for batch in batches for line in batch.to_strings())
         yield from ((line, f"{name}, line {at:,}") for at, line in enumerate(lines, 1))
-
-
-def _batches(url: str, encoding: str) -> Iterator[Ragged]:
-    return (lines.text for lines in read_lines(url, encoding))

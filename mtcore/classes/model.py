@@ -15,7 +15,6 @@ class WordClasses:
     def __init__(self, artifact: Artifact) -> None:
         arrays = artifact.arrays("words")
         self.vocabulary = Vocabulary.of_arrays(arrays)
-        self.count: int = artifact.parameters["classes"]
         self._classes_then_unknown = np.append(
             arrays["classes"], np.int32(artifact.statistics["unknown_class"])
         )

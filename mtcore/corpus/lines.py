@@ -7,7 +7,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from glob import has_magic
-from typing import IO, NamedTuple
+from typing import IO
 
 import numpy as np
 from fsspec.compression import compr
@@ -25,14 +25,6 @@ else:
 MAX_LINE_BYTES = 16 << 20
 READ_BYTES = 1 << 20
 LF = ord("\n")
-
-
-class Lines(NamedTuple):
-    """Rows of UTF-8 without their line ends. `first_line` counts from 1."""
-
-    text: Ragged
-    url: str
-    first_line: int
 
 
 def expand_inputs(inputs: Sequence[str]) -> list[str]:
@@ -153,13 +145,10 @@ def whole_lines(
             yield data
 
 
-def read_lines(url: str, encoding: str = "utf-8") -> Iterator[Lines]:
+def read_lines(url: str, encoding: str = "utf-8") -> Iterator[Ragged]:
+    """Batches of rows in UTF-8, without their line ends."""
     with open_input(url) as file:
-        line = 1
-        for data in whole_lines(lambda: file.read(READ_BYTES), url, encoding):
-            text = split_lines(data)
-            yield Lines(text, url, line)
-            line += text.rows
+        yield from map(split_lines, whole_lines(lambda: file.read(READ_BYTES), url, encoding))
 
 
 def filter_batches(encoding: str = "utf-8") -> Iterator[Ragged]:

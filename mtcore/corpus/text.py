@@ -104,13 +104,13 @@ class Text:
         """Line numbers, from 0 to the last, that are about `block_bytes` apart."""
         return even_cuts(self._first_bytes, self._first_lines, block_bytes)
 
-    def blocks(self, block_bytes: int, within_files: bool = False) -> list[TextBlock]:
-        cuts = self.cuts(block_bytes)
-        if within_files:
-            starts = [at for at, split in enumerate(self.splits) if split.line == 0]
-            cuts = np.union1d(cuts, self._first_lines[starts])
-        edges = enumerate(pairwise(cuts.tolist()))
+    def blocks(self, block_bytes: int) -> list[TextBlock]:
+        edges = enumerate(pairwise(self.cuts(block_bytes).tolist()))
         return [self.block(start, stop, index) for index, (start, stop) in edges]
+
+    def files(self) -> list["Text"]:
+        starts = [at for at, split in enumerate(self.splits) if split.line == 0]
+        return [Text(self.splits[start:stop]) for start, stop in pairwise([*starts, None])]
 
     def read(self, start: int, stop: int) -> Ragged:
         return self.block(start, stop).read()

@@ -59,17 +59,15 @@ class Counts:
         for rows in self.table.scan():
             yield from self._items(rows)
 
-    def most_common(self, top: int, order: int | None = None) -> list[tuple[str, int]]:
-        """The most frequent n-grams, of one order or of all. Ties are sorted word by word."""
-        return list(self._items(self.top_rows(top, order)))
+    def most_common(self, top: int) -> list[tuple[str, int]]:
+        """The most frequent n-grams. Ties are sorted word by word."""
+        return list(self._items(self.top_rows(top)))
 
-    def top_rows(self, top: int, order: int | None = None) -> Rows:
+    def top_rows(self, top: int) -> Rows:
         best = self.table.no_rows()
         for rows in self.table.scan(rows=max(top, 1 << 18)):
             if len(best["count"]) == top > 0:
                 rows = take(rows, rows["count"] > best["count"][-1])
-            if order is not None:
-                rows = take(rows, self.ids(rows).lengths == order)
             best = concatenate([best, rows])
             best = take(best, np.argsort(-best["count"], kind="stable")[:top])
         return best

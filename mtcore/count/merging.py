@@ -56,12 +56,6 @@ def _is_artifact(url: str) -> bool:
     return filesystem.isdir(path) and folders.is_ours(url) and Artifact.open(url).text is None
 
 
-def gather_counts(engine: Engine, urls: Sequence[str], out: str, encoding: str = "utf-8") -> Counts:
-    """The counts at `urls` as one artifact, which is written under `out` only if need be."""
-    sources = open_counts(engine, urls, out, encoding)
-    return sources[0] if len(sources) == 1 else merge_counts(engine, sources, out)
-
-
 def add_to_counts(
     engine: Engine,
     urls: Sequence[str],

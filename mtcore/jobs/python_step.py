@@ -48,7 +48,7 @@ class PythonStep:
     partitioner: Code | str
 
     def map_only(self, split: Split, task: Task, destination: Destination) -> list[Written]:
-        return destination.write_pairs(_mapped(self._job(task), split), task)
+        return destination.write_pairs(map(_check_pair, _mapped(self._job(task), split)), task)
 
     def map(self, split: Split, task: Task) -> Iterator[Rows]:
         job, serials = self._job(task), itertools.count()
@@ -141,12 +141,13 @@ def _buffers(pairs: Pairs, size: int) -> Iterator[Groups]:
         yield groups
 
 
-def _check_pair(pair: Any) -> None:
+def _check_pair(pair: Any) -> Any:
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise UsageError(
             f"The job gave {pair!r:.100} where a pair of key and value is due. Write "
             f"`yield key, value`. Keys may be {KEY_TYPES}."
         )
+    return pair
 
 
 def _thawed(held: list[Any]) -> Iterator[Any]:
@@ -179,8 +180,7 @@ def _reduced(job: Job[Any, Any, Any, Any], pieces: Iterable[Rows]) -> Iterator[t
             continue
         try:
             for pair in job.reduce(key, values) or ():
-                _check_pair(pair)
-                yield pair
+                yield _check_pair(pair)
         except MtflowsError:
             raise
         except Exception as error:

@@ -55,10 +55,6 @@ class Classifier:
         self._bernoulli: bool = artifact.parameters["variant"] == "bernoulli"
         self.labels: list[str] = self._terms["name"].to_strings()
 
-    @staticmethod
-    def load(url: str) -> "Classifier":
-        return Classifier(Artifact.open(url, KIND, VERSION))
-
     def predict(self, texts: list[str]) -> tuple[list[str], np.ndarray]:
         """Each tokenized text's likeliest label, and that label's probability."""
         tokens = split_tokens(Ragged.of_strings(texts))

@@ -172,7 +172,7 @@ def _centroids(state: Artifact) -> np.ndarray:
 
 
 def _read_start(start: Text, schema: Schema, k: int, options: CsvOptions) -> np.ndarray:
-    name = start.blocks(start.size, within_files=True)[0].url
+    name = start.name
     stream = RowStream(schema, name, options.decimal)
     centroids = stream.read(start.read(0, start.lines)).values
     stream.finish()

@@ -23,10 +23,6 @@ class Clusters:
             arrays[name] for name in ("centroids", "sizes", "start")
         )
 
-    @staticmethod
-    def load(url: str) -> "Clusters":
-        return Clusters(Artifact.open(url, KIND, VERSION))
-
     def predict(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's cluster, from 0, and its distance from that centroid."""
         clusters, squares = nearest(as_points(rows, self.features), self.centroids)

@@ -57,12 +57,7 @@ class CsvFiles:
     """The files of a text, each with its own header and dialect. `head` is the first one's."""
 
     def __init__(self, text: Text, options: CsvOptions, named: list[str]) -> None:
-        blocks: list[list[TextBlock]] = []
-        for block in text.blocks(_BLOCK_BYTES, within_files=True):
-            split, start, _ = block.pieces[0]
-            if split.line + start == 0:
-                blocks.append([])
-            blocks[-1].append(block)
+        blocks = [file.blocks(_BLOCK_BYTES) for file in text.files()]
         self._files, self._options, self._named = blocks, options, named
         self.name = blocks[0][0].url + (" with the other inputs" if len(blocks) > 1 else "")
         head = next(filter(lambda head: head.rows, map(self._head, blocks)), None)
@@ -85,7 +80,7 @@ class CsvFiles:
     def load(self, engine: Engine, wanted: list[str], last_is_weight: bool = False) -> Matrix:
         """Parse and check the columns `wanted`, in that order."""
         scratch = engine.scratch()
-        pieces = []
+        pieces: list[_Piece] = []
         for blocks in self._files:
             head = self._head(blocks)
             if head.rows:
@@ -93,7 +88,7 @@ class CsvFiles:
                 layout = head.layout(wanted)
                 for block in blocks:
                     skipped = head.first_line if block is blocks[0] else 0
-                    url = files.join(scratch, f"numbers-{block.index}")
+                    url = files.join(scratch, f"numbers-{len(pieces)}")
                     pieces.append(_Piece(block, skipped, layout, url))
         counts = engine.gather(engine.bag(pieces).map(_parse, last_is_weight), "Reading numbers")
         urls = [piece.url for piece in pieces]

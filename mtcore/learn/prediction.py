@@ -17,8 +17,6 @@ def predict_lines(
 ) -> Iterator[list[str]]:
     """One answer for each line of standard input. `scores` adds a probability or a distance."""
     artifact = Artifact.open(url, version=max(_VERSIONS.values()))
-    if artifact.kind not in _VERSIONS and "current" in artifact.parts:
-        artifact = artifact.part("current", max(_VERSIONS.values()))
     if artifact.kind not in _VERSIONS:
         raise InputError(
             f"{url} holds an artifact of kind '{artifact.kind}', but this needs a model from "

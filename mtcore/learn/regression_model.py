@@ -18,10 +18,6 @@ class LinearModel:
         self.features: list[str] = artifact.statistics["features"]
         self.intercept, self.coefficients = float(weights[0]), weights[1:]
 
-    @staticmethod
-    def load(url: str) -> "LinearModel":
-        return LinearModel(Artifact.open(url, KIND, VERSION))
-
     def predict(self, rows: np.ndarray) -> np.ndarray:
         """The value for each row of features."""
         # The last bit of a matrix product would depend on the rest of the batch.

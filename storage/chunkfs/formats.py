@@ -15,7 +15,7 @@ from storage.chunkfs.errors import PathError
 from storage.errors import check_version
 
 FORMAT_VERSION = 1
-# The unit of verification. A small read fetches at most two.
+# The unit of verification.
 BLOCK_BYTES = 32 << 10
 # Content up to this size lies in its version record, and needs no chunk.
 INLINE_BYTES = BLOCK_BYTES

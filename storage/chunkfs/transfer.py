@@ -1,11 +1,7 @@
 """Copies and removes files by name or by glob, as `cp -r` and `rm` would."""
 
-import contextlib
-import os
 import posixpath
-import uuid
 from collections.abc import Iterator
-from typing import Any
 
 from storage import files
 from storage.chunkfs.filesystem import resolve
@@ -49,7 +45,7 @@ def copy_files(source: str, destination: str) -> tuple[int, int]:
         with (
             files.naming(f"copy {path} to", target),
             source_fs.open(path, "rb") as reader,
-            _written_whole(target) as writer,
+            files.creating(target) as writer,
         ):
             while data := reader.read(COPY_BYTES):
                 size += writer.write(data)
@@ -69,32 +65,3 @@ def _plan(source: str, destination: str) -> Iterator[tuple[str, str]]:
         target = files.join(destination, posixpath.basename(top)) if keeps_name else destination
         for found in fs.find(top) if fs.isdir(top) else [top]:
             yield found, target.rstrip("/") + found[len(top) :]
-
-
-@contextlib.contextmanager
-def _written_whole(url: str) -> Iterator[Any]:
-    """A failed copy leaves what was at `url`, and never half a file."""
-    fs, path = files.locate(url)
-    if not files.is_local(url):
-        file = fs.open(path, "wb")
-        try:
-            yield file
-        except BaseException:
-            file.discard()
-            raise
-        file.close()
-    elif os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as file:
-            yield file
-    else:
-        # A link is written through, not replaced.
-        path = os.path.realpath(path)
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        draft = f"{os.path.dirname(path)}/.mtflows-partial-{uuid.uuid4().hex}"
-        try:
-            with open(draft, "wb") as file:
-                yield file
-            os.replace(draft, path)
-        finally:
-            with contextlib.suppress(FileNotFoundError):
-                os.remove(draft)

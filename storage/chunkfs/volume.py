@@ -7,6 +7,7 @@ import time
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -14,6 +15,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import fsspec
 from fsspec.core import split_protocol
 
+from storage import files
 from storage.chunkfs.errors import VolumeError
 from storage.chunkfs.formats import TEMPORARY, Buffer, new_stamp
 from storage.chunkfs.layout import VolumeSpec, this_host
@@ -24,6 +26,7 @@ SLOW_FAILURE_SECONDS = 1.0
 REST_SECONDS = 60.0
 # A removal elsewhere may prune an empty folder just as a file is about to enter it.
 PLACING_ATTEMPTS = 5
+_DELETING_THREADS = 16
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -152,8 +155,10 @@ class Volume:
     def delete(self, keys: Iterable[str], durable: bool = False) -> None:
         """Remove files, and the folders that they leave empty."""
         keys = list(keys)
-        if self._is_bucket and keys:
-            self._fs.rm([self._path(key) for key in keys])
+        if self._is_bucket:
+            # s3fs's `rm` deletes in bulk, and does not tell of the keys that were refused.
+            with ThreadPoolExecutor(_DELETING_THREADS) as threads:
+                list(threads.map(self._fs.rm_file, map(self._path, keys)))
             return
         for key in keys:
             with suppress(FileNotFoundError):
@@ -165,7 +170,7 @@ class Volume:
     @_request
     def delete_tree(self, folder: str) -> None:
         with suppress(FileNotFoundError):
-            self._fs.rm(self._path(folder), recursive=True)
+            files.remove_tree(self._fs, self._path(folder))
 
 
 class FolderVolume(Volume):

@@ -114,7 +114,7 @@ class ChunkWriter(io.BufferedIOBase):
             return
         with self._failing_whole():
             tail, content = memoryview(self._filling)[: self._filled], ""
-            if self._size > INLINE_BYTES:
+            if self._size > min(INLINE_BYTES, self._chunk_bytes):
                 self._wait()
                 self._store_chunk(tail)
                 tail, content = tail[:0], self._lease.stamp

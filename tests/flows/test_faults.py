@@ -68,6 +68,29 @@ def test_a_failed_rebuild_leaves_the_earlier_artifact_whole(cli, mtflows, tmp_pa
     assert cli("export", tmp_path / "out").out == "a\nb\n"
 
 
+@pytest.mark.parametrize("flow", ["sort", "lm", "mapreduce"])
+def test_a_read_only_output_is_named_and_stays_whole(cli, tmp_path, flow):
+    old, new = write_lines(tmp_path / "old", "ba"), write_lines(tmp_path / "new", "dc")
+    out, more = tmp_path / "runs/out", ["--overwrite"] * (flow == "mapreduce")
+    assert cli(flow, "--input", old, "--out", out).status == 0
+
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in out.parent.rglob("*")}
+
+    before = contents()
+    # Permissions bind root only when it has given up this capability.
+    bound = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    subprocess.run(["chmod", "-R", "a-w", out.parent], check=True)
+    for place in (out, out.parent / "other"):
+        command = [sys.executable, "-m", "flows", flow, "--input", new, "--out", place, *more]
+        failed = subprocess.run([*bound, *command, "--direct"], capture_output=True, text=True)
+        assert failed.returncode == 1 and "Traceback" not in failed.stderr
+        assert str(place) in failed.stderr and "Permission denied" in failed.stderr
+    subprocess.run(["chmod", "-R", "u+w", out.parent], check=True)
+    assert contents() == before
+    assert cli(flow, "--input", new, "--out", out, *more).status == 0
+
+
 DAMAGE = {
     "missing": lambda path: path.unlink(),
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:-9]),

@@ -4,12 +4,12 @@ import zarr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from storage import files, table
+from storage import files
 from storage.arrays import read_arrays, write_arrays
 from storage.columns import Ragged, slice_rows
 from storage.errors import CorruptionError
 from storage.table import Table, tablet_url, write_table
-from storage.tablet import write_tablet
+from storage.tablet import TabletInfo, write_tablet
 
 
 def build(url, keys, tablet_rows, block_bytes=64):
@@ -46,17 +46,22 @@ def test_lookups_find_what_a_list_holds(tmp_path_factory, keys, probes):
     assert [key for rows in stored.scan(rows=4) for key in rows["key"]] == keys
 
 
-def test_a_lookup_reads_only_the_metadata_on_its_way(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "METADATA_ENTRIES", 2)
-    build(str(tmp_path), range(60), 10)
+def test_a_lookup_among_100_000_tablets_reads_only_the_metadata_on_its_way(tmp_path, monkeypatch):
+    def tablet(number):
+        url, key = tablet_url(str(tmp_path), number), number.to_bytes(8)
+        if number not in (0, 77_777):
+            return TabletInfo(url, key, key, 1, 16, 0)  # To open it would be an error.
+        return write_tablet(url, {"key": np.array([number], np.uint64), "place": np.array([35])})
+
+    write_table(str(tmp_path), map(tablet, range(100_000)))
     opened, read_bytes = set(), files.read_bytes
     monkeypatch.setattr(
         files, "read_bytes", lambda url, *span: opened.add(url) or read_bytes(url, *span)
     )
-    found = Table(str(tmp_path)).lookup(np.array([35], np.uint64), ["place"])
+    found = Table(str(tmp_path)).lookup(np.array([77_777], np.uint64), ["place"])
     assert found.rows["place"].tolist() == [35]
     groups = {url.removeprefix(f"{tmp_path}/").split("/")[0] for url in opened}
-    assert groups == {"root", "METADATA-000001", "tablet-000003"}
+    assert groups == {"root", "METADATA-000075", "tablet-077777"}
 
 
 @pytest.mark.parametrize("codec", ["lz4", "zstd", "none"])

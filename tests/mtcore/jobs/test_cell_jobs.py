@@ -88,3 +88,11 @@ def test_a_job_reads_a_phrase_table(processes, phrases, tmp_path):
     run_job(job, phrases, tmp_path, JobSettings(input_format="cells"), processes)
     pairs = len(list(PhraseCells(phrases).scan(families="scores")))
     assert (tmp_path / "part-00000").read_text() == f"pairs\t{pairs}\n"
+
+
+def test_a_command_copies_names_that_are_not_text(processes, tmp_path):
+    with CellTable.create(tmp_path / "old", ["f"]) as table:
+        table.put(b"\xff", "f", b"\xfe", b"\xfd")
+    CellTable.create(tmp_path / "new", ["f"]).close()
+    run_job(StreamingJob("cat", "NONE"), tmp_path / "old", tmp_path / "new", CELLS, processes)
+    assert CellTable.open(tmp_path / "new").get(b"\xff", "f", b"\xfe") == b"\xfd"

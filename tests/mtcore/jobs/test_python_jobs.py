@@ -72,3 +72,9 @@ def test_a_partition_function_chooses_the_part(run):
 def test_an_exception_names_its_record(run):
     with pytest.raises(MtflowsError, match=r"map\(2, 'x'\) raised ValueError"):
         run(Job(map=lambda _, line: [(int(line), 1)]), ["1", "x"])
+
+
+@pytest.mark.parametrize("reducers", [0, 1])
+def test_a_mapper_that_gives_no_pairs_is_told_so(run, reducers):
+    with pytest.raises(MtflowsError, match="'ab' where a pair"):
+        run(Job(map=lambda _, line: [line], reducers=reducers), ["ab"])

@@ -108,3 +108,14 @@ def test_bad_rows_are_refused_with_their_place(cli, tmp_path, text, message):
     result = train(cli, tmp_path, text, "--weight-column", "w")
     assert result.status == 1
     assert message in result.err
+
+
+@pytest.mark.parametrize("more", range(4))
+def test_a_block_may_end_anywhere_near_a_files_header(cli, tmp_path, monkeypatch, more):
+    monkeypatch.setattr(matrix, "_BLOCK_BYTES", 1000)
+    for name, rows in ("a", 100), ("b", 100 + more):
+        lines = (f"{x},{2 * x + 1}\n" for x in range(100, 100 + rows))
+        (tmp_path / f"{name}.csv").write_text("".join(["abc,def\n", *lines]))
+    flags = "--input", tmp_path / "*.csv", "--target-column", "def", "--out", tmp_path / "out"
+    assert cli("regression", *flags).status == 0
+    assert float(cli("predict", "--model", tmp_path / "out", stdin="5\n").out) == pytest.approx(11)

@@ -239,3 +239,10 @@ def test_a_volume_is_reached_by_its_path_on_its_own_host(store, fs, tmp_path, mo
     admin.create_store("near", [f"memory://elsewhere,host=here,path={tmp_path}/disk"], 1)
     fs.pipe_file("near/file", b"x")
     assert len(stored_files(tmp_path / "disk", "names")) == 1
+
+
+@pytest.mark.parametrize("size", [1024, 1500, 5000, 40_000])
+def test_a_small_file_may_span_smaller_chunks(new_store, size):
+    url, data = f"{new_store(chunk_bytes=1024).url}/file", random.Random(0).randbytes(size)
+    fsspec.filesystem("chunkfs").pipe_file(url, data)
+    assert fsspec.filesystem("chunkfs").cat_file(url) == data
