@@ -222,9 +222,20 @@ def remove_if_empty(url: str) -> None:
             filesystem.rmdir(path)
 
 
-def copy_folder(source: str, destination: str) -> None:
+def copy_folder(source: str, destination: str, link: bool = False) -> None:
+    """With `link`, the files never change, and so may share their bytes with the copies."""
     for name, is_folder in children(source).items():
+        old, new = join(source, name), join(destination, name)
         if is_folder:
-            copy_folder(join(source, name), join(destination, name))
-        else:
-            write_bytes(join(destination, name), read_bytes(join(source, name)))
+            copy_folder(old, new, link)
+        elif not (link and is_local(old) and _linked(old, new)):
+            write_bytes(new, read_bytes(old))
+
+
+def _linked(old: str, new: str) -> bool:
+    """Not every file system has hard links."""
+    with contextlib.suppress(OSError):
+        os.makedirs(os.path.dirname(new), exist_ok=True)
+        os.link(old, new)
+        return True
+    return False

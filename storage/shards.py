@@ -6,7 +6,9 @@ codecs: zarr-python takes a millisecond for each read, and reads a missing chunk
 
 import functools
 import json
+import struct
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, Literal
 
 import google_crc32c
@@ -170,14 +172,13 @@ class Shard:
             raise damaged(self._url, "is missing") from None
         if len(stored) != offsets[-1] - offsets[0]:
             raise damaged(self._url, "is cut short")
-        view = np.frombuffer(stored, np.uint8)
-        for index, chunk in enumerate(chunks):
-            end = offsets[index + 1] - offsets[0]
-            coded = view[offsets[index] - offsets[0] : end - _CRC_BYTES]
-            if _crc(coded) != stored[end - _CRC_BYTES : end]:
-                fault = f"fails its checksum in the chunk at byte {offsets[index]:,}"
-                raise damaged(self._url, fault)
-            if self._codec == "none":
-                chunk[:] = coded
-            else:
-                blosc.decompress(coded, chunk)
+        view, ends = memoryview(stored), [offset - offsets[0] for offset in offsets]
+        coded = [view[start : stop - _CRC_BYTES] for start, stop in pairwise(ends)]
+        found = struct.pack(f"<{len(coded)}I", *map(google_crc32c.value, coded))
+        if found != b"".join([stored[end - _CRC_BYTES : end] for end in ends[1:]]):
+            raise damaged(self._url, f"fails its checksum after byte {offsets[0]:,}")
+        if self._codec == "none":
+            chunks[:] = np.frombuffer(stored, np.uint8).reshape(len(chunks), -1)[:, :-_CRC_BYTES]
+        else:
+            for piece, chunk in zip(coded, chunks, strict=True):
+                blosc.decompress(piece, chunk)

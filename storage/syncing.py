@@ -1,5 +1,6 @@
 """Make a folder that was just written survive a loss of power."""
 
+import functools
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from storage import files
 
 # Syncs that wait together share one commit of the file system's journal.
-_THREADS = 24
+_THREADS = 16
 
 
 def sync_folder(url: str, parents: int = 1) -> None:
@@ -21,8 +22,14 @@ def sync_folder(url: str, parents: int = 1) -> None:
     paths = [str(parent) for parent in Path(root).parents[:parents]]
     for folder, _, names in os.walk(root):
         paths += [folder, *(os.path.join(folder, name) for name in names)]
-    with files.naming("sync", url), ThreadPoolExecutor(_THREADS) as threads:
-        list(threads.map(_sync, paths))
+    with files.naming("sync", url):
+        list(_threads(os.getpid()).map(_sync, paths))
+
+
+@functools.cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """To start them takes as long as the syncs do. A forked process needs its own."""
+    return ThreadPoolExecutor(_THREADS, "mtflows-sync")
 
 
 def _sync(path: str) -> None:

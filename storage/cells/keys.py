@@ -65,14 +65,19 @@ def _join(rows: Ragged, columns: Ragged, keys: Ragged) -> None:
 
 @leaf
 def _split(keys: Ragged, rows: Ragged, columns: Ragged) -> None:
-    row_end = column_end = 0
+    # Unsigned indices need no check for wrap-around.
+    row_end = column_end = np.uint64(0)
+    one, two, data = np.uint64(1), np.uint64(2), keys.data
     for cell in range(len(keys.offsets) - 1):
-        at, stop = keys.offsets[cell], keys.offsets[cell + 1]
-        while at + 1 < stop and (keys.data[at] or keys.data[at + 1]):
-            rows.data[row_end] = keys.data[at]
-            row_end += 1
-            at += 1 if keys.data[at] else 2
-        for place in range(at + 2, stop):
-            columns.data[column_end] = keys.data[place]
-            column_end += 1
+        at, stop = np.uint64(keys.offsets[cell]), np.uint64(keys.offsets[cell + 1])
+        while at + one < stop and (data[at] != 0 or data[at + one] != 0):
+            byte = data[at]
+            rows.data[row_end] = byte
+            row_end += one
+            at += one
+            if byte == 0:
+                at += one
+        for place in range(at + two, stop):
+            columns.data[column_end] = data[place]
+            column_end += one
         rows.offsets[cell + 1], columns.offsets[cell + 1] = row_end, column_end

@@ -11,13 +11,17 @@ from storage.columns import Rows, take
 from storage.keys import group_starts, sort_order
 
 
-def merge(entries: Rows, max_versions: int | None, keep_deletions: bool) -> Rows:
+def merge(
+    entries: Rows, max_versions: int | None, keep_deletions: bool, in_order: bool = False
+) -> Rows:
     """Entries as they are stored, from entries that come with the latest written first.
 
     Deletions must be kept for as long as there are older entries elsewhere for them to hide.
+    Entries that are `in_order` of key need no sort.
     """
-    order = sort_order(entries["key"])
-    starts = group_starts(take(entries["key"], order))
+    keys = entries["key"]
+    order = np.arange(keys.rows) if in_order else sort_order(keys)
+    starts = group_starts(keys if in_order else take(keys, order))
     if len(starts) < len(order):
         order = order[_surviving(entries["timestamp"][order], starts, max_versions)]
     if not keep_deletions:

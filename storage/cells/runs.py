@@ -88,7 +88,9 @@ def new_run_url(table_url: str) -> str:
     return files.join(table_url, RUNS_FOLDER, uuid.uuid4().hex[:16])
 
 
-def write_tablets(url: str, pieces: Iterable[Rows], tablet_bytes: int) -> list[TabletInfo]:
+def write_tablets(
+    url: str, pieces: Iterable[Rows], tablet_bytes: int, first: int = 0
+) -> list[TabletInfo]:
     """Write merged entries, which come in key order, as tablets of about `tablet_bytes` at most."""
     return [
         write_tablet(
@@ -98,7 +100,7 @@ def write_tablets(url: str, pieces: Iterable[Rows], tablet_bytes: int) -> list[T
             block_bytes=_BLOCK_BYTES,
             apart=["value"],
         )
-        for index, entries in enumerate(_resized(pieces, tablet_bytes))
+        for index, entries in enumerate(_resized(pieces, tablet_bytes), first)
     ]
 
 

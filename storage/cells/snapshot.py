@@ -59,12 +59,11 @@ class Snapshot:
         """The chosen cells between two row bounds, which `windows` keeps close enough."""
         pieces = []
         for family in selection.families:
+            limit = self.families[family].max_versions if selection.all_versions else 1
             with tablets_from(self._source(family, memory)):
-                entries = read_entries(self.runs[family], low, high)
+                entries = read_merged(self.runs[family], low, high, limit, keep_deletions=False)
             if entries is None:
                 continue
-            limit = self.families[family].max_versions if selection.all_versions else 1
-            entries = merge(entries, limit, keep_deletions=False)
             rows, columns = split_keys(entries["key"])
             names = np.array([family], object).repeat(rows.rows)
             cells = Cells(rows, names, columns, entries["timestamp"], entries["value"])
@@ -80,8 +79,12 @@ class Snapshot:
         return current_source(memory if self.families[family].in_memory else None)
 
 
-def read_entries(runs: Sequence[Run], low: bytes, high: bytes) -> Rows | None:
-    """The runs' entries between two bounds, one run after another."""
+def read_merged(
+    runs: Sequence[Run], low: bytes, high: bytes, max_versions: int | None, keep_deletions: bool
+) -> Rows | None:
+    """The runs' entries between two bounds, as `merge` leaves them."""
     pieces = [run.between(low, high) for run in runs if any(run.tablets(low, high))]
     pieces = [piece for piece in pieces if row_count(piece)]
-    return concatenate(pieces) if pieces else None
+    if not pieces:
+        return None
+    return merge(concatenate(pieces), max_versions, keep_deletions, in_order=len(pieces) == 1)

@@ -74,7 +74,7 @@ class Writer:
                 self._check()
             for family in self.snapshot.families:
                 if self.snapshot.runs[family]:
-                    self._merge(family, self.snapshot.runs[family])
+                    self._merge(family, self.snapshot.runs[family], thorough=True)
             self._remove_retired()
 
     def close(self) -> None:
@@ -153,11 +153,11 @@ class Writer:
     def _merge_due(self) -> None:
         family, tier = self._due()
         if len(tier) >= FAN_IN:
-            self._merge(family, tier[-FAN_IN:])
+            self._merge(family, tier[-FAN_IN:], thorough=False)
 
-    def _merge(self, family: str, runs: Sequence[Run]) -> None:
+    def _merge(self, family: str, runs: Sequence[Run], thorough: bool) -> None:
         with self.new_run() as url:
-            merged = merge_runs(self.snapshot, family, runs, url)
+            merged = merge_runs(self.snapshot, family, runs, url, thorough)
         with self._state:
             current = self.snapshot.runs[family]
             at = current.index(runs[0])
