@@ -85,10 +85,10 @@ class Corpus:
     def _first_lines(self) -> np.ndarray:
         return offsets_of([piece.lines for piece in self._encoded[1]])
 
-    def cuts(self, block_tokens: int) -> np.ndarray:
+    def cuts(self, block_tokens: int, least: int = _LEAST_BLOCK_TOKENS) -> np.ndarray:
         """Line numbers about `block_tokens` apart, where the end of a line counts as a token."""
         sizes = offsets_of([piece.tokens + piece.lines for piece in self._encoded[1]])
-        size = _even_size(int(sizes[-1]), block_tokens, self._engine.slots)
+        size = _even_size(int(sizes[-1]), block_tokens, least, self._engine.slots)
         return even_cuts(sizes, self._first_lines, size)
 
     def block(self, start: int, stop: int) -> list[tuple[Spill, int, int]]:
@@ -103,13 +103,21 @@ def encode(engine: Engine, text: Text) -> Corpus:
     return Corpus(engine, text)
 
 
-def blocks(engine: Engine, sides: Sequence[Corpus | Text], block_tokens: int) -> Bag:
-    """A bag of `Block`s, in each of which the first side has about `block_tokens` or fewer."""
+def blocks(
+    engine: Engine,
+    sides: Sequence[Corpus | Text],
+    block_tokens: int,
+    least: int = _LEAST_BLOCK_TOKENS,
+) -> Bag:
+    """A bag of `Block`s, in each of which the first side has about `block_tokens` or fewer.
+
+    Fewer than `least` tokens are not worth a task of their own.
+    """
     first = sides[0]
     if isinstance(first, Corpus):
-        cuts = first.cuts(block_tokens)
+        cuts = first.cuts(block_tokens, least)
     else:
-        size = _even_size(first.size // _BYTES_PER_TOKEN + 1, block_tokens, engine.slots)
+        size = _even_size(first.size // _BYTES_PER_TOKEN + 1, block_tokens, least, engine.slots)
         cuts = first.cuts(size * _BYTES_PER_TOKEN)
     plans = [
         (index, start, [side.block(start, stop) for side in sides])
@@ -119,10 +127,10 @@ def blocks(engine: Engine, sides: Sequence[Corpus | Text], block_tokens: int) ->
     return engine.bag(plans).map(_read_block, *shared)
 
 
-def _even_size(total: int, most: int, slots: int) -> int:
+def _even_size(total: int, most: int, least: int, slots: int) -> int:
     """A block size that gives every worker as many blocks."""
     count = max(-(-total // (max(most, 1) * slots)), 1) * slots
-    return max(-(-total // count), min(_LEAST_BLOCK_TOKENS, most))
+    return max(-(-total // count), min(least, most))
 
 
 def _encode_block(block: TextBlock, scratch: str) -> _Encoded:

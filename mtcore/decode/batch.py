@@ -1,5 +1,6 @@
 """Translate a text as a map over its blocks. Block b writes part b, which keeps the order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mtcore.corpus.encoded import Block, blocks
@@ -8,6 +9,7 @@ from mtcore.decode.formats import nbest_line, translation_line
 from mtcore.decode.language_models import Room
 from mtcore.decode.system import System
 from mtcore.decode.translator import Translator
+from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.serving.tables import Mode, serve_tables
 from storage.artifact import Artifact, Draft
@@ -19,7 +21,7 @@ VERSION = 1
 # What a source word costs a task: its phrase pairs and n-grams, and each line written for it.
 BYTES_PER_WORD = 16_000
 BYTES_PER_CANDIDATE_WORD = 200
-MOST_BLOCK_WORDS = 16_000
+MOST_BLOCK_WORDS, LEAST_BLOCK_WORDS = 16_000, 1000
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,10 @@ class DecodeSettings:
     tables: Mode = "auto"
 
 
-def block_words(engine: Engine, candidates: int) -> int:
+def blocks_to_decode(engine: Engine, sides: Sequence[Text], candidates: int) -> Bag:
     per_word = BYTES_PER_WORD + BYTES_PER_CANDIDATE_WORD * candidates
-    return max(min(_share(engine) // per_word, MOST_BLOCK_WORDS), 1)
+    most = max(min(_share(engine) // per_word, MOST_BLOCK_WORDS), 1)
+    return blocks(engine, sides, most, LEAST_BLOCK_WORDS)
 
 
 def room_for(engine: Engine, served: bool) -> Room:
@@ -59,7 +62,7 @@ def decode_text(
         with serve_tables(engine, tables, settings.tables) as serving:
             room = room_for(engine, serving.served)
             translator = engine.share(Translator(system, room, prepared))
-            written = blocks(engine, [text], block_words(engine, settings.nbest)).map(
+            written = blocks_to_decode(engine, [text], settings.nbest).map(
                 serving.wrap(_translate_block), translator, text, settings, draft.data()
             )
             draft.text = engine.gather(written, "Translating")

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtcore.corpus.encoded import Block, blocks
+from mtcore.corpus.encoded import Block
 from mtcore.corpus.text import Text
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.decode import system as systems
-from mtcore.decode.batch import block_words, room_for
+from mtcore.decode.batch import blocks_to_decode, room_for
 from mtcore.decode.decoder import check_lengths
 from mtcore.decode.fetching import Batch
 from mtcore.decode.system import System
@@ -147,7 +147,7 @@ class _Tuner:
         self._engine, self._serving, self._settings = engine, serving, settings
         self._start, self._source = translator.system.weights, sides[0]
         self._translator = engine.share(translator)
-        self._blocks = blocks(engine, sides, block_words(engine, settings.nbest))
+        self._blocks = blocks_to_decode(engine, sides, settings.nbest)
         self._merged: list[Rows] = []  # the candidates of the first `_count` iterations
         self._count = 0
 
