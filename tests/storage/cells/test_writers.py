@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from mtflows import CellTable, MtflowsError
+from tests.cluster import wait_until
 
 WRITER = """
 import itertools, sys
@@ -30,3 +32,21 @@ def test_a_killed_writer_loses_no_commit_and_leaves_no_part_of_one(tmp_path, com
         acknowledged += writer.stdout.readlines()
     with CellTable.open(tmp_path, write=True) as table:
         assert len(list(table.scan())) in (100 * len(acknowledged), 100 * len(acknowledged) + 100)
+
+
+def test_a_merge_keeps_the_tablets_that_overlap_no_other(tmp_path):
+    def stored():
+        return {path.stat().st_ino for path in tmp_path.rglob("value.data/c/0")}
+
+    expected = {}
+    with CellTable.create(tmp_path, ["f"], tablet_bytes=8000) as table:
+        for number, first in enumerate([0, 100, 200, 210, 300, 400, 500, 600]):
+            before = stored()
+            cells = {b"%03d" % row: b"%d" % number * 100 for row in range(first, first + 30)}
+            table.put_many(cells, "f", "c", cells.values())
+            expected |= cells
+        wait_until(lambda: len(table.writer.snapshot.runs["f"]) == 1)
+        kept = table.writer.snapshot.runs["f"][0].url
+        merged = {path.stat().st_ino for path in Path(kept).rglob("value.data/c/0")}
+    assert len(before & merged) == 5
+    assert {cell.row: cell.value for cell in CellTable.open(tmp_path).scan()} == expected
