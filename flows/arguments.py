@@ -38,7 +38,7 @@ def flag(name: str) -> str:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(word, list(known), n=1, cutoff=0.7)
+    close = difflib.get_close_matches(word, list(known), n=1, cutoff=0.75)
     return f" Did you mean {close[0]}?" if close else ""
 
 
@@ -47,7 +47,8 @@ def parse(command: str, model: type[ToolParameters], example: str, arguments: li
     given, unknown = parser.parse_known_args(arguments)
     if unknown:
         word = next((each.partition("=")[0] for each in unknown if each.startswith("-")), "")
-        known = map(flag, [*model.model_fields, *SWITCHES, "config"])
+        of_flows = ["direct", "config"] if issubclass(model, FlowParameters) else []
+        known = map(flag, [*model.model_fields, "quiet", *of_flows])
         problem = f"has no flag {word}." if word else f"did not expect '{unknown[0]}'."
         raise UsageError(
             f"{command} {problem}{suggestion(word, known)} See `{parser.prog} --help`."

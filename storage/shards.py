@@ -172,13 +172,13 @@ class Shard:
             raise damaged(self._url, "is missing") from None
         if len(stored) != offsets[-1] - offsets[0]:
             raise damaged(self._url, "is cut short")
-        view, ends = memoryview(stored), [offset - offsets[0] for offset in offsets]
+        view, ends = np.frombuffer(stored, np.uint8), [offset - offsets[0] for offset in offsets]
         coded = [view[start : stop - _CRC_BYTES] for start, stop in pairwise(ends)]
         found = struct.pack(f"<{len(coded)}I", *map(google_crc32c.value, coded))
         if found != b"".join([stored[end - _CRC_BYTES : end] for end in ends[1:]]):
             raise damaged(self._url, f"fails its checksum after byte {offsets[0]:,}")
         if self._codec == "none":
-            chunks[:] = np.frombuffer(stored, np.uint8).reshape(len(chunks), -1)[:, :-_CRC_BYTES]
+            chunks[:] = view.reshape(len(chunks), -1)[:, :-_CRC_BYTES]
         else:
             for piece, chunk in zip(coded, chunks, strict=True):
                 blosc.decompress(piece, chunk)

@@ -14,7 +14,7 @@ class Parameters(ToolParameters):
 
     url: Annotated[Url, POSITIONAL] = Field(description="The folder that a flow's --out named.")
     format: str | None = Field(
-        None, description="Such as lexicon, shortlist, reordering or moses. Default: the first."
+        None, description="Such as lexicon, shortlist, reordering, moses or spreadsheet."
     )
     to: Url | None = Field(
         None, description="Write here, not to standard output. A name such as .gz compresses."

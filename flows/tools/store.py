@@ -70,7 +70,7 @@ def copy(parameters: Copy) -> None:
     from storage.chunkfs.transfer import copy_files
 
     count, size = copy_files(parameters.source, parameters.destination)
-    print(f"Copied {count:,} files, {size:,} bytes.", file=sys.stderr)
+    print(f"Copied {count:,} file{'s' * (count != 1)}, {size:,} bytes.", file=sys.stderr)
 
 
 class Place(ToolParameters):

@@ -13,7 +13,7 @@ class Parameters(ToolParameters):
     links: bool = Field(
         False,
         title="Word links",
-        description="Add a tab and the links between source and target words.",
+        description="Add a tab and the links between source and target tokens.",
     )
     encoding: str = Field("utf-8", title="Encoding", description="Of the input.")
 

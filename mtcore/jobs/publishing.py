@@ -16,7 +16,8 @@ def check_output(out: str, inputs: Sequence[str], overwrite: bool) -> None:
             raise UsageError(f"The input {url} is in the output folder. Choose another --out.")
     if SUCCESS in files.children(out) and not overwrite:
         raise MtflowsError(
-            f"{out} already holds a job's output. Add --overwrite, or choose another --out."
+            f"{out} already holds a job's output. Choose another --out, or add --overwrite "
+            "(in Python, JobSettings(overwrite=True))."
         )
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import logging
+import multiprocessing
 import signal
 from collections.abc import Iterator
 from multiprocessing import resource_tracker
@@ -18,6 +19,7 @@ from storage.errors import MtflowsError
 CONNECT_SECONDS = 20
 WORKER_WAIT_SECONDS = 300
 
+_GUARD = "A program must start its work under `if __name__ == '__main__':`, as workers import it."
 _LOCAL_SETTINGS = {
     # Tasks bound their own memory, and a worker paused by unmanaged memory never resumes.
     "distributed.worker.memory.target": False,
@@ -33,11 +35,17 @@ _LOCAL_SETTINGS = {
 }
 
 
+def check_main_guard() -> None:
+    """End a new worker that is running its parent's program again, before it does any harm."""
+    if getattr(multiprocessing.current_process(), "_inheriting", False):
+        raise SystemExit(_GUARD)
+
+
 @contextlib.contextmanager
 def local_client(workers: int, processes: bool, memory: int | None) -> Iterator[Client]:
     with contextlib.ExitStack() as stack:
         stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
-        with _interrupts_held() if processes else contextlib.nullcontext():
+        with _starting_processes() if processes else contextlib.nullcontext():
             cluster = stack.enter_context(
                 LocalCluster(
                     n_workers=workers if processes else 1,
@@ -55,13 +63,15 @@ def local_client(workers: int, processes: bool, memory: int | None) -> Iterator[
 
 
 @contextlib.contextmanager
-def _interrupts_held() -> Iterator[None]:
+def _starting_processes() -> Iterator[None]:
     """Workers started here inherit a blocked SIGINT, so only the driver answers Ctrl-C."""
     # The tracker unblocks the signal when it starts, so it must start first.
     resource_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
+    except RuntimeError as error:
+        raise MtflowsError(f"The worker processes did not start. {_GUARD}") from error
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 

@@ -59,6 +59,7 @@ class Engine:
         scratch: str | None = None,
         observer: Observer | None = None,
     ) -> None:
+        cluster.check_main_guard()
         self.workers = workers or CPU_COUNT
         self.memory = parse_bytes(memory) if memory else None
         if self.memory is not None and self.memory < LEAST_MEMORY:

@@ -110,3 +110,8 @@ def test_inspect_shows_how_an_artifact_was_made_and_one_keys_entries(cli, traine
     assert cli("inspect", trained.system, "--key", "der hund").out.startswith(
         "der hund ||| the dog"
     )
+
+
+def test_a_tool_suggests_no_flag_that_only_flows_have(cli):
+    result = cli("import", "model.arpa", "--out", "lm", "--direct")
+    assert result.status == 2 and "no flag --direct. See" in result.err

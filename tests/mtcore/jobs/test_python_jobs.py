@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -78,3 +80,12 @@ def test_an_exception_names_its_record(run):
 def test_a_mapper_that_gives_no_pairs_is_told_so(run, reducers):
     with pytest.raises(MtflowsError, match="'ab' where a pair"):
         run(Job(map=lambda _, line: [line], reducers=reducers), ["ab"])
+
+
+def test_a_program_with_no_main_guard_is_told_to_add_one(tmp_path):
+    write_lines(tmp_path / "in", "a")
+    program = ["from mtflows import Job, run_job", "run_job(Job(map=max), 'in', 'out')"]
+    command = [sys.executable, write_lines(tmp_path / "program.py", program)]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 1 and "if __name__ ==" in result.stderr.splitlines()[-1]
+    assert "is being written" not in result.stderr
