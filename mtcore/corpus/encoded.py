@@ -85,7 +85,7 @@ class Corpus:
     def _first_lines(self) -> np.ndarray:
         return offsets_of([piece.lines for piece in self._encoded[1]])
 
-    def cuts(self, block_tokens: int, least: int = _LEAST_BLOCK_TOKENS) -> np.ndarray:
+    def cuts(self, block_tokens: int, least: int) -> np.ndarray:
         """Line numbers about `block_tokens` apart, where the end of a line counts as a token."""
         sizes = offsets_of([piece.tokens + piece.lines for piece in self._encoded[1]])
         size = _even_size(int(sizes[-1]), block_tokens, least, self._engine.slots)

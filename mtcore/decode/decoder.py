@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,11 +47,7 @@ class Decoder:
 
     def __init__(self, system: System, room: Room) -> None:
         self.system = system
-        self._room = room
         self._fetcher = Fetcher(system, room)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Decoder, (self.system, self._room)
 
     def fetch(self, lines: Ragged, locate: Callable[[int], str], links: bool = False) -> Batch:
         tokens = split_tokens(lines)

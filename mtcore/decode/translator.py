@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from mtcore.decode.decoder import MOST_CANDIDATES, Decoder, word_links
-from mtcore.decode.fetching import Batch
 from mtcore.decode.language_models import Room
 from mtcore.decode.system import System, Weights
 from storage.artifact import Artifact
@@ -108,14 +107,13 @@ class Translator:
             raise UsageError("Give a list of lines, such as [text] or text.splitlines().")
         first = 0
         for some in _batches(lines, min(BATCH_TEXT, BATCH_OUTPUT // count)):
-            batch = self.decoder.fetch(self.tokenize(some), _shifted(locate, first), links)
-            yield from self._batch(some, batch, count, distinct, links)
-            del batch  # before the next is fetched
+            yield from self._batch(some, count, distinct, links, _shifted(locate, first))
             first += len(some)
 
     def _batch(
-        self, lines: list[str], batch: Batch, count: int, distinct: bool, links: bool
+        self, lines: list[str], count: int, distinct: bool, links: bool, locate: Locate
     ) -> list[list[Translation]]:
+        batch = self.decoder.fetch(self.tokenize(lines), locate, links)
         found = self.decoder.candidates(batch, count, distinct=distinct)
         texts = batch.vocabulary.decode(found.words).to_strings()
         if self._target:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.lm.model import BATCH_PAGES, StoredModel
+from mtcore.lm.model import BATCH_PAGES, StoredModel, tree_of
 from mtcore.lm.packing import Packing, pack, unpack
 from mtcore.lm.tree import NO_WORD, Tree
 from storage.columns import expand, offsets_of
@@ -91,9 +91,8 @@ def _answer(packing: Packing, pages: np.ndarray, read: Read, keys: np.ndarray) -
     places = np.zeros(int(packing.mask), np.int32)
     for some in _reads(pages):
         rows = read(Tree._fields, some[0], some[-1] + 1)
-        tree = Tree(*(rows[name].data for name in Tree._fields))
         offsets = rows["depths"].offsets, rows["successors"].offsets
-        _walk_pages(tree, *offsets, some - some[0], queries, spans, places, answers)
+        _walk_pages(tree_of(rows), *offsets, some - some[0], queries, spans, places, answers)
     return Found(answers._asdict(), np.zeros(1, np.int64), np.full(1, len(keys)))
 
 

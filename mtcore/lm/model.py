@@ -102,7 +102,7 @@ class StoredModel:
         for start in range(0, len(numbers), BATCH_PAGES):
             found = self.table.lookup(self.page_keys[numbers[start : start + BATCH_PAGES]])
             in_order = (np.diff(found.starts) > 0).all()
-            yield _tree((found if in_order else found.in_order()).rows)
+            yield tree_of((found if in_order else found.in_order()).rows)
 
     def _restricted(self, groups: Ragged) -> Iterator[Tree]:
         masks = restriction.word_masks(groups.data, groups.offsets, self.ngrams[0])
@@ -121,8 +121,8 @@ class StoredModel:
 
 def read_batch(batch: Batch) -> Tree:
     info, start = batch
-    return _tree(open_tablet(info).read(Tree._fields, start, start + BATCH_PAGES))
+    return tree_of(open_tablet(info).read(Tree._fields, start, start + BATCH_PAGES))
 
 
-def _tree(pages: Rows) -> Tree:
+def tree_of(pages: Rows) -> Tree:
     return Tree(*(pages[name].data for name in Tree._fields))
