@@ -7,6 +7,8 @@ So failures reach it only as states with a redacted message.
 import contextlib
 import inspect
 import logging
+import signal
+import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -162,6 +164,10 @@ def deployed_flow(name: str) -> Flow:
         typed = {k: v.strip("\r\n") if isinstance(v, str) else v for k, v in values.items()}
         given = {key: value for key, value in typed.items() if value not in (None, "", [])}
         model = commands.load(name).Parameters
-        return _Attempt(lambda: _run(name, validate(model, given, {}), Lines())).state()
+        state = _Attempt(lambda: _run(name, validate(model, given, {}), Lines())).state()
+        # The run's process now only sends its logs and exits, where Ctrl-C would be a traceback.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+        return state
 
     return _flow(name, body)
