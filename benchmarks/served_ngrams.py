@@ -8,7 +8,7 @@ from unittest import mock
 
 from benchmarks.measure import lines_of, print_table
 from mtcore.decode.language_models import Room
-from mtcore.lm.model import StoredModel, TooManyNgrams
+from mtcore.lm.store.model import StoredModel, TooManyNgrams
 from mtcore.mapreduce.cluster import local_client
 from mtflows import Translator, tablet_servers
 from storage.serving.session import Session

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.measure import digest_of, output_of, print_table
 from benchmarks.scale import watched
-from mtcore.decode.system import System
+from mtcore.system.artifact import System
 
 
 def main() -> None:

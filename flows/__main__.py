@@ -1,6 +1,6 @@
 """`python -m flows`."""
 
-from flows.cli import main
+from flows.main import main
 
 if __name__ == "__main__":
     main()

@@ -41,8 +41,16 @@ TOOLS = {
 }
 
 
+def interface(name: str) -> ModuleType:
+    """The module with a command's `Parameters` and `EXAMPLE`. It is quick to import."""
+    return _module("parameters" if name in FLOWS else "tools", name)
+
+
 def load(name: str) -> ModuleType:
-    """A command's module, which has its `Parameters`, an `EXAMPLE` and `run`."""
-    package = "workflows" if name in FLOWS else "tools"
+    """The module with a command's `run`."""
+    return _module("workflows" if name in FLOWS else "tools", name)
+
+
+def _module(package: str, name: str) -> ModuleType:
     module = name.replace("-", "_") + "_" * keyword.iskeyword(name)
     return importlib.import_module(f"flows.{package}.{module}")

@@ -17,7 +17,7 @@ from typing import Any
 import numba
 from filelock import FileLock
 from numba import extending
-from numba.core import event
+from numba.core import caching, event
 from numba.core.compiler_lock import global_compiler_lock
 
 # In compiled code `int` and `float` stand for machine numbers of any width, which a type checker
@@ -53,15 +53,25 @@ def inline(function: Function) -> Function:
     return numba.njit(inline="always", **_OPTIONS)(function)
 
 
+class _Locator(caching.UserWideCacheLocator):
+    """A module's cache folder. Its name has no path in it, so the cache can move."""
+
+    def __init__(self, function: Function, source: str) -> None:
+        self._py_file, self._lineno = source, function.__code__.co_firstlineno
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mtflows"
+        self._cache_path = str(Path(numba.config.CACHE_DIR or home) / _source_hash(Path(source)))
+
+
+class _Results(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _Results
+
+
 def _cached(dispatcher: Any) -> Any:
-    configured = numba.config.CACHE_DIR
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mtflows"
-    source = Path(dispatcher.py_func.__code__.co_filename)
-    numba.config.CACHE_DIR = str(Path(configured or home) / _source_hash(source))
-    try:
-        dispatcher.enable_caching()
-    finally:
-        numba.config.CACHE_DIR = configured
+    dispatcher._cache = _Cache(dispatcher.py_func)
     compile_signature = dispatcher.compile
     lock = FileLock(Path(dispatcher.stats.cache_path) / f"{dispatcher.__name__}.lock")
 

@@ -42,14 +42,14 @@ def _text(data):
 
 def run_in_process(*arguments, stdin=""):
     """Run a command in this process, a flow with --direct."""
-    from flows import cli, commands
+    from flows import commands, main
 
     arguments = [*map(str, arguments), *["--direct"] * (arguments[0] in commands.FLOWS)]
     streams = [io.BytesIO(_bytes(stdin)), io.BytesIO(), io.BytesIO()]
     wrappers = [io.TextIOWrapper(each, "utf-8", write_through=True) for each in streams]
     with mock.patch.multiple(sys, stdin=wrappers[0], stdout=wrappers[1], stderr=wrappers[2]):
         try:
-            status = cli.run(arguments)
+            status = main.run(arguments)
         except SystemExit as stop:
             status = stop.code
     return Result(status, _text(streams[1].getvalue()), _text(streams[2].getvalue()))

@@ -4,10 +4,11 @@ import contextlib
 import importlib
 import logging
 
+from flows import commands
+from flows.cli.summary import Summary
 from flows.orchestration.environment import set_defaults
 from flows.orchestration.server import Server, announced_url
-from flows.parameters import FlowParameters
-from flows.summary import Summary
+from flows.parameters.base import FlowParameters
 from mtcore.mapreduce.observer import Observer
 
 
@@ -24,8 +25,8 @@ def run_with_prefect(name: str, parameters: FlowParameters, terminal: Observer) 
             )
             server = Server()
             stack.callback(server.stop)
-            for module in ("flows.orchestration.flow", "mtcore.mapreduce.shuffle"):
-                importlib.import_module(module)
+            importlib.import_module("flows.orchestration.flow")
+            commands.load(name)
             server.wait()
             api_url = server.api_url
         from flows.orchestration.flow import run_once

@@ -53,7 +53,7 @@ def _deployment(flow: str, name: str, **options: Any) -> RunnerDeployment:
     )
     deployment.entrypoint = f"{entry.__name__}.{flow.replace('-', '_')}"
     # Prefect would derive a form from the signature, which has no titles, help or limits.
-    schema = form_schema(commands.load(flow).Parameters)
+    schema = form_schema(commands.interface(flow).Parameters)
     deployment._parameter_openapi_schema = ParameterSchema(**schema)
     return deployment
 

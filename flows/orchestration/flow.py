@@ -25,16 +25,16 @@ from prefect.exceptions import MissingContextError
 from prefect.states import Completed, Failed
 
 from flows import commands
-from flows.arguments import validate
+from flows.cli.arguments import validate
+from flows.cli.progress import Lines
+from flows.cli.summary import Summary
 from flows.orchestration.markdown import summary_markdown
-from flows.parameters import FlowParameters
-from flows.progress import Lines
+from flows.parameters.base import FlowParameters
 from flows.running import run_stages
-from flows.summary import Summary
 from mtcore.mapreduce.observer import Observer
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.manifest import redacted
 from storage.errors import MtflowsError, redact
-from storage.manifest import redacted
 
 _PROGRESS_SECONDS = 2
 
@@ -131,7 +131,7 @@ def _run(name: str, parameters: FlowParameters, terminal: Observer) -> Summary:
 
 def _flow(name: str, body: Callable[..., Any]) -> Flow:
     """`body` takes the workflow's parameters by name, each as a field of its own."""
-    model = commands.load(name).Parameters
+    model = commands.interface(name).Parameters
     body.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [
             inspect.Parameter(
@@ -163,7 +163,7 @@ def deployed_flow(name: str) -> Flow:
         # In the form's boxes, Enter adds a line break.
         typed = {k: v.strip("\r\n") if isinstance(v, str) else v for k, v in values.items()}
         given = {key: value for key, value in typed.items() if value not in (None, "", [])}
-        model = commands.load(name).Parameters
+        model = commands.interface(name).Parameters
         state = _Attempt(lambda: _run(name, validate(model, given, {}), Lines())).state()
         # The run's process now only sends its logs and exits, where Ctrl-C would be a traceback.
         if threading.current_thread() is threading.main_thread():

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flows.parameters import FlowParameters
+from flows.parameters.base import FlowParameters
 
 _URL = {"minLength": 1, "type": "string"}
 

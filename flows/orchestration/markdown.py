@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from flows.summary import Summary
+from flows.cli.summary import Summary
 from storage.errors import redact
 
 

@@ -7,10 +7,10 @@ from zoneinfo import available_timezones
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from flows import commands
-from flows.arguments import SWITCHES, known_keys, suggestion, validate
-from flows.config import read_config
-from storage import files
+from flows.cli.arguments import SWITCHES, known_keys, suggestion, validate
+from flows.cli.config import read_config
 from storage.errors import UsageError
+from storage.fs import files
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -69,7 +69,7 @@ def _preset(url: str, table: dict[str, Any]) -> Preset:
     if flow not in commands.FLOWS:
         hint = suggestion(flow, commands.FLOWS)
         raise UsageError(f'{url} must name a flow, as in flow = "train".{hint}')
-    model = commands.load(flow).Parameters
+    model = commands.interface(flow).Parameters
     values = known_keys(table, [*model.model_fields, *SWITCHES], url)
     values = {name: value for name, value in values.items() if name not in SWITCHES}
     try:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from flows.pairs import training_pairs
+from flows.report.pairs import training_pairs
 from mtcore.corpus.text import Text, text_of_stream
-from mtcore.decode.translator import Translator
 from mtcore.mapreduce.observer import StageRecord
-from mtcore.training import TrainingData, dev_set
-from storage.artifact import Artifact
-from storage.manifest import redacted
+from mtcore.system.training import TrainingData, dev_set
+from mtcore.system.translator import Translator
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.manifest import redacted
 
 VERSION = 1
 GRIDS, SAMPLES = 3, 8

@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from flows.pairs import Pair
+from flows.report.pairs import Pair
 
 _INK = "#1f5f8b"
 _STYLE: Any = {

@@ -7,9 +7,9 @@ from importlib.resources import files as package_files
 import jinja2
 from markupsafe import Markup
 
-from flows.pairs import Pair
 from flows.report.contents import VERSION, Report
-from storage import files
+from flows.report.pairs import Pair
+from storage.fs import files
 
 NAMES = JSON, HTML = "report.json", "report.html"
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from flows.parameters import ToolParameters, Url
+from flows.parameters.base import ToolParameters, Url
 
 
 class Parameters(ToolParameters):
@@ -27,7 +27,7 @@ EXAMPLE = "mtflows aer --links runs/align --gold gold.tsv --last"
 
 
 def run(parameters: Parameters) -> None:
-    from mtcore.align.link_files import score_files
+    from mtcore.align.links.link_files import score_files
 
     score = score_files(
         parameters.links, parameters.gold, parameters.last, parameters.from_one, parameters.encoding

@@ -1,6 +1,6 @@
 """The `configs` tool."""
 
-from flows.parameters import ToolParameters
+from flows.parameters.base import ToolParameters
 
 
 class Parameters(ToolParameters):

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from flows.parameters import POSITIONAL, ToolParameters, Url
+from flows.parameters.base import POSITIONAL, ToolParameters, Url
 from storage.errors import MtflowsError, UsageError
 
 
@@ -39,8 +39,8 @@ def run(parameters: Parameters) -> None:
     import inspect
     import sys
 
-    from flows import kinds
-    from flows.arguments import flag
+    from flows.cli.arguments import flag
+    from flows.tools import kinds
 
     artifact = kinds.open_any(parameters.url)
     if parameters.part not in artifact.parts:
@@ -70,7 +70,7 @@ def run(parameters: Parameters) -> None:
 
 
 def _save(pieces: Iterable[Any], url: str, overwrite: bool) -> None:
-    from storage import files
+    from storage.fs import files
 
     if not overwrite and files.exists(url):
         raise MtflowsError(f"{url} exists. Choose another --to, or give --overwrite.")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from flows.parameters import POSITIONAL, SIZE_PATTERN, ToolParameters, Url
+from flows.parameters.base import POSITIONAL, SIZE_PATTERN, ToolParameters, Url
 
 
 class Parameters(ToolParameters):
@@ -26,8 +26,8 @@ EXAMPLE = "mtflows import model/moses.ini --out runs/imported"
 def run(parameters: Parameters) -> None:
     import logging
 
-    from flows.progress import Lines
-    from flows.summary import Summary
+    from flows.cli.progress import Lines
+    from flows.cli.summary import Summary
     from mtcore.mapreduce.engine import Engine
 
     file, out = parameters.file, parameters.out
@@ -35,11 +35,11 @@ def run(parameters: Parameters) -> None:
     engine = Engine(parameters.workers, parameters.memory, observer=Lines())
     with engine, engine.output(out):
         if format == "moses":
-            from mtcore.moses.importing import import_moses
+            from mtcore.system.moses.importing import import_moses
 
             artifact, tool = import_moses(engine, file, out, parameters.encoding), "translate"
         else:
-            from mtcore.lm.importing import import_arpa
+            from mtcore.lm.formats.importing import import_arpa
 
             artifact, tool = import_arpa(engine, file, out, parameters.encoding), "score"
     for line in Summary(artifact, next_command=["mtflows", tool, "--model", out]).lines():

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from flows.parameters import POSITIONAL, ToolParameters, Url
+from flows.parameters.base import POSITIONAL, ToolParameters, Url
 from storage.errors import UsageError
 
 if TYPE_CHECKING:
-    from storage.artifact import Artifact
+    from storage.artifacts.artifact import Artifact
 
 _LONGEST_LIST = 12
 
@@ -36,7 +36,7 @@ EXAMPLE = "mtflows inspect runs/de-en --key 'ein Hund'"
 def run(parameters: Parameters) -> None:
     import json
 
-    from flows import kinds
+    from flows.tools import kinds
 
     artifact = kinds.open_any(parameters.url)
     if parameters.pair:
@@ -67,8 +67,8 @@ def run(parameters: Parameters) -> None:
 def _draw(artifact: "Artifact", choice: str, parameters: Parameters) -> None:
     import json
 
-    from flows.pairs import chosen_pair, text_grid
-    from storage import files
+    from flows.report.pairs import chosen_pair, text_grid
+    from storage.fs import files
 
     pair, to = chosen_pair(artifact, choice), parameters.to
     if to is None:
@@ -83,7 +83,7 @@ def _draw(artifact: "Artifact", choice: str, parameters: Parameters) -> None:
 
 
 def _description(artifact: "Artifact") -> dict[str, Any]:
-    from flows import kinds
+    from flows.tools import kinds
 
     shown = ("kind", "version", "created", "fingerprint", "cost", "parameters", "statistics")
     folders = getattr(kinds.module_of(artifact.kind), "FOLDER_EXPORTS", {})

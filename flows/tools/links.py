@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from flows.parameters import ToolParameters, Url
+from flows.parameters.base import ToolParameters, Url
 from mtcore.align.settings import MAX_LENGTH, Linking, Symmetrization
 
 
@@ -32,10 +32,10 @@ EXAMPLE = "echo 'ein hund ||| a dog' | mtflows links --model runs/align"
 def run(parameters: Parameters) -> None:
     import logging
 
-    from mtcore.align.aligner import LineAligner
-    from mtcore.align.pharaoh import format_links
-    from mtcore.align.stored import model_of, open_alignment
-    from mtcore.align.symmetrize import symmetrize
+    from mtcore.align.links.aligner import LineAligner
+    from mtcore.align.links.pharaoh import format_links
+    from mtcore.align.links.symmetrize import symmetrize
+    from mtcore.align.model.stored import model_of, open_alignment
     from mtcore.corpus.bitext import split_pairs
     from mtcore.corpus.lines import answer, filter_batches
     from storage.columns import Ragged

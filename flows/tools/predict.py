@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from flows.parameters import ToolParameters, Url
+from flows.parameters.base import ToolParameters, Url
 
 
 class Parameters(ToolParameters):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from flows.parameters import POSITIONAL, ToolParameters, Url
+from flows.parameters.base import POSITIONAL, ToolParameters, Url
 
 
 class Parameters(ToolParameters):
@@ -22,7 +22,7 @@ EXAMPLE = "mtflows rollback runs/nightly"
 def run(parameters: Parameters) -> None:
     import logging
 
-    from storage.versions import roll_back
+    from storage.artifacts.versions import roll_back
 
     current = roll_back(parameters.url, parameters.to).current
     logging.getLogger("mtflows").info("%s is now the current version.", current)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from flows.parameters import ToolParameters, Url
+from flows.parameters.base import ToolParameters, Url
 
 
 class Parameters(ToolParameters):
@@ -19,9 +19,9 @@ def run(parameters: Parameters) -> None:
     import sys
 
     from mtcore.corpus.lines import filter_batches
-    from mtcore.lm.decimals import format_column
-    from mtcore.lm.model import StoredModel
-    from mtcore.lm.scorer import SCORE_PLACES, Perplexity, Scorer
+    from mtcore.kernels.decimals import format_column
+    from mtcore.lm.query.scorer import SCORE_PLACES, Perplexity, Scorer
+    from mtcore.lm.store.model import StoredModel
 
     scorer, total = Scorer(StoredModel.open(parameters.model)), Perplexity()
     for lines in filter_batches(parameters.encoding):

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from flows.parameters import ToolParameters, Url
+from flows.parameters.base import ToolParameters, Url
 from storage.errors import UsageError
 
 
@@ -32,7 +32,7 @@ def run(parameters: Parameters) -> None:
 
     from flows.orchestration.environment import set_defaults
     from flows.orchestration.presets import read_presets
-    from storage import files
+    from storage.fs import files
 
     if parameters.configs and not files.children(parameters.configs):
         raise UsageError(f"{parameters.configs} is not a folder of TOML files. Check --configs.")

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import ByteSize, Field
 
-from flows.parameters import POSITIONAL, Subcommand, ToolParameters
-from flows.store_parameters import StoreUrl
+from flows.parameters.base import POSITIONAL, Subcommand, ToolParameters
+from flows.parameters.store import StoreUrl
 
 if TYPE_CHECKING:
     from storage.chunkfs.audit import Health
@@ -84,8 +84,8 @@ class List(Place):
 
 
 def list_files(parameters: List) -> None:
-    from storage import files
     from storage.chunkfs.transfer import matches
+    from storage.fs import files
 
     filesystem, _ = files.locate(parameters.url)
     for path in matches(parameters.url):
@@ -117,7 +117,7 @@ class Append(Place):
 def append(parameters: Append) -> None:
     import shutil
 
-    from storage import files
+    from storage.fs import files
 
     filesystem, path = files.locate(parameters.url)
     with files.naming("append to", parameters.url), filesystem.open(path, "ab") as file:
@@ -129,7 +129,7 @@ class Locate(Place):
 
 
 def locate(parameters: Locate) -> None:
-    from storage import files
+    from storage.fs import files
 
     filesystem, path = files.locate(parameters.url)
     with files.naming("read", parameters.url):

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from flows.parameters import ToolParameters, Url
+from flows.parameters.base import ToolParameters, Url
 
 
 class Parameters(ToolParameters):
@@ -23,8 +23,8 @@ EXAMPLE = "echo 'Ein Hund läuft.' | mtflows translate --model runs/de-en"
 
 def run(parameters: Parameters) -> None:
     from mtcore.corpus.lines import answer, filter_batches
-    from mtcore.decode.formats import translation_line
-    from mtcore.decode.translator import Translator
+    from mtcore.system.formats import translation_line
+    from mtcore.system.translator import Translator
     from storage.columns import Ragged
 
     translator = Translator(parameters.model)

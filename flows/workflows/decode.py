@@ -1,51 +1,14 @@
 """The `decode` flow."""
 
-from typing import TYPE_CHECKING, Literal
-
-from pydantic import Field
-
-from flows.parameters import FlowParameters, Inputs, Url
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
+from flows.cli.summary import Summary
+from flows.parameters.decode import Parameters
+from mtcore.corpus.text import scan
+from mtcore.mapreduce.engine import Engine
+from mtcore.system.artifact import System
+from mtcore.system.decoding import DecodeSettings, decode_text
 
 
-class Parameters(FlowParameters):
-    """Translate a text with a system. The translations keep the order of the input."""
-
-    model: Url = Field(title="System", description="A system from train, tune or import.")
-    input: Inputs = Field(title="Text", description="Text to translate, one sentence a line.")
-    nbest: int = Field(
-        0,
-        ge=0,
-        le=10_000,
-        title="N-best list",
-        description="Write up to this many translations of each line, in Moses's n-best format.",
-    )
-    derivations: bool = Field(
-        False,
-        title="All derivations",
-        description="Let an n-best list repeat a translation that other phrases also give.",
-    )
-    links: bool = Field(
-        False, title="Word links", description="Add the links between source and target words."
-    )
-    tables: Literal["auto", "local", "served"] = Field(
-        "auto",
-        title="Tables",
-        description="Whether each worker reads the tables itself, or asks the worker that "
-        "serves them. auto serves tables that are too large for one worker.",
-    )
-
-
-EXAMPLE = "mtflows decode --model runs/de-en --input test.de --out runs/test"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from mtcore.corpus.text import scan
-    from mtcore.decode.batch import DecodeSettings, decode_text
-    from mtcore.decode.system import System
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     system = System.open(parameters.model).artifact
     text = scan(engine, parameters.input, parameters.encoding)

@@ -1,40 +1,14 @@
 """The `evaluate` flow."""
 
-from typing import TYPE_CHECKING, Literal
-
-from pydantic import Field
-
-from flows.parameters import FlowParameters, Inputs, Url
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
+from flows.cli.summary import Summary
+from flows.parameters.evaluate import Parameters
+from mtcore.corpus.text import scan_parallel
+from mtcore.evaluate.evaluation import EvaluationSettings, evaluate
+from mtcore.evaluate.exporting import describe
+from mtcore.mapreduce.engine import Engine
 
 
-class Parameters(FlowParameters):
-    """Score translations with sacreBLEU's BLEU, chrF and TER, and test them against a baseline."""
-
-    input: Inputs = Field(title="Translations", description="A sentence a line, or decode's --out.")
-    reference: Inputs = Field(
-        title="References",
-        description="Line for line with the translations. Repeat for each further reference.",
-    )
-    baseline: Url | None = Field(
-        None, title="Baseline", description="Other translations, for a paired bootstrap test."
-    )
-    tokenize: Literal["13a", "none", "intl", "char", "zh"] = Field(
-        "13a", title="Tokenizer", description="BLEU's. Choose none for text that is tokenized."
-    )
-    lowercase: bool = Field(False, title="Ignore case", description="In BLEU and chrF.")
-
-
-EXAMPLE = "mtflows evaluate --input runs/decoded --reference test.en --out runs/evaluation"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from mtcore.corpus.text import scan_parallel
-    from mtcore.evaluate.evaluation import EvaluationSettings, evaluate
-    from mtcore.evaluate.exporting import describe
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     others = [*parameters.reference, *filter(None, [parameters.baseline])]
     sides = [parameters.input, *([url] for url in others)]

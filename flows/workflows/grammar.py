@@ -1,32 +1,13 @@
 """The `grammar` flow."""
 
-from typing import TYPE_CHECKING
-
-from pydantic import Field
-
-from flows.parameters import FlowParameters, Inputs
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
+from flows.cli.summary import Summary
+from flows.parameters.grammar import Parameters
+from mtcore.corpus.text import scan
+from mtcore.mapreduce.engine import Engine
+from mtcore.parse.training import train_grammar
 
 
-class Parameters(FlowParameters):
-    """Estimate a markovized probabilistic context-free grammar from a treebank."""
-
-    input: Inputs = Field(title="Treebank", description="Penn Treebank brackets, in any layout.")
-    vertical: int = Field(
-        2, ge=1, le=4, description="Labels in a symbol: 1 for its own, 2 for its parent's too."
-    )
-    horizontal: int = Field(1, ge=0, le=4, description="Earlier siblings that a rule remembers.")
-
-
-EXAMPLE = "mtflows grammar --input train.ptb --out runs/grammar"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from mtcore.corpus.text import scan
-    from mtcore.parse.training import train_grammar
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     text = scan(engine, parameters.input, parameters.encoding)
     grammar = train_grammar(

@@ -1,47 +1,23 @@
 """The `health` flow."""
 
 import logging
-from typing import TYPE_CHECKING, ClassVar
+import uuid
 
-from pydantic import Field
-
-from flows.parameters import FlowParameters, Url
-from flows.store_parameters import StoreUrl
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
-    from storage.artifact import Artifact, Draft
-    from storage.chunkfs.audit import Health
+from flows.cli.summary import Summary
+from flows.parameters.health import Parameters
+from mtcore.mapreduce.engine import Engine
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.stream import part_url, write_part
+from storage.chunkfs import admin
+from storage.chunkfs.audit import Health
+from storage.errors import CorruptionError
 
 VERSION = 1
 # A lost disk has thousands of problems. The report has them all.
 _PROBLEMS_SHOWN = 10
 
 
-class Parameters(FlowParameters):
-    """Check a chunk store, and mend it if asked. The run fails unless the store ends whole."""
-
-    # The report may lie in the store, which is not to be written before it is repaired.
-    claims_output: ClassVar[bool] = False
-
-    store: StoreUrl = Field(title="Store", description="chunkfs://NAME/")
-    repair: bool = Field(False, title="Repair", description="Restore missing and corrupt replicas.")
-    gc: bool = Field(False, title="Collect garbage", description="Delete what no file needs.")
-    grace: float = Field(
-        3600, ge=0, title="Grace", description="gc spares what was written within so many seconds."
-    )
-    out: Url | None = Field(  # type: ignore[assignment]
-        None, title="Report", description="Keep the findings here, for export and inspect."
-    )
-
-
-EXAMPLE = "mtflows health --store chunkfs://mt/ --repair --gc"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from storage.chunkfs import admin
-    from storage.errors import CorruptionError
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     store = parameters.store
     health = admin.repair(store) if parameters.repair else admin.fsck(store)
@@ -59,10 +35,7 @@ def run(parameters: Parameters, engine: "Engine") -> Summary:
     return Summary(report, facts=facts)
 
 
-def _keep(engine: "Engine", store: str, health: "Health", out: str) -> "Artifact":
-    import uuid
-
-    from storage.stream import part_url, write_part
+def _keep(engine: Engine, store: str, health: "Health", out: str) -> Artifact:
 
     def build(draft: "Draft") -> None:
         lines = "".join(f"{line}\n" for line in [*health.problems, *health.notes, health])

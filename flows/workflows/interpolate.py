@@ -1,36 +1,15 @@
 """The `interpolate` flow."""
 
-from typing import TYPE_CHECKING
-
-from pydantic import Field
-
-from flows.parameters import FlowParameters, Inputs, OptionalInputs
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
+from flows.cli.summary import Summary
+from flows.parameters.interpolate import Parameters
+from flows.workflows.lm import summary
+from mtcore.corpus.text import scan
+from mtcore.lm.mix.interpolation import interpolate
+from mtcore.lm.store.model import StoredModel
+from mtcore.mapreduce.engine import Engine
 
 
-class Parameters(FlowParameters):
-    """Mix language models linearly into one, with weights tuned on held-out text."""
-
-    model: Inputs = Field(title="Models", description="Two or more, from lm or import.")
-    held_out: OptionalInputs = Field(
-        [], title="Held-out text", description="Tokenized text like that which will be scored."
-    )
-    weights: list[float] = Field(
-        [], title="Weights", description="Instead of tuning: one for each model, at any scale."
-    )
-
-
-EXAMPLE = "mtflows interpolate --model runs/news runs/web --held-out dev.en --out runs/mixed"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from flows.workflows.lm import summary
-    from mtcore.corpus.text import scan
-    from mtcore.lm.interpolation import interpolate
-    from mtcore.lm.model import StoredModel
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     models = [StoredModel.open(url) for url in parameters.model]
     text = scan(engine, parameters.held_out, parameters.encoding) if parameters.held_out else None

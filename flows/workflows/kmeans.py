@@ -1,35 +1,13 @@
 """The `kmeans` flow."""
 
-from typing import TYPE_CHECKING
-
-from pydantic import Field
-
-from flows.csv_parameters import CsvParameters
-from flows.parameters import Url
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
+from flows.cli.summary import Summary
+from flows.parameters.kmeans import Parameters
+from mtcore.corpus.text import scan
+from mtcore.learn.kmeans import KmeansSettings, train_kmeans
+from mtcore.mapreduce.engine import Engine
 
 
-class Parameters(CsvParameters):
-    """Cluster the rows of CSV files by k-means, from k-means|| seeding."""
-
-    k: int = Field(ge=1, title="Clusters", description="The number of clusters.")
-    seed: int = Field(0, ge=0, description="Seeds the choice of the first centroids.")
-    start: Url | None = Field(None, description="A CSV file of k centroids to start from.")
-    max_iterations: int = Field(1000, ge=1, description="Stop here, converged or not.")
-    tolerance: float = Field(
-        0.0, ge=0, le=1e100, description="Stop when no centroid moves farther than this."
-    )
-
-
-EXAMPLE = "mtflows kmeans --input points.csv --k 8 --out runs/clusters"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from mtcore.corpus.text import scan
-    from mtcore.learn.kmeans import KmeansSettings, train_kmeans
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     text = scan(engine, parameters.input, parameters.encoding)
     start = scan(engine, [parameters.start], parameters.encoding) if parameters.start else None

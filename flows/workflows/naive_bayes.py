@@ -1,32 +1,13 @@
 """The `naive-bayes` flow."""
 
-from typing import TYPE_CHECKING, Literal
-
-from pydantic import Field
-
-from flows.parameters import FlowParameters, Inputs
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
+from flows.cli.summary import Summary
+from flows.parameters.naive_bayes import Parameters
+from mtcore.corpus.text import scan
+from mtcore.learn.naive_bayes import train_naive_bayes
+from mtcore.mapreduce.engine import Engine
 
 
-class Parameters(FlowParameters):
-    """Train a naive Bayes classifier of tokenized text."""
-
-    input: Inputs = Field(title="Documents", description="Lines of a label, a tab and a text.")
-    variant: Literal["multinomial", "bernoulli"] = Field(
-        "multinomial", description="Count a word's tokens, or only whether a document has it."
-    )
-    alpha: float = Field(1.0, ge=1e-10, le=1e10, description="What smoothing adds to each count.")
-
-
-EXAMPLE = "mtflows naive-bayes --input train.tsv --out runs/topics"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from mtcore.corpus.text import scan
-    from mtcore.learn.naive_bayes import train_naive_bayes
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     text = scan(engine, parameters.input, parameters.encoding)
     model = train_naive_bayes(engine, text, parameters.out, parameters.variant, parameters.alpha)

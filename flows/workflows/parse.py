@@ -1,35 +1,15 @@
 """The `parse` flow."""
 
-from typing import TYPE_CHECKING
-
-from pydantic import Field
-
-from flows.parameters import FlowParameters, Inputs, Url
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
+from flows.cli.summary import Summary
+from flows.parameters.parse import Parameters
+from mtcore.corpus.text import scan
+from mtcore.mapreduce.engine import Engine
+from mtcore.parse.grammar import KIND, VERSION
+from mtcore.parse.parsing import parse_text
+from storage.artifacts.artifact import Artifact
 
 
-class Parameters(FlowParameters):
-    """Find the likeliest tree for each line of tokenized text."""
-
-    model: Url = Field(title="Grammar", description="The result of `grammar`.")
-    input: Inputs = Field(title="Text", description="Tokenized text, one sentence a line.")
-    max_length: int = Field(
-        100, ge=1, le=250, description="A sentence of more words is parsed in pieces."
-    )
-    scores: bool = Field(False, description="Add a tab and each tree's log10 probability.")
-
-
-EXAMPLE = "mtflows parse --model runs/grammar --input sentences.txt --out runs/trees"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from mtcore.corpus.text import scan
-    from mtcore.parse.grammar import KIND, VERSION
-    from mtcore.parse.parsing import parse_text
-    from storage.artifact import Artifact
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     grammar = Artifact.open(parameters.model, KIND, VERSION)
     text = scan(engine, parameters.input, parameters.encoding)

@@ -1,43 +1,15 @@
 """The `perplexity` flow."""
 
-from typing import TYPE_CHECKING, Self
-
-from pydantic import Field, model_validator
-
-from flows.parameters import FlowParameters, Inputs, Url
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
+from flows.cli.summary import Summary
+from flows.parameters.perplexity import Parameters
+from mtcore.corpus.text import scan
+from mtcore.lm.query.filtering import Limits, score_text
+from mtcore.lm.query.scorer import Perplexity
+from mtcore.lm.store.model import StoredModel
+from mtcore.mapreduce.engine import Engine
 
 
-class Parameters(FlowParameters):
-    """Write each line's log10 probability and perplexity, or keep the lines within limits."""
-
-    model: Url = Field(title="Language model", description="From lm, interpolate or import.")
-    input: Inputs = Field(title="Text", description="Tokenized, a sentence a line.")
-    min_perplexity: float | None = Field(
-        None, ge=0, title="Least perplexity", description="Keep only lines with at least this."
-    )
-    max_perplexity: float | None = Field(
-        None, gt=0, title="Greatest perplexity", description="Keep only lines with at most this."
-    )
-
-    @model_validator(mode="after")
-    def _limits_in_order(self) -> Self:
-        if self.max_perplexity and (self.min_perplexity or 0) > self.max_perplexity:
-            raise ValueError("--min-perplexity is above --max-perplexity, so no line could pass")
-        return self
-
-
-EXAMPLE = "mtflows perplexity --model runs/lm --input web.en --max-perplexity 500 --out runs/clean"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from mtcore.corpus.text import scan
-    from mtcore.lm.filtering import Limits, score_text
-    from mtcore.lm.model import StoredModel
-    from mtcore.lm.scorer import Perplexity
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     model = StoredModel.open(parameters.model)
     text = scan(engine, parameters.input, parameters.encoding)

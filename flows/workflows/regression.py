@@ -1,32 +1,13 @@
 """The `regression` flow."""
 
-from typing import TYPE_CHECKING
-
-from pydantic import Field
-
-from flows.csv_parameters import CsvParameters
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from mtcore.mapreduce.engine import Engine
+from flows.cli.summary import Summary
+from flows.parameters.regression import Parameters
+from mtcore.corpus.text import scan
+from mtcore.learn.regression import train_regression
+from mtcore.mapreduce.engine import Engine
 
 
-class Parameters(CsvParameters):
-    """Fit one column of CSV files to the others by weighted least squares, with an intercept."""
-
-    target_column: str = Field(description="The column to predict, by name or by number from 1.")
-    weight_column: str | None = Field(None, description="The rows' weights. Default: all 1.")
-    tolerance: float = Field(
-        1e-10, ge=0, lt=1, description="Singular values below this share of the largest count as 0."
-    )
-
-
-EXAMPLE = "mtflows regression --input houses.csv --target-column price --out runs/prices"
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from mtcore.corpus.text import scan
-    from mtcore.learn.regression import train_regression
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     model = train_regression(
         engine,

@@ -1,90 +1,27 @@
 """The `train` flow."""
 
-from typing import TYPE_CHECKING, Self
-
-from pydantic import Field, model_validator
-
-from flows.parameters import OptionalInputs, PairParameters
-from flows.summary import Summary
-
-if TYPE_CHECKING:
-    from flows.report.contents import Report
-    from mtcore.mapreduce.engine import Engine
-    from mtcore.training import TrainingData, TrainSettings
-    from storage.artifact import Artifact
+from flows.cli.summary import Summary
+from flows.parameters.train import Parameters
+from flows.report.contents import Report, contents
+from flows.report.page import HTML, read_report, remove_report, write_report
+from mtcore.corpus.lines import stored_bytes
+from mtcore.corpus.text import scan, scan_parallel
+from mtcore.lm.settings import LmSettings
+from mtcore.mapreduce.engine import Engine
+from mtcore.system.training import TrainingData, TrainSettings, dev_set, scoring, train_system
+from mtcore.system.tuning import TuneSettings
+from mtcore.system.versions import Policy, add_version
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.manifest import newest_kind
+from storage.artifacts.versions import Versions
+from storage.errors import UsageError
+from storage.fs import files
 
 # Raw text of more stored bytes than this repays starting worker processes to tokenize it.
 _MUCH_RAW_TEXT = 4 << 20
 
 
-class Parameters(PairParameters):
-    """Train a phrase-based translation system from a parallel corpus, then tune and test it."""
-
-    tokenized: bool = Field(
-        False,
-        title="Already tokenized",
-        description="Take the text as it is, with no tokenizing or truecasing.",
-    )
-    dev_source: OptionalInputs = Field(
-        [], title="Dev source", description="Text to tune on. Default: a part of the corpus."
-    )
-    dev_target: OptionalInputs = Field(
-        [], title="Dev reference", description="The dev source's translation, line for line."
-    )
-    test_source: OptionalInputs = Field(
-        [], title="Test source", description="Text to translate and score at the end."
-    )
-    test_target: OptionalInputs = Field(
-        [], title="Test reference", description="The test source's translation, line for line."
-    )
-    lm_text: OptionalInputs = Field(
-        [], title="More target text", description="Trains a second language model."
-    )
-    lm_order: int = Field(
-        5, ge=1, le=10, title="Language model order", description="Words in its longest n-gram."
-    )
-    max_length: int = Field(
-        100,
-        ge=1,
-        le=400,
-        title="Longest sentence",
-        description="A pair with more words on a side is left out of parallel training.",
-    )
-    tune: bool = Field(True, title="Tune", description="Tune the weights on the dev set.")
-    seed: int = Field(1, ge=0, title="Seed", description="Seeds the tuning.")
-    keep_versions: int | None = Field(
-        None,
-        ge=1,
-        title="Versions to keep",
-        description="Make the output a folder of versions. Each run adds one, and makes it the "
-        "current one unless its dev BLEU falls.",
-    )
-    margin: float = Field(
-        0.5,
-        ge=0,
-        title="Promotion margin",
-        description="How far dev BLEU may fall for a new version to become current.",
-    )
-
-    @model_validator(mode="after")
-    def _whole_sets(self) -> Self:
-        for name in ("dev", "test"):
-            if bool(getattr(self, f"{name}_source")) != bool(getattr(self, f"{name}_target")):
-                raise ValueError(f"Give both --{name}-source and --{name}-target, or neither")
-        return self
-
-
-EXAMPLE = (
-    "mtflows train --source train.de --target train.en --source-lang de --target-lang en \\\n"
-    "  --dev-source dev.de --dev-target dev.en --out runs/de-en"
-)
-
-
-def run(parameters: Parameters, engine: "Engine") -> Summary:
-    from flows.report.contents import contents
-    from flows.report.page import HTML, read_report, write_report
-    from mtcore.training import train_system
-    from storage import files
+def run(parameters: Parameters, engine: Engine) -> Summary:
 
     out = parameters.out
     _check_folder(parameters)
@@ -105,8 +42,6 @@ def run(parameters: Parameters, engine: "Engine") -> Summary:
 
 def _check_folder(parameters: Parameters) -> None:
     """The last stage would refuse it too, but only after all the others."""
-    from storage.errors import UsageError
-    from storage.manifest import newest_kind
 
     kind = newest_kind(parameters.out)
     if kind not in (None, "versions" if parameters.keep_versions else "system"):
@@ -118,15 +53,9 @@ def _check_folder(parameters: Parameters) -> None:
 
 
 def _train_version(
-    parameters: Parameters, engine: "Engine", data: "TrainingData"
-) -> "tuple[Artifact, Report, dict[str, str]]":
+    parameters: Parameters, engine: Engine, data: TrainingData
+) -> tuple[Artifact, Report, dict[str, str]]:
     """The folder's own report is that of its newest version, promoted or not."""
-    from flows.report.contents import contents
-    from flows.report.page import read_report, remove_report, write_report
-    from mtcore.training import dev_set, scoring, train_system
-    from mtcore.versions import Policy, add_version
-    from storage import files
-    from storage.versions import Versions
 
     out, settings = parameters.out, settings_of(parameters)
     before = Versions.at(out)
@@ -152,11 +81,8 @@ def _train_version(
     return system, report, facts
 
 
-def read_data(parameters: Parameters, engine: "Engine") -> "TrainingData":
+def read_data(parameters: Parameters, engine: Engine) -> TrainingData:
     """Every input is read and checked here, before any training."""
-    from mtcore.corpus.lines import stored_bytes
-    from mtcore.corpus.text import scan, scan_parallel
-    from mtcore.training import TrainingData
 
     p = parameters
     if (
@@ -172,10 +98,7 @@ def read_data(parameters: Parameters, engine: "Engine") -> "TrainingData":
     return TrainingData(*p.scan(engine), dev, test, lm_text)
 
 
-def settings_of(parameters: Parameters) -> "TrainSettings":
-    from mtcore.lm.settings import LmSettings
-    from mtcore.training import TrainSettings
-    from mtcore.tune.tuning import TuneSettings
+def settings_of(parameters: Parameters) -> TrainSettings:
 
     return TrainSettings(
         tokenized=parameters.tokenized,
@@ -192,7 +115,7 @@ def _language(tag: str | None) -> str:
     return (tag or "en").lower().replace("_", "-").partition("-")[0]
 
 
-def facts_of(system: "Artifact") -> dict[str, str]:
+def facts_of(system: Artifact) -> dict[str, str]:
     statistics, corpus = system.statistics, system.statistics["corpus"]
     facts = {"Pairs trained on": f"{corpus['training_pairs']:,} of {corpus['pairs']:,}"}
     for label, name in (

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from mtcore.align.aligner import Aligned, LineAligner
-from mtcore.align.dictionary import Dictionary
-from mtcore.align.gold import AlignmentScore, Link, read_gold, read_proposed, score_links
-from mtcore.align.marks import POSITION
+from mtcore.align.links.aligner import Aligned, LineAligner
+from mtcore.align.links.gold import AlignmentScore, Link, read_gold, read_proposed, score_links
+from mtcore.align.links.symmetrize import symmetrize as choose_links
+from mtcore.align.model.dictionary import Dictionary
+from mtcore.align.model.marks import POSITION
+from mtcore.align.model.stored import VERSION, open_alignment
 from mtcore.align.settings import MAX_LENGTH, AlignSettings, Linking, Symmetrization
-from mtcore.align.stored import VERSION, open_alignment
-from mtcore.align.symmetrize import symmetrize as choose_links
 from storage.columns import Ragged
 from storage.errors import InputError
 
@@ -46,7 +46,7 @@ class Aligner:
         engine: "Engine | None" = None,
     ) -> "Aligner":
         """Train on two sides that match sentence for sentence, and save the model at `out`."""
-        from mtcore.align.training import align_corpus
+        from mtcore.align.train.training import align_corpus
         from mtcore.corpus.encoded import encode
         from mtcore.corpus.text import text_of
         from mtcore.mapreduce.engine import Engine

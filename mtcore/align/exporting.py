@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mtcore.align import symmetrize as heuristics
-from mtcore.align.dictionary import Dictionary
-from mtcore.align.marks import POSITION
-from mtcore.align.pharaoh import format_links
+from mtcore.align.links import symmetrize as heuristics
+from mtcore.align.links.pharaoh import format_links
+from mtcore.align.model.dictionary import Dictionary
+from mtcore.align.model.marks import POSITION
+from mtcore.align.model.stored import VERSION, model_of, read_candidates
 from mtcore.align.settings import Linking
-from mtcore.align.stored import VERSION, model_of, read_candidates
 from mtcore.corpus.lines import join_lines
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.stream import read_part
 from storage.columns import Ragged
-from storage.stream import read_part
 
 __all__ = ["EXPORTS", "VERSION", "entries"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 
 KIND = "classes"
 VERSION = 1

@@ -10,10 +10,10 @@ from mtcore.corpus.lines import join_lines
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, Rows, concatenate, take
-from storage.keys import sort_rows
-from storage.stream import StreamPart, part_url, write_part
+from storage.tables.keys import sort_rows
 
 CLASSES = 200
 PASSES = 6

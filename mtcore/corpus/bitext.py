@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from mtcore.corpus.lines import expand_inputs
 from mtcore.corpus.splits import Split, write_split
 from mtcore.corpus.text import Text, in_order, scan, scan_parallel
-from storage import files
 from storage.columns import Ragged
 from storage.errors import InputError
+from storage.fs import files
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine

@@ -17,11 +17,11 @@ from mtcore.corpus.text import Text, text_of_stream
 from mtcore.corpus.truecasing import Truecaser
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.mapreduce.engine import Engine
-from storage import files
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, take, take_spans
 from storage.errors import InputError
-from storage.stream import StreamPart, part_url, write_part
+from storage.fs import files
 
 KIND = "corpus"
 VERSION = 1

@@ -17,9 +17,9 @@ from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies, split_token
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.spill import Spill, spill
-from storage import files
 from storage.columns import Ragged, concatenate, offsets_of
 from storage.errors import InputError
+from storage.fs import files
 
 MAX_TOKEN_BYTES = 1 << 20
 _MOST_PIECE_BYTES, _LEAST_PIECE_BYTES = 8 << 20, 1 << 18

@@ -13,9 +13,9 @@ import numpy as np
 from fsspec.compression import compr
 from fsspec.utils import infer_compression
 
-from storage import files
 from storage.columns import Ragged
 from storage.errors import InputError, UsageError
+from storage.fs import files
 
 if sys.version_info >= (3, 14):
     from compression.zstd import ZstdError

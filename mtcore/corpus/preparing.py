@@ -7,8 +7,8 @@ from mtcore.corpus.tokenizing import tokenize
 from mtcore.corpus.truecasing import Truecaser, inner_forms
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies
 from mtcore.mapreduce.engine import Engine
-from storage.artifact import Artifact, Draft
-from storage.stream import StreamPart, part_url, write_part
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.stream import StreamPart, part_url, write_part
 
 BLOCK_TOKENS = 200_000
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mtcore.corpus.tokenizing import detokenize, tokenize
 from mtcore.corpus.truecasing import Truecaser, capitalize
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 
 KIND = "text-processor"
 VERSION = 1

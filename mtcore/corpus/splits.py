@@ -15,9 +15,9 @@ from mtcore.corpus.lines import (
     open_input,
     whole_lines,
 )
-from storage import files
+from storage.artifacts.stream import StreamPart
 from storage.errors import InputError
-from storage.stream import StreamPart
+from storage.fs import files
 
 _LEAST_BYTES, _MOST_BYTES = 1 << 20, 8 << 20
 _SPLITS_IN_A_FILE = 256

@@ -10,12 +10,13 @@ import numpy as np
 
 from mtcore.corpus.lines import LF, READ_BYTES, expand_inputs, split_lines, whole_lines
 from mtcore.corpus.splits import Split, plan_surveys, survey, write_split
-from storage import files, folders
-from storage.artifact import Artifact
+from storage.artifacts import folders
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.manifest import fingerprint
+from storage.artifacts.stream import StreamPart
 from storage.columns import Ragged, offsets_of
 from storage.errors import InputError
-from storage.manifest import fingerprint
-from storage.stream import StreamPart
+from storage.fs import files
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine

@@ -9,7 +9,7 @@ import numpy as np
 from mtcore.corpus import word_kernels
 from mtcore.corpus.lines import join_lines
 from storage.columns import Ragged, concatenate, take, take_spans
-from storage.keys import group_starts, sort_order
+from storage.tables.keys import group_starts, sort_order
 
 
 class Tokens(NamedTuple):

@@ -10,7 +10,7 @@ from mtcore.count.markers import mark, marker_ids, with_markers
 from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.windows import count_prefixes, sorted_windows
 from mtcore.mapreduce.engine import Engine
-from storage.artifact import Draft
+from storage.artifacts.artifact import Draft
 from storage.columns import Ragged, Rows
 from storage.errors import UsageError
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.count.layout import NO_WORD, Layout, padded
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, Rows, concatenate, take
-from storage.table import Table
+from storage.tables.table import Table
 
 KIND = "counts"
 VERSION = 1

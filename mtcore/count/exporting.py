@@ -6,7 +6,7 @@ import numpy as np
 
 from mtcore.count.counts import VERSION, Counts
 from mtcore.count.text_format import format_counts
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 
 __all__ = ["EXPORTS", "VERSION", "entries"]
 

@@ -13,10 +13,10 @@ from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.text_format import MAX_COUNT, parse_counts
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts
-from storage.artifact import Draft
+from storage.artifacts.artifact import Draft
 from storage.columns import Ragged, Rows
 from storage.errors import InputError
-from storage.keys import sort_rows
+from storage.tables.keys import sort_rows
 
 MOST_BLOCK_BYTES = 1 << 23
 

@@ -17,11 +17,12 @@ from mtcore.count.layout import NO_WORD, Layout
 from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.text_format import MAX_COUNT
 from mtcore.mapreduce.engine import Engine
-from storage import files, folders
-from storage.artifact import Artifact, Draft
+from storage.artifacts import folders
+from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Rows
 from storage.errors import InputError, UsageError
-from storage.tablet import TabletInfo, open_tablet
+from storage.fs import files
+from storage.tables.tablet import TabletInfo, open_tablet
 
 log = logging.getLogger("mtflows")
 

@@ -11,10 +11,10 @@ from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.windows import count_listed, sorted_windows
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts
-from storage.artifact import Draft
+from storage.artifacts.artifact import Draft
 from storage.columns import take
 from storage.errors import InputError
-from storage.keys import sort_rows
+from storage.tables.keys import sort_rows
 
 
 def count_phrases(

@@ -12,10 +12,10 @@ from mtcore.count.windows import totals_by_order
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
-from storage.artifact import Draft
+from storage.artifacts.artifact import Draft
 from storage.columns import take
-from storage.table import tablet_url, write_table
-from storage.tablet import TabletInfo, write_tablet
+from storage.tables.table import tablet_url, write_table
+from storage.tables.tablet import TabletInfo, write_tablet
 
 
 class Description(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from mtcore.count.layout import NO_WORD, Layout
 from storage.columns import Ragged, Rows, take
 from storage.jit import inline, leaf
-from storage.keys import search, sort_order
+from storage.tables.keys import search, sort_order
 
 
 def sorted_windows(sentences: Ragged, layout: Layout) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from mtcore.decode.hashing import GOLDEN
-from mtcore.lm.automaton import ARC, NULL_STATE, STATE, Automaton, advance
-from mtcore.lm.tree import END
+from mtcore.kernels.hashing import GOLDEN
+from mtcore.lm.store.automaton import ARC, NULL_STATE, STATE, Automaton, advance
+from mtcore.lm.store.tree import END
 from storage.jit import inline, intrinsic, leaf
 
 CACHE_BITS = 14

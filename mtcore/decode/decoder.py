@@ -12,8 +12,8 @@ from mtcore.decode.fetching import Batch, Fetcher
 from mtcore.decode.language_models import Room
 from mtcore.decode.lockstep import derive_in_lockstep
 from mtcore.decode.records import WIDEST_DISTORTION, Derivations, Limits
-from mtcore.decode.system import MOST_OPTIONS, System
-from mtcore.lm.automaton import Automaton
+from mtcore.lm.store.automaton import Automaton
+from mtcore.system.artifact import MOST_OPTIONS, System
 from storage.columns import Ragged, offsets_of, take
 from storage.errors import InputError
 

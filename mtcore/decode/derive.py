@@ -11,7 +11,7 @@ from mtcore.decode.nbest import list_paths
 from mtcore.decode.ranking import rank_options
 from mtcore.decode.records import ORIENTATIONS, Derivations, Lattice, Limits, Pairs, Paths, Ranking
 from mtcore.decode.search import begin_search, search_stack
-from mtcore.lm.automaton import Automaton
+from mtcore.lm.store.automaton import Automaton
 from storage.jit import leaf
 
 # A long sentence gets fewer pops a stack, so that its lattice stays within about 200 MB.

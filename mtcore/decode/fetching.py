@@ -7,9 +7,9 @@ import numpy as np
 from mtcore.corpus.vocabulary import Tokens, Vocabulary
 from mtcore.decode.language_models import Model, Room, language_models, score_phrases
 from mtcore.decode.records import NONE, TOKEN, Pairs
-from mtcore.decode.system import System
 from mtcore.decode.unknown import rewrite_unknown
 from mtcore.phrases.table import Entries, PhraseTable
+from mtcore.system.artifact import System
 from storage.columns import Ragged, concatenate, expand, offsets_of, take
 
 UNKNOWN_WORD_SCORE = -100.0  # Moses's

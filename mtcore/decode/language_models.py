@@ -11,10 +11,10 @@ from mtcore.classes.model import WordClasses
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.decode.context import score_in_isolation
 from mtcore.decode.records import Pairs
-from mtcore.decode.system import System
-from mtcore.lm.automaton import NULL_STATE, Automaton
-from mtcore.lm.model import StoredModel, TooManyNgrams
-from mtcore.lm.stepwise import BYTES_PER_QUERY, StepwiseModel
+from mtcore.lm.query.stepwise import BYTES_PER_QUERY, StepwiseModel
+from mtcore.lm.store.automaton import NULL_STATE, Automaton
+from mtcore.lm.store.model import StoredModel, TooManyNgrams
+from mtcore.system.artifact import System
 from storage.columns import Ragged, slice_rows
 
 SECONDS_TO_LOAD_NGRAM = 1e-7

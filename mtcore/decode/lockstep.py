@@ -14,9 +14,9 @@ from mtcore.decode.derive import Work, limits_for, list_derivations, new_lattice
 from mtcore.decode.language_models import Model
 from mtcore.decode.records import Derivations, Lattice, Limits
 from mtcore.decode.search import begin_search, coming_cells, search_stack
-from mtcore.lm.automaton import Automaton
-from mtcore.lm.stepwise import BYTES_PER_QUERY, StepwiseModel
-from mtcore.lm.tree import END
+from mtcore.lm.query.stepwise import BYTES_PER_QUERY, StepwiseModel
+from mtcore.lm.store.automaton import Automaton
+from mtcore.lm.store.tree import END
 from storage.columns import Ragged, expand, offsets_of, take
 
 # What a pop costs: its hypothesis and states until the sentence ends, and its queries for a step.

@@ -7,8 +7,6 @@ with an exact heuristic.
 
 import numpy as np
 
-from mtcore.decode.hashing import mix
-from mtcore.decode.heap import drop_top, push
 from mtcore.decode.ranking import LN_10
 from mtcore.decode.records import (
     BACKWARD,
@@ -21,6 +19,8 @@ from mtcore.decode.records import (
     Pairs,
     Paths,
 )
+from mtcore.kernels.hashing import mix
+from mtcore.kernels.heap import drop_top, push
 from storage.jit import leaf
 
 # Suffix 0 is the empty one, and hypothesis 0 starts every path.

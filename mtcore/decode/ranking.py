@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from mtcore.decode.hashing import mix
 from mtcore.decode.records import FIRST_MODEL, FORWARD, ORIENTATIONS, Pairs, Ranking
+from mtcore.kernels.hashing import mix
 from storage.jit import leaf
 
 LN_10 = math.log(10)

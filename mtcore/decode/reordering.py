@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.decode.hashing import mix
 from mtcore.decode.records import DISCONTINUOUS, MONOTONE, NONE, SWAP
+from mtcore.kernels.hashing import mix
 from storage.jit import leaf
 
 

@@ -12,8 +12,6 @@ import numpy as np
 
 from mtcore.decode.context import Models, extend, finish
 from mtcore.decode.coverage import cover, fill_futures, future_score, is_open
-from mtcore.decode.hashing import mix
-from mtcore.decode.heap import drop_top, push, replace_top
 from mtcore.decode.ranking import LN_10, sort_ranks
 from mtcore.decode.records import (
     DISTORTION,
@@ -26,6 +24,8 @@ from mtcore.decode.records import (
     Ranking,
 )
 from mtcore.decode.reordering import orientations, shift_reduce, swap_start
+from mtcore.kernels.hashing import mix
+from mtcore.kernels.heap import drop_top, push, replace_top
 from storage.jit import inline, leaf
 
 # A cell is one integer: its edge, then its row and its column counted from the edge's last.

@@ -12,7 +12,7 @@ import numpy as np
 from mtcore.corpus.vocabulary import Tokens, Vocabulary
 from mtcore.phrases.table import PhraseTable
 from storage.columns import Ragged, concatenate, expand, offsets_of, take
-from storage.keys import search
+from storage.tables.keys import search
 
 SHORTEST_PART = 3
 SHORTEST_STEM = 4

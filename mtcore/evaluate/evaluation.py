@@ -10,7 +10,7 @@ from mtcore.corpus.text import Text
 from mtcore.evaluate.exporting import KIND, VERSION
 from mtcore.evaluate.metrics import EvaluationSettings, Metrics, Statistics
 from mtcore.mapreduce.engine import Engine
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
 from storage.errors import InputError, UsageError
 
 __all__ = ["EvaluationSettings", "evaluate"]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 
 KIND = "evaluation"
 VERSION = 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mtcore.mapreduce.waiting import check_wanted
+from storage.artifacts.manifest import newest_kind
 from storage.cells import catalog
 from storage.cells.batch import Batch, Mutations
 from storage.cells.model import Cell, Cells, Family
@@ -14,7 +15,6 @@ from storage.cells.reader import CellReader, Selection
 from storage.cells.runs import Run, finish_run, new_run_url, write_tablets
 from storage.cells.table import CellTable
 from storage.errors import UsageError
-from storage.manifest import newest_kind
 
 SPLIT_BYTES = 1 << 24
 RUN_BYTES = 1 << 24

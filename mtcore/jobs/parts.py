@@ -13,14 +13,14 @@ import cloudpickle
 import google_crc32c
 import numpy as np
 
-from mtcore.jobs import sequencefile
 from mtcore.jobs.cells import CellDestination
+from mtcore.jobs.hadoop import sequencefile
 from mtcore.jobs.job import JobSettings
 from mtcore.jobs.shipping import copy_file
 from mtcore.jobs.task import Task
 from mtcore.mapreduce.waiting import check_wanted
 from mtcore.sort.order import separator_bytes
-from storage import files
+from storage.fs import files
 
 SUCCESS = "_SUCCESS"
 BATCH_BYTES = 1 << 22

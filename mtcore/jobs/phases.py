@@ -15,15 +15,15 @@ from mtcore.jobs import partitioners
 from mtcore.jobs.parts import Destination, Written
 from mtcore.jobs.planning import Step
 from mtcore.jobs.splits import Split
-from mtcore.jobs.streaming_step import StreamingStep
+from mtcore.jobs.streaming.step import StreamingStep
 from mtcore.jobs.task import Plan, Report, Task, attempt
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Section, add_counts, shuffle
 from mtcore.mapreduce.spill import Spill, spill
 from mtcore.mapreduce.waiting import check_wanted
-from storage import files
 from storage.columns import Ragged, Rows, byte_size, concatenate, row_count
-from storage.keys import sort_rows
+from storage.fs import files
+from storage.tables.keys import sort_rows
 
 MOST_RUN_BYTES = 1 << 25
 SAMPLES_PER_REDUCER = 32

@@ -5,15 +5,16 @@ import os
 from dataclasses import replace
 from typing import Any, cast
 
-from mtcore.jobs import hadoop, partitioners
-from mtcore.jobs.aggregate import AGGREGATE
-from mtcore.jobs.command import split_command
+from mtcore.jobs import partitioners
+from mtcore.jobs.hadoop import spellings as hadoop
+from mtcore.jobs.hadoop.aggregate import AGGREGATE
+from mtcore.jobs.hadoop.properties import Properties, as_environment
 from mtcore.jobs.job import InputFormat, Job, JobSettings, OutputFormat, StreamingJob
-from mtcore.jobs.loading import Code, Named, Pickled
-from mtcore.jobs.properties import Properties, as_environment
-from mtcore.jobs.python_step import PythonStep
-from mtcore.jobs.separators import Splitter
-from mtcore.jobs.streaming_step import StreamingStep
+from mtcore.jobs.python.loading import Code, Named, Pickled
+from mtcore.jobs.python.step import PythonStep
+from mtcore.jobs.streaming.command import split_command
+from mtcore.jobs.streaming.separators import Splitter
+from mtcore.jobs.streaming.step import StreamingStep
 from mtcore.jobs.task import Plan, Task, running
 from mtcore.sort.order import Fields, KeyField, separator_bytes
 from storage.errors import UsageError

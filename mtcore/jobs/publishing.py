@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from mtcore.jobs.parts import SUCCESS, Written
-from storage import files, folders
+from storage.artifacts import folders
 from storage.errors import MtflowsError, UsageError
+from storage.fs import files
 
 _PART = re.compile(r"part-\d{5,}(\.gz)?")
 

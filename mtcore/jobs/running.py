@@ -18,11 +18,11 @@ from mtcore.jobs.shipping import Shipment
 from mtcore.jobs.splits import Split, input_splits, step_splits
 from mtcore.jobs.task import Plan
 from mtcore.mapreduce.engine import Engine
-from storage import files
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.output import SCRATCH
+from storage.artifacts.stream import StreamPart
 from storage.cells.table import CellTable
-from storage.output import SCRATCH
-from storage.stream import StreamPart
+from storage.fs import files
 
 KIND = "job-output"
 VERSION = 1

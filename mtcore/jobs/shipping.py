@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from storage import files
 from storage.errors import InputError, UsageError
+from storage.fs import files
 
 _lock = threading.Lock()
 _folders: dict[str, tempfile.TemporaryDirectory[str]] = {}

@@ -13,17 +13,17 @@ import numpy as np
 
 from mtcore.corpus.lines import expand_inputs, join_lines
 from mtcore.corpus.text import Text, TextBlock, scan
-from mtcore.jobs import sequencefile
 from mtcore.jobs.cells import CellSplit, cell_splits
+from mtcore.jobs.hadoop import sequencefile
+from mtcore.jobs.hadoop.writables import java_text
 from mtcore.jobs.job import JobSettings
 from mtcore.jobs.parts import SUCCESS, Written, read_batch
-from mtcore.jobs.separators import Splitter
-from mtcore.jobs.writables import java_text
+from mtcore.jobs.streaming.separators import Splitter
 from mtcore.mapreduce.engine import Engine
 from mtcore.sort.order import separator_bytes
-from storage import files
 from storage.errors import InputError
-from storage.files import Buffer
+from storage.fs import files
+from storage.fs.files import Buffer
 
 LEAST_BYTES, MOST_BYTES = 1 << 20, 1 << 25
 LEAST_SPLITS = 8

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mtcore.corpus.sheets import Row, sheet_exports, tsv_line
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
 from mtcore.learn.bayes_scores import Gains, best_labels
-from mtcore.sheets import Row, sheet_exports, tsv_line
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, Rows, take
 
 KIND = "naive-bayes"

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtcore.arrow import to_arrow
+from mtcore.corpus.arrow import to_arrow
 from mtcore.corpus.vocabulary import split_tokens
 from storage.columns import Ragged, Rows, take, take_spans
 from storage.errors import InputError
-from storage.keys import group_starts, sort_rows
+from storage.tables.keys import group_starts, sort_rows
 
 MAX_LABEL_BYTES = 1000
 

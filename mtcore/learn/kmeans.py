@@ -10,13 +10,13 @@ import numpy as np
 
 from mtcore.corpus.text import Text
 from mtcore.learn import kmeans_model, lloyd, seeding
-from mtcore.learn.csv_stream import RowStream, Schema
-from mtcore.learn.layout import CsvOptions
-from mtcore.learn.matrix import Chunk, CsvFiles, Matrix
+from mtcore.learn.csv.layout import CsvOptions
+from mtcore.learn.csv.matrix import Chunk, CsvFiles, Matrix
+from mtcore.learn.csv.stream import RowStream, Schema
 from mtcore.mapreduce.engine import Engine
-from storage import files
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
 from storage.errors import InputError, UsageError
+from storage.fs import files
 
 # Seeding holds about ten times the centroids.
 MAX_CENTROID_CELLS = 2_000_000

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from mtcore.learn.cells import as_points
-from mtcore.learn.csv_stream import CLUSTER_COLUMN
+from mtcore.corpus.sheets import Row, sheet_exports
+from mtcore.learn.csv.fields import as_points
+from mtcore.learn.csv.stream import CLUSTER_COLUMN
 from mtcore.learn.distances import nearest
-from mtcore.sheets import Row, sheet_exports
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 
 KIND = "kmeans"
 VERSION = 1

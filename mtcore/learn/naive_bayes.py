@@ -13,11 +13,11 @@ from mtcore.learn import bayes_model
 from mtcore.learn.documents import add_word_counts, count_words, read_documents
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import reduce_to_table
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Ragged, Rows
 from storage.errors import InputError, UsageError
-from storage.keys import group_starts
-from storage.tablet import TabletInfo, open_tablet
+from storage.tables.keys import group_starts
+from storage.tables.tablet import TabletInfo, open_tablet
 
 MAX_LABELS = 100_000
 _MAX_BLOCK_BYTES = 8 << 20

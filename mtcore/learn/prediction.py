@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterable, Iterator
 
 from mtcore.learn import bayes_model, kmeans_model, regression_model
-from mtcore.learn.csv_stream import RowStream, Schema
-from storage.artifact import Artifact
+from mtcore.learn.csv.stream import RowStream, Schema
+from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
 from storage.errors import InputError, UsageError
 

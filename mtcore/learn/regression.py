@@ -8,12 +8,12 @@ import numpy as np
 
 from mtcore.corpus.text import Text
 from mtcore.learn import regression_model
-from mtcore.learn.csv_stream import Schema
-from mtcore.learn.layout import CsvOptions
+from mtcore.learn.csv.layout import CsvOptions
+from mtcore.learn.csv.matrix import Chunk, CsvFiles
+from mtcore.learn.csv.stream import Schema
 from mtcore.learn.least_squares import Factor, factor, merge_factors, solve
-from mtcore.learn.matrix import Chunk, CsvFiles
 from mtcore.mapreduce.engine import Engine
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
 from storage.errors import InputError, UsageError
 
 MAX_FEATURES = 2000

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mtcore.learn.cells import as_points
-from mtcore.sheets import Row, sheet_exports
-from storage.artifact import Artifact
+from mtcore.corpus.sheets import Row, sheet_exports
+from mtcore.learn.csv.fields import as_points
+from storage.artifacts.artifact import Artifact
 
 KIND = "regression"
 VERSION = 1

@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mtcore.lm.continuations import distribution
-from mtcore.lm.exporting import arpa_text
-from mtcore.lm.model import StoredModel
-from mtcore.lm.scorer import Scorer, perplexities
-from mtcore.lm.sentences import Totals
+from mtcore.lm.formats.exporting import arpa_text
+from mtcore.lm.query.continuations import distribution
+from mtcore.lm.query.scorer import Scorer, perplexities
+from mtcore.lm.query.sentences import Totals
 from mtcore.lm.settings import LmSettings, Method
-from mtcore.lm.tree import BEGIN, NO_WORD, UNKNOWN
-from storage import files
-from storage.artifact import Artifact
+from mtcore.lm.store.model import StoredModel
+from mtcore.lm.store.tree import BEGIN, NO_WORD, UNKNOWN
+from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, take
+from storage.fs import files
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
@@ -55,7 +55,7 @@ class LanguageModel:
         url = files.absolute(path)
         filesystem, place = files.locate(url)
         if filesystem.isfile(place):
-            from mtcore.lm.importing import import_arpa
+            from mtcore.lm.formats.importing import import_arpa
 
             self._build(lambda engine, out: import_arpa(engine, url, out), None, None)
         else:
@@ -94,7 +94,7 @@ class LanguageModel:
         """Reads `sentences` once, and never holds them all. The options are those of `lm`."""
         from mtcore.corpus.encoded import encode
         from mtcore.corpus.text import text_of
-        from mtcore.lm.training import train_lm
+        from mtcore.lm.estimate.training import train_lm
 
         settings = LmSettings(order, smoothing, tuple(prune), prune_entropy)
 
@@ -116,7 +116,7 @@ class LanguageModel:
     ) -> "LanguageModel":
         """Mix models into one, with these `weights` or with those that suit `held_out` best."""
         from mtcore.corpus.text import text_of
-        from mtcore.lm.interpolation import interpolate
+        from mtcore.lm.mix.interpolation import interpolate
 
         def stage(engine: "Engine", out: str) -> Artifact:
             text = None if held_out is None else text_of(engine, _lines(held_out))

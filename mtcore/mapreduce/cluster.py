@@ -13,8 +13,8 @@ import dask
 from distributed import Client, LocalCluster, WorkerPlugin
 from distributed.utils import silence_logging_cmgr
 
-from storage.cache import BLOCK_CACHE
 from storage.errors import MtflowsError
+from storage.tables.cache import BLOCK_CACHE
 
 CONNECT_SECONDS = 20
 WORKER_WAIT_SECONDS = 300

@@ -25,13 +25,14 @@ from mtcore.mapreduce.bags import FOLD_WIDTH, Bag, partition
 from mtcore.mapreduce.locality import Locality
 from mtcore.mapreduce.observer import Observer, StageRecord
 from mtcore.mapreduce.waiting import explaining_failures, wait_for
-from storage import files, folders
-from storage.artifact import Artifact, Draft
-from storage.cache import IDLE_WORKER_BYTES
+from storage.artifacts import folders
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.manifest import fingerprint, write_manifest
+from storage.artifacts.output import SCRATCH, whole_builds, writing
 from storage.chunkfs.traffic import Traffic
 from storage.errors import MtflowsError, UsageError
-from storage.manifest import fingerprint, write_manifest
-from storage.output import SCRATCH, whole_builds, writing
+from storage.fs import files
+from storage.tables.cache import IDLE_WORKER_BYTES
 
 DEFAULT_TASK_BYTES = 512 << 20
 LEAST_MEMORY = 400_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 
 
 class StageRecord(NamedTuple):

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.mapreduce.spill import Spill, spill
-from storage import files
 from storage.columns import (
     Column,
     Ragged,
@@ -19,7 +18,8 @@ from storage.columns import (
     slice_rows,
     take,
 )
-from storage.keys import group_starts, keys_to_bytes, search, sort_order
+from storage.fs import files
+from storage.tables.keys import group_starts, keys_to_bytes, search, sort_order
 
 Combine = Callable[[Rows], Rows]
 

@@ -21,11 +21,11 @@ from mtcore.mapreduce.runs import (
     sample_run,
     spill_run,
 )
-from storage import files
 from storage.columns import Column, Rows, byte_size, concatenate, row_count, slice_rows, take
-from storage.keys import group_starts, search, sort_order
-from storage.table import Table, tablet_url, write_table
-from storage.tablet import TabletInfo, write_tablet
+from storage.fs import files
+from storage.tables.keys import group_starts, search, sort_order
+from storage.tables.table import Table, tablet_url, write_table
+from storage.tables.tablet import TabletInfo, write_tablet
 
 __all__ = ["Range", "Section", "Shuffled", "add_counts", "reduce_to_table", "shuffle"]
 

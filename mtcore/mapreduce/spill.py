@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from storage import files
 from storage.columns import Ragged, Rows, as_bytes
 from storage.errors import MtflowsError
+from storage.fs import files
 
 
 class _Place(NamedTuple):

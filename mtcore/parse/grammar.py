@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mtcore.sheets import Row, sheet_exports, tsv_line
-from storage.artifact import Artifact
+from mtcore.corpus.sheets import Row, sheet_exports, tsv_line
+from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, Rows, concatenate
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.parse.cky import IMPOSSIBLE
 from mtcore.parse.grammar import read_parser
 from mtcore.parse.parser import DEFAULT_MAX_LENGTH, Parser
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.errors import InputError
-from storage.stream import StreamPart, part_url, write_part
 
 KIND = "trees"
 VERSION = 1

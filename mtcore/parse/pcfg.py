@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mtcore.arrow import to_arrow
+from mtcore.corpus.arrow import to_arrow
 from mtcore.parse.cky import NONE, Lexicon, Rules
 from mtcore.parse.lexicon import TagCounts, smooth
 from mtcore.parse.parser import Parser
 from mtcore.parse.symbols import ROOT, label_of
 from storage.columns import Ragged, Rows
-from storage.keys import sort_rows
+from storage.tables.keys import sort_rows
 
 RULE, WORD = "rule", "word"
 

@@ -13,12 +13,12 @@ from mtcore.parse.productions import Markov
 from mtcore.parse.segments import Segment, cut, profile
 from mtcore.parse.symbols import ROOT
 from mtcore.parse.treebank import productions, read_trees
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Ragged, Rows, concatenate
 from storage.errors import InputError, UsageError
-from storage.keys import search, sort_rows
-from storage.table import Table, tablet_url, write_table
-from storage.tablet import write_tablet
+from storage.tables.keys import search, sort_rows
+from storage.tables.table import Table, tablet_url, write_table
+from storage.tables.tablet import write_tablet
 
 _MAX_BLOCK_BYTES = 2 << 20
 _BYTES_PER_BYTE = 100

@@ -20,13 +20,13 @@ from mtcore.phrases.scoring import Discounts
 from mtcore.phrases.settings import LONGEST_SENTENCE, PhraseSettings
 from mtcore.phrases.smoothing import discounts
 from mtcore.phrases.table import KIND, TABLE, VERSION, Shape, describe
-from storage import files
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Rows, take
 from storage.errors import InputError
-from storage.keys import group_starts
-from storage.table import Table, tablet_url, write_table
-from storage.tablet import TabletInfo, write_tablet
+from storage.fs import files
+from storage.tables.keys import group_starts
+from storage.tables.table import Table, tablet_url, write_table
+from storage.tables.tablet import TabletInfo, write_tablet
 
 # Larger blocks combine a little more, but their sorts fall out of the processor's cache.
 BLOCK_OCCURRENCES = 1_000_000

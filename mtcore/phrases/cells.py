@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from mtcore.phrases.table import KIND, VERSION, PhraseTable
-from storage import files
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 from storage.cells.model import Cells, Family
 from storage.cells.reader import CellReader, Selection, in_row_order
 from storage.columns import Ragged, Rows, take
-from storage.keys import keys_from_bytes, keys_to_bytes, search, sort_order
+from storage.fs import files
+from storage.tables.keys import keys_from_bytes, keys_to_bytes, search, sort_order
 
 
 class PhraseCells(CellReader):

@@ -9,7 +9,7 @@ import numpy as np
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.phrases.numerals import format_links, format_numbers
 from mtcore.phrases.table import VERSION, PhraseTable
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, Rows, concatenate, take
 from storage.errors import UsageError
 

@@ -10,7 +10,7 @@ import numpy as np
 from mtcore.phrases.extraction import Block
 from mtcore.phrases.layout import COST_SCALE
 from storage.columns import Rows
-from storage.table import Table
+from storage.tables.table import Table
 
 # Moses keeps its lexicon as text with this many places, and its lexical weights show it.
 PLACES = 7

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mtcore.lm.decimals import LONGEST_NUMBER, read_number, write_fixed
+from mtcore.kernels.decimals import LONGEST_NUMBER, read_number, write_fixed
 from storage.columns import Ragged
 from storage.jit import leaf
 

@@ -12,7 +12,7 @@ from mtcore.phrases.layout import (
 from mtcore.phrases.settings import PhraseSettings
 from mtcore.phrases.table import PROBABILITIES
 from storage.columns import Ragged, Rows, slice_rows
-from storage.keys import sort_order, sort_rows
+from storage.tables.keys import sort_order, sort_rows
 
 # A pair's count falls in the first bin that is at least as high. Commoner pairs are in none.
 COUNT_BINS = (1, 2, 4)

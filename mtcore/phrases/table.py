@@ -7,10 +7,10 @@ import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.phrases.packing import Packing
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Ragged, offsets_of, take
-from storage.keys import group_starts, sort_order
-from storage.lookup import Found
+from storage.tables.keys import group_starts, sort_order
+from storage.tables.lookup import Found
 
 KIND = "phrases"
 VERSION = 1

@@ -14,11 +14,11 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
 from mtcore.sort.order import LineOrder, key_stops
 from mtcore.sort.repeats import repeated_text
-from storage import files
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.stream import StreamPart, write_part
 from storage.columns import Ragged, Rows, take
-from storage.keys import group_starts, sort_order
-from storage.stream import StreamPart, write_part
+from storage.fs import files
+from storage.tables.keys import group_starts, sort_order
 
 KIND = "sorted"
 VERSION = 1

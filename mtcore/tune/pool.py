@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storage.columns import Rows, concatenate, offsets_of, take
-from storage.keys import group_starts, sort_order
+from storage.tables.keys import group_starts, sort_order
 
 
 class Pool(NamedTuple):

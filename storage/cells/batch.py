@@ -19,7 +19,7 @@ from storage.cells.model import (
 )
 from storage.columns import Ragged, Rows, concatenate, take
 from storage.errors import UsageError
-from storage.lookup import Query
+from storage.tables.lookup import Query
 
 _AT_COMMIT = -2
 

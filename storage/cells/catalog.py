@@ -7,20 +7,20 @@ import uuid
 from datetime import UTC, datetime
 from typing import Any
 
-from storage import files
-from storage.cells.model import Family
-from storage.cells.runs import RUNS_FOLDER, Run
-from storage.cells.snapshot import Snapshot
-from storage.errors import CorruptionError, InputError, MtflowsError
-from storage.lock import locked
-from storage.manifest import (
+from storage.artifacts.lock import locked
+from storage.artifacts.manifest import (
     fingerprint,
     manifest_numbers,
     manifest_url,
     read_manifests,
     write_manifest,
 )
-from storage.tablet import TabletInfo
+from storage.cells.model import Family
+from storage.cells.runs import RUNS_FOLDER, Run
+from storage.cells.snapshot import Snapshot
+from storage.errors import CorruptionError, InputError, MtflowsError
+from storage.fs import files
+from storage.tables.tablet import TabletInfo
 
 KIND = "cells"
 VERSION = 1

@@ -7,12 +7,12 @@ next, so an entry is rewritten at most once for each tier, and a read looks in a
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from storage import files
 from storage.cells.keys import AFTER_ALL, bound_of_key
 from storage.cells.runs import Run, finish_run, windows, write_tablets
 from storage.cells.snapshot import Snapshot, read_merged
-from storage.table import StoredTablets, tablet_url, tablets_from
-from storage.tablet import TabletInfo
+from storage.fs import files
+from storage.tables.table import StoredTablets, tablet_url, tablets_from
+from storage.tables.tablet import TabletInfo
 
 FAN_IN = 8
 _WINDOW_BYTES = 8 << 20

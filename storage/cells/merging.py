@@ -8,7 +8,7 @@ import numpy as np
 
 from storage.cells.model import DELETED
 from storage.columns import Rows, take
-from storage.keys import group_starts, sort_order
+from storage.tables.keys import group_starts, sort_order
 
 
 def merge(

@@ -16,7 +16,7 @@ from storage.cells.model import (
 )
 from storage.columns import Ragged, concatenate
 from storage.errors import UsageError
-from storage.keys import search, sort_order
+from storage.tables.keys import search, sort_order
 
 Versions = Literal["latest", "all"]
 

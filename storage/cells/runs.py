@@ -10,15 +10,15 @@ from itertools import pairwise
 import numpy as np
 from numcodecs import blosc
 
-from storage import files
 from storage.cells.keys import bound_of_key
 from storage.columns import Ragged, Rows, byte_size, concatenate, row_count, slice_rows
-from storage.keys import search
-from storage.lookup import Found, Query
-from storage.shards import Codec
-from storage.syncing import sync_folder
-from storage.table import Table, current_source, tablet_url, write_table
-from storage.tablet import TabletInfo, open_tablet, write_tablet
+from storage.fs import files
+from storage.fs.syncing import sync_folder
+from storage.tables.keys import search
+from storage.tables.lookup import Found, Query
+from storage.tables.shards import Codec
+from storage.tables.table import Table, current_source, tablet_url, write_table
+from storage.tables.tablet import TabletInfo, open_tablet, write_tablet
 
 RUNS_FOLDER = "runs"
 _BLOCK_BYTES = 1 << 16

@@ -11,8 +11,8 @@ from storage.cells.model import DELETED, Cells, Family, as_objects
 from storage.cells.reader import Selection, in_row_order
 from storage.cells.runs import Run, windows
 from storage.columns import Ragged, Rows, concatenate, row_count
-from storage.lookup import Query
-from storage.table import TabletSource, current_source, tablets_from
+from storage.tables.lookup import Query
+from storage.tables.table import TabletSource, current_source, tablets_from
 
 _SETTLED = np.iinfo(np.int64).max
 

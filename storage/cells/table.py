@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from storage import files
+from storage.artifacts.folders import is_within
 from storage.cells.batch import Batch
 from storage.cells.catalog import Catalog, read_snapshot
 from storage.cells.keys import AFTER_ALL, join_keys, row_bound, row_of_bound
@@ -14,9 +14,9 @@ from storage.cells.snapshot import Snapshot
 from storage.cells.writer import Writer
 from storage.columns import Ragged
 from storage.errors import CorruptionError, UsageError
-from storage.folders import is_within
-from storage.held import HeldTablets
-from storage.syncing import sync_folder
+from storage.fs import files
+from storage.fs.syncing import sync_folder
+from storage.tables.held import HeldTablets
 
 TABLET_BYTES = 64 << 20
 _OURS = ".mtflows-"

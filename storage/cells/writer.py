@@ -7,7 +7,6 @@ import time
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from storage import files
 from storage.cells.batch import Mutations
 from storage.cells.catalog import Catalog
 from storage.cells.compaction import FAN_IN, fullest_tier, merge_runs
@@ -15,6 +14,7 @@ from storage.cells.model import DELETED
 from storage.cells.runs import Run, finish_run, new_run_url, write_tablets
 from storage.cells.snapshot import Snapshot
 from storage.errors import MtflowsError, UsageError
+from storage.fs import files
 
 # A commit waits for the compactor rather than let a tier grow past this.
 _MOST_RUNS_IN_TIER = 3 * FAN_IN

@@ -3,11 +3,11 @@
 import posixpath
 from collections.abc import Iterator
 
-from storage import files
 from storage.chunkfs.filesystem import resolve
 from storage.chunkfs.namespace import remove_tree
 from storage.chunkfs.replicas import Survey
 from storage.errors import InputError, UsageError
+from storage.fs import files
 
 COPY_BYTES = 4 << 20
 

@@ -15,11 +15,11 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import fsspec
 from fsspec.core import split_protocol
 
-from storage import files
 from storage.chunkfs.errors import VolumeError
 from storage.chunkfs.formats import TEMPORARY, Buffer, new_stamp
 from storage.chunkfs.layout import VolumeSpec, this_host
 from storage.chunkfs.leases import process_tag
+from storage.fs import files
 
 # A volume that was slow to fail is left alone for a while, or every request would wait for it.
 SLOW_FAILURE_SECONDS = 1.0

@@ -13,9 +13,9 @@ from distributed.protocol import to_serialize
 
 from storage.columns import row_count
 from storage.errors import MtflowsError
-from storage.lookup import Found
 from storage.serving.locality import host_shares
 from storage.serving.server import Request, TabletServer
+from storage.tables.lookup import Found
 
 # Longer than the scheduler takes to give up a silent worker (`distributed.scheduler.worker-ttl`).
 PATIENCE_SECONDS = 360

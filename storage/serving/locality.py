@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from storage import files
+from storage.fs import files
 
 
 def host_shares(url: str) -> dict[str, float]:

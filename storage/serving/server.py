@@ -11,11 +11,11 @@ from distributed import Worker, WorkerPlugin
 from distributed.comm import get_address_host
 from distributed.protocol import to_serialize
 
-from storage.cache import BLOCK_CACHE, IDLE_WORKER_BYTES
 from storage.errors import MtflowsError
-from storage.held import HeldTablets
-from storage.lookup import Found, Query
-from storage.tablet import TabletInfo
+from storage.tables.cache import BLOCK_CACHE, IDLE_WORKER_BYTES
+from storage.tables.held import HeldTablets
+from storage.tables.lookup import Found, Query
+from storage.tables.tablet import TabletInfo
 
 # Shares of the memory that an idle worker has left.
 HELD_SHARE = 0.2

@@ -11,7 +11,7 @@ from storage.errors import MtflowsError
 from storage.serving.client import ServedTablets
 from storage.serving.master import TabletMaster
 from storage.serving.server import TabletServer
-from storage.table import tablets_from
+from storage.tables.table import tablets_from
 
 Result = TypeVar("Result")
 

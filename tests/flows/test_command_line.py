@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from flows import commands
+from flows.cli.summary import Summary
 from flows.orchestration.forms import form_schema
 from flows.orchestration.markdown import summary_markdown
 from flows.orchestration.presets import read_presets
-from flows.summary import Summary
 from tests.corpora import write_lines, zipfian
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -25,7 +25,7 @@ def test_help_has_an_example(cli, command):
 
 @pytest.mark.parametrize("flow", commands.FLOWS)
 def test_each_field_of_a_form_has_a_title_and_help(flow):
-    fields = form_schema(commands.load(flow).Parameters)["properties"]
+    fields = form_schema(commands.interface(flow).Parameters)["properties"]
     assert [name for name, field in fields.items() if {"title", "description"} - field.keys()] == []
 
 

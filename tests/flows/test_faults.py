@@ -11,7 +11,7 @@ import sys
 import psutil
 import pytest
 
-from storage import files
+from storage.fs import files
 from tests.cluster import is_running, wait_until
 from tests.corpora import write_lines, zipfian
 

@@ -8,7 +8,7 @@ import shutil
 import fsspec
 import pytest
 
-from storage import files
+from storage.fs import files
 from tests.chunk_store import empty, new_store
 from tests.corpora import write_lines
 from tests.s3_server import s3, s3_server

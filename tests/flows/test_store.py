@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 from tests.chunk_store import empty, flip_bit, new_store, stored_files
 
 __all__ = ["new_store"]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storage.columns import Ragged, concatenate, slice_rows, take
-from storage.keys import group_starts, keys_from_bytes, keys_to_bytes, search, sort_order
+from storage.tables.keys import group_starts, keys_from_bytes, keys_to_bytes, search, sort_order
 
 texts = st.lists(st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"abcdefg"])).map(b"".join))
 pairs = st.lists(st.tuples(*[st.sampled_from([0, 1, 2**40, 2**63, 2**64 - 1])] * 2))

@@ -3,9 +3,9 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storage.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.manifest import manifest_url, newest_kind
 from storage.errors import MtflowsError
-from storage.manifest import manifest_url, newest_kind
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),

@@ -4,12 +4,12 @@ import zarr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from storage import files
-from storage.arrays import read_arrays, write_arrays
 from storage.columns import Ragged, slice_rows
 from storage.errors import CorruptionError
-from storage.table import Table, tablet_url, write_table
-from storage.tablet import TabletInfo, write_tablet
+from storage.fs import files
+from storage.tables.arrays import read_arrays, write_arrays
+from storage.tables.table import Table, tablet_url, write_table
+from storage.tables.tablet import TabletInfo, write_tablet
 
 
 def build(url, keys, tablet_rows, block_bytes=64):

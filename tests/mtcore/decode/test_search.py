@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from mtcore.decode.context import score_in_isolation
 from mtcore.decode.derive import derive, plan_work
 from mtcore.decode.records import TOKEN, Limits, Pairs
-from mtcore.lm.automaton import build_automaton
-from mtcore.lm.tree import BEGIN, END, Tree
+from mtcore.lm.store.automaton import build_automaton
+from mtcore.lm.store.tree import BEGIN, END, Tree
 from storage.columns import Ragged, offsets_of
 
 WORDS = 7

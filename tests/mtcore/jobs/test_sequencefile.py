@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtcore.jobs.sequencefile import Reader, Writer
+from mtcore.jobs.hadoop.sequencefile import Reader, Writer
 from mtflows import MtflowsError
 from tests.corpora import write_lines
 

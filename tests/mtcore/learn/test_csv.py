@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtcore.learn.cells import Layout
-from mtcore.learn.csv_numbers import read_in_bulk, read_numbers
-from mtcore.learn.csv_stream import RowStream, Schema
-from mtcore.learn.layout import CsvOptions, Head
+from mtcore.learn.csv.fields import Layout
+from mtcore.learn.csv.layout import CsvOptions, Head
+from mtcore.learn.csv.numbers import read_in_bulk, read_numbers
+from mtcore.learn.csv.stream import RowStream, Schema
 from storage.columns import Ragged
 from storage.errors import InputError
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtcore.corpus.text import text_of
-from mtcore.learn import kmeans, matrix, seeding
+from mtcore.learn import kmeans, seeding
+from mtcore.learn.csv import matrix
 from mtcore.learn.distances import nearest
 from mtcore.learn.kmeans import KmeansSettings, train_kmeans
 from mtcore.learn.kmeans_model import Clusters

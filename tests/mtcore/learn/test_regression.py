@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtcore.corpus.text import scan
-from mtcore.learn import matrix
+from mtcore.learn.csv import matrix
 from mtcore.learn.least_squares import factor, merge_factors, solve
 from mtcore.learn.regression import DEFAULT_TOLERANCE, train_regression
 from mtcore.learn.regression_model import LinearModel

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from mtcore.lm import paging
-from mtcore.lm.automaton import NULL_STATE, advance
-from mtcore.lm.model import StoredModel
-from mtcore.lm.stepwise import StepwiseModel
-from mtcore.lm.tree import END
+from mtcore.lm.query.stepwise import StepwiseModel
+from mtcore.lm.store import paging
+from mtcore.lm.store.automaton import NULL_STATE, advance
+from mtcore.lm.store.model import StoredModel
+from mtcore.lm.store.tree import END
 from mtcore.mapreduce import shuffle
 from mtflows import LanguageModel
 from storage.columns import Ragged

@@ -7,7 +7,7 @@ from mtcore.mapreduce import shuffle as shuffling
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts, reduce_to_table, shuffle
 from storage.columns import Ragged, concatenate
-from storage.keys import sort_rows
+from storage.tables.keys import sort_rows
 
 
 def numbers(seed):

@@ -5,10 +5,10 @@ import gzip
 
 import pytest
 
-from mtcore.decode.system import Design, System, create_system
-from mtcore.decode.translator import Translator
-from mtcore.moses.exporting import export_moses
-from mtcore.moses.importing import import_moses
+from mtcore.system.artifact import Design, System, create_system
+from mtcore.system.moses.exporting import export_moses
+from mtcore.system.moses.importing import import_moses
+from mtcore.system.translator import Translator
 from tests.moses_model import write_model
 
 LINES = ["la maison bleue", "maison l'été venu inconnu"]

@@ -6,12 +6,12 @@ import math
 import numpy as np
 import pytest
 
-from mtcore.decode.system import System
-from mtcore.decode.translator import Translator
-from mtcore.moses import tables
-from mtcore.moses.importing import import_moses
 from mtcore.phrases.exporting import export_phrases, export_reordering
 from mtcore.phrases.table import PhraseTable
+from mtcore.system.artifact import System
+from mtcore.system.moses import tables
+from mtcore.system.moses.importing import import_moses
+from mtcore.system.translator import Translator
 from storage.errors import InputError
 from tests.moses_model import INI, PHRASES, REORDERING, write_model
 

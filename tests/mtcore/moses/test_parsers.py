@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtcore.moses import ini
-from mtcore.moses.table_lines import SOURCE, TARGET, TableLines
+from mtcore.system.moses import ini
+from mtcore.system.moses.table_lines import SOURCE, TARGET, TableLines
 from storage.columns import Ragged
 from storage.errors import InputError
 from tests.moses_model import INI, PHRASES

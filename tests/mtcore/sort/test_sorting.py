@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mtcore.mapreduce import shuffle
-from storage.artifact import Artifact
+from storage.artifacts.artifact import Artifact
 from tests.corpora import write_lines, zipfian
 
 FIELDS = ["", "a", "B", "ab", "é", "10", "9", "-3", "09", "1.5", "1.50", " 2", "-0", "1e3", "a\0"]

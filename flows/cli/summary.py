@@ -1,0 +1,34 @@
+"""What a flow tells its user when it ends."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from storage.errors import redact
+
+if TYPE_CHECKING:
+    from storage.artifacts.artifact import Artifact
+
+
+@dataclass
+class Summary:
+    """`output` is a result, for standard output. `samples` are for Prefect's artifact alone.
+
+    The rest goes to standard error.
+    """
+
+    artifact: "Artifact | None"
+    facts: Mapping[str, str] = field(default_factory=dict)
+    next_command: Sequence[str] = ()
+    output: str = ""
+    samples: str = ""
+
+    def lines(self) -> list[str]:
+        width = max(map(len, self.facts), default=0)
+        lines = [f"  {label:<{width}}  {text}" for label, text in self.facts.items()]
+        if self.artifact:
+            lines.insert(0, f"Wrote {self.artifact.url}")
+        if self.next_command:
+            lines.append(f"Next: {shlex.join(self.next_command)}")
+        return [redact(line) for line in lines]

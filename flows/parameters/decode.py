@@ -1,0 +1,38 @@
+"""The parameters of `decode`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from flows.parameters.base import FlowParameters, Inputs, Url
+
+
+class Parameters(FlowParameters):
+    """Translate a text with a system. The translations keep the order of the input."""
+
+    model: Url = Field(title="System", description="A system from train, tune or import.")
+    input: Inputs = Field(title="Text", description="Text to translate, one sentence a line.")
+    nbest: int = Field(
+        0,
+        ge=0,
+        le=10_000,
+        title="N-best list",
+        description="Write up to this many translations of each line, in Moses's n-best format.",
+    )
+    derivations: bool = Field(
+        False,
+        title="All derivations",
+        description="Let an n-best list repeat a translation that other phrases also give.",
+    )
+    links: bool = Field(
+        False, title="Word links", description="Add the links between source and target words."
+    )
+    tables: Literal["auto", "local", "served"] = Field(
+        "auto",
+        title="Tables",
+        description="Whether each worker reads the tables itself, or asks the worker that "
+        "serves them. auto serves tables that are too large for one worker.",
+    )
+
+
+EXAMPLE = "mtflows decode --model runs/de-en --input test.de --out runs/test"

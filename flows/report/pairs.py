@@ -1,0 +1,91 @@
+"""Sentence pairs with their links, for a person to look at."""
+
+import unicodedata
+from itertools import pairwise
+from typing import NamedTuple
+
+from mtcore.corpus.text import text_of_stream
+from mtcore.corpus.vocabulary import split_tokens
+from storage.artifacts.artifact import Artifact
+from storage.columns import Ragged
+from storage.errors import UsageError
+
+LONGEST_DRAWN = 200
+
+
+class Pair(NamedTuple):
+    source: list[str]
+    target: list[str]
+    links: list[tuple[int, int]]
+
+
+def training_pairs(system: Artifact, start: int, stop: int) -> list[Pair]:
+    """Lines of a system's corpus. A pair that was left out is empty."""
+    from mtcore.corpus.cleaning import stream
+
+    corpus = system.part("corpus")
+    sides = [_words(stream(corpus, side).read(start, stop)) for side in ("source", "target")]
+    lines = text_of_stream(system.part("alignment").text).read(start, stop).to_strings()
+    links = [[link.partition("-") for link in line.split()] for line in lines]
+    numbered = [[(int(source), int(target)) for source, _, target in own] for own in links]
+    return list(map(Pair, *sides, numbered))
+
+
+def chosen_pair(artifact: Artifact, choice: str) -> Pair:
+    """`choice` is a line's number in a system's corpus, or a new `source ||| target`."""
+    if not choice.isdecimal():
+        return _aligned(artifact, choice)
+    if "corpus" not in artifact.parts:
+        raise UsageError(
+            f"{artifact.url} does not hold its corpus. Give the pair itself, as "
+            "--pair 'ein hund ||| a dog'."
+        )
+    line, lines = int(choice), artifact.part("corpus").statistics["pairs"]
+    if not 1 <= line <= lines:
+        raise UsageError(f"--pair counts the corpus's lines from 1 to {lines:,}.")
+    (pair,) = training_pairs(artifact, line - 1, line)
+    if not pair.source:
+        raise UsageError(f"Line {line:,} was left out of training. Choose another --pair.")
+    return pair
+
+
+def _aligned(artifact: Artifact, text: str) -> Pair:
+    from mtcore.align.api import Aligner
+    from mtcore.corpus.bitext import split_pairs
+
+    sides = [
+        side.to_strings() for side in split_pairs(Ragged.of_strings([text]), lambda _: "--pair")
+    ]
+    for at, name in enumerate(["source-text", "target-text"]):
+        if name in artifact.parts:
+            from mtcore.corpus.rawtext import TextProcessor
+
+            sides[at] = TextProcessor.load(artifact.part(name)).prepare(sides[at])
+    (source,), (target,) = (_words(Ragged.of_strings(side)) for side in sides)
+    if not (0 < len(source) <= LONGEST_DRAWN and 0 < len(target) <= LONGEST_DRAWN):
+        raise UsageError(f"--pair needs from 1 to {LONGEST_DRAWN} words on each side.")
+    return Pair(source, target, Aligner(artifact.url).align([(source, target)])[0])
+
+
+def _words(lines: Ragged) -> list[list[str]]:
+    words, offsets = split_tokens(lines)
+    spelled = words.to_strings()
+    return [spelled[start:stop] for start, stop in pairwise(offsets)]
+
+
+def text_grid(pair: Pair) -> list[str]:
+    """A row for each source word and a column for each target word, whose name a line leads to."""
+    margin = max(map(_width, pair.source)) + 1
+    lines = [
+        " " * (margin + 1) + "│ " * column + f"┌ {word}" for column, word in enumerate(pair.target)
+    ]
+    for row, word in enumerate(pair.source):
+        cells = ("■" if (row, column) in pair.links else "·" for column in range(len(pair.target)))
+        lines.append(" " * (margin - _width(word)) + f"{word} {' '.join(cells)}")
+    return lines
+
+
+def _width(word: str) -> int:
+    """In a terminal's columns."""
+    letters = (letter for letter in word if unicodedata.category(letter) not in ("Mn", "Cf"))
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in letters)

@@ -1,0 +1,68 @@
+"""The kinds of artifact, and the modules that read each as text.
+
+A module has the `VERSION` that it reads and `EXPORTS`, whose first format is the default. It may
+have `FOLDER_EXPORTS`, and `entries(artifact, key)`. A kind with no module exports its lines.
+"""
+
+import importlib
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any
+
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.manifest import newest_kind
+from storage.artifacts.stream import read_part
+from storage.errors import UsageError, check_version
+
+MODULES = {
+    "alignment": "mtcore.align.exporting",
+    "counts": "mtcore.count.exporting",
+    "phrases": "mtcore.phrases.exporting",
+    "lm": "mtcore.lm.formats.exporting",
+    "system": "mtcore.system.exporting",
+    "evaluation": "mtcore.evaluate.exporting",
+    "classes": "mtcore.classes.model",
+    "naive-bayes": "mtcore.learn.bayes_model",
+    "kmeans": "mtcore.learn.kmeans_model",
+    "regression": "mtcore.learn.regression_model",
+    "grammar": "mtcore.parse.grammar",
+}
+
+
+def module_of(kind: str | None) -> ModuleType | None:
+    return importlib.import_module(MODULES[kind]) if kind in MODULES else None
+
+
+def open_any(url: str) -> Artifact:
+    """The artifact at `url`, of whichever kind, if this release reads its format."""
+    return Artifact.open(url, None, _version(newest_kind(url)))
+
+
+def current(artifact: Artifact) -> Artifact:
+    """A folder of versions stands for its current one."""
+    return part_of(artifact, "current" if "current" in artifact.parts else None)
+
+
+def part_of(artifact: Artifact, name: str | None) -> Artifact:
+    if name is None:
+        return artifact
+    if name not in artifact.parts:
+        known = ", ".join(artifact.parts) or "none"
+        raise UsageError(f"{artifact.url} has no part '{name}'. Its parts are: {known}.")
+    part = artifact.part(name, None)
+    check_version(part.url, part.version, _version(part.kind))
+    return part
+
+
+def exports(artifact: Artifact) -> dict[str, Callable[..., Any]]:
+    formats = dict(getattr(module_of(artifact.kind), "EXPORTS", {}))
+    return formats or ({} if artifact.text is None else {"text": _lines})
+
+
+def _version(kind: str | None) -> int:
+    return getattr(module_of(kind), "VERSION", 1)
+
+
+def _lines(artifact: Artifact) -> Iterator[bytes]:
+    for part in artifact.text or []:
+        yield from read_part(part)

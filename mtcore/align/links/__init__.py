@@ -1,0 +1,1 @@
+"""Choosing, printing and scoring word links."""

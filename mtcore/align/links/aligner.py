@@ -1,0 +1,63 @@
+"""Aligns lines of text with a saved model. Training links its own corpus with this too."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.align.model.block import Block, Model, batches
+from mtcore.align.model.parameters import Language
+from mtcore.align.model.stored import SIDES, VERSION, Words, model_after
+from mtcore.align.model.units import spell
+from mtcore.align.settings import MAX_LENGTH
+from mtcore.corpus.vocabulary import split_tokens
+from storage.artifacts.artifact import Artifact
+from storage.columns import Ragged, concatenate, take
+
+_BATCH_CELLS = 8 << 20
+
+
+class Aligned(NamedTuple):
+    candidates: Ragged  # As `marks` describes and `symmetrize` takes them
+    scores: np.ndarray  # Nats a token. Minus infinity for a pair that is empty or too long.
+    too_long: np.ndarray  # The rows with a side past MAX_LENGTH, which have no links
+
+
+class LineAligner(NamedTuple):
+    source: Words
+    target: Words
+    model: Model
+
+    @staticmethod
+    def load(model: Artifact) -> "LineAligner":
+        source, target = (Words.read(model, side) for side in SIDES)
+        iteration = model.part("iteration", VERSION)
+        return LineAligner(source, target, model_after(iteration, source.units, target.units))
+
+    def align(
+        self, sources: Ragged, targets: Ragged, threshold: float, most_cells: int = _BATCH_CELLS
+    ) -> Aligned:
+        """Align rows of tokenized UTF-8. No pair's result depends on the others."""
+        source_ids, source = _encode(sources, self.source, self.model.source)
+        target_ids, target = _encode(targets, self.target, self.model.target)
+        model = self.model._replace(source=source, target=target)
+        results = [
+            Block(model, *pairs, MAX_LENGTH).mark(threshold)
+            for pairs in batches(source_ids, target_ids, MAX_LENGTH, most_cells)
+        ]
+        candidates, scores = zip(*results, strict=True)
+        longer = np.maximum(source_ids.lengths, target_ids.lengths)
+        return Aligned(
+            concatenate(candidates), concatenate(scores), np.flatnonzero(longer > MAX_LENGTH)
+        )
+
+
+def _encode(lines: Ragged, words: Words, language: Language) -> tuple[Ragged, Language]:
+    """The lines' ids, and a language that has an id for each unseen token too."""
+    tokens = split_tokens(lines)
+    ids = words.vocabulary.ids(tokens.words)
+    unseen = np.flatnonzero(ids < 0)
+    if len(unseen):
+        ids[unseen] = words.units.words + np.arange(len(unseen))
+        spelled = spell(take(tokens.words, unseen).to_strings())
+        language = language.with_unseen(words.units.of_unseen(spelled))
+    return Ragged(ids, tokens.offsets), language

@@ -1,0 +1,1 @@
+"""The alignment model: its equations, its kernels and its stored form."""

@@ -1,0 +1,142 @@
+"""What a model does with one block of sentence pairs: count for EM, or choose links."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.align.model.grid import Postings, Tally, collect_counts, group_tokens, weigh_cells
+from mtcore.align.model.hmm import new_trellis
+from mtcore.align.model.lanes import LANES
+from mtcore.align.model.lexicon import Lexicon
+from mtcore.align.model.parameters import Language
+from mtcore.align.model.posteriors import CLASSES, Side, count_cells, mark_cells
+from mtcore.align.settings import Method
+from storage.columns import Ragged, Rows, offsets_of, slice_rows, take
+
+LIKELIHOOD_UNIT = 1 << 12
+_ENTRIES_PER_PIECE = 1 << 20
+
+
+class Model(NamedTuple):
+    source: Language
+    target: Language
+    lexicon: Lexicon | None  # None before the first iteration
+
+
+class Expected(NamedTuple):
+    """An E-step's counts, other than the lexicon's. Blocks add up field by field."""
+
+    source_nulls: np.ndarray
+    source_jumps: np.ndarray
+    target_nulls: np.ndarray
+    target_jumps: np.ndarray
+    log_likelihood: int  # Of both directions against unigram models, in LIKELIHOOD_UNITs
+
+
+class Block:
+    """The cells of the pairs that have from 1 to `max_length` words on each side."""
+
+    def __init__(self, model: Model, source: Ragged, target: Ragged, max_length: int) -> None:
+        self.model = model
+        self.kept = usable(source.lengths, target.lengths, max_length)
+        if not self.kept.all():
+            source, target = take(source, self.kept), take(target, self.kept)
+        self.source, self.target = source, target
+        self.cells = np.ones(source.lengths @ target.lengths, np.float32)
+        self._postings = [self._group(view) for view in range(len(model.source.of_word))]
+        if model.lexicon is not None:
+            dense = np.ones(len(model.target.unit_factors), np.float32)
+            for postings in self._postings:
+                for rows in model.lexicon.fetch(np.flatnonzero(np.diff(postings.starts))):
+                    weigh_cells(postings, rows, dense, self.cells)
+
+    def _group(self, view: int) -> Postings:
+        source, target = self.model.source, self.model.target
+        starts, tokens = group_tokens(
+            source.of_word[view].take(self.source.data),
+            self.source.offsets,
+            self.target.offsets,
+            len(source.unit_factors),
+        )
+        return Postings(starts, tokens, target.of_word[view].take(self.target.data))
+
+    def _sides(self) -> tuple[Side, Side]:
+        return (
+            _side(self.model.source, self.source, self.target),
+            _side(self.model.target, self.target, self.source),
+        )
+
+    def expect(self, method: Method) -> tuple[list[Rows], Expected]:
+        """Expected counts. The pieces are sorted by `source unit << 32 | target unit`."""
+        source, target = self._sides()
+        log_likelihoods = np.empty(self.source.rows)
+        count_cells(source, target, self.cells, method == "hmm", log_likelihoods)
+        expected = Expected(
+            source.null_counts,
+            source.jump_counts,
+            target.null_counts,
+            target.jump_counts,
+            int(np.rint(log_likelihoods * LIKELIHOOD_UNIT).astype(np.int64).sum()),
+        )
+        return self._collect(), expected
+
+    def _collect(self) -> list[Rows]:
+        size = len(self.model.target.unit_factors)
+        tally = Tally(
+            np.zeros(size, np.int64),
+            np.empty(size + 1, np.uint32),
+            np.zeros(size // 64 + 1, np.uint64),
+            np.zeros(size // 64**2 + 1, np.uint64),
+        )
+        keys = np.empty(size + _ENTRIES_PER_PIECE, np.uint64)
+        counts, cells = np.empty(len(keys), np.int64), self.cells.view(np.int32)
+        pieces = []
+        for postings in self._postings:
+            unit = 0
+            while unit < len(postings.starts) - 1:
+                unit, written = collect_counts(postings, cells, unit, tally, keys, counts)
+                pieces.append({"key": keys[:written].copy(), "count": counts[:written].copy()})
+        return pieces
+
+    def mark(self, threshold: float) -> tuple[Ragged, np.ndarray]:
+        """Each pair's candidate links and score. One that was not kept has minus infinity."""
+        rows, columns = self.source.lengths, self.target.lengths
+        offsets, log_likelihoods = np.zeros(len(rows) + 1, np.int64), np.empty(len(rows))
+        mark_cells(*self._sides(), self.cells, float(threshold), offsets, log_likelihoods)
+        candidates = self.cells.view(np.uint32)[: offsets[-1]].copy()
+        lengths = np.zeros(len(self.kept), np.int64)
+        scores = np.full(len(self.kept), -np.inf, np.float32)
+        lengths[self.kept] = np.diff(offsets)
+        scores[self.kept] = log_likelihoods / (rows + columns)
+        return Ragged(candidates, offsets_of(lengths)), scores
+
+
+def usable(source_lengths: np.ndarray, target_lengths: np.ndarray, max_length: int) -> np.ndarray:
+    shorter = np.minimum(source_lengths, target_lengths)
+    return (shorter > 0) & (np.maximum(source_lengths, target_lengths) <= max_length)
+
+
+def batches(
+    source: Ragged, target: Ragged, max_length: int, most_cells: int
+) -> Iterator[tuple[Ragged, Ragged]]:
+    """The pairs in even runs of about `most_cells` or fewer. Long sentences have many a token."""
+    kept = usable(source.lengths, target.lengths, max_length)
+    before = offsets_of(source.lengths * target.lengths * kept)
+    marks = np.linspace(0, before[-1], before[-1] // most_cells + 2)[1:-1]
+    cuts = np.unique(np.searchsorted(before[:-1], marks).clip(max=source.rows - 1))
+    for start, stop in pairwise([0, *cuts[cuts > 0].tolist(), source.rows]):
+        yield slice_rows(source, start, stop), slice_rows(target, start, stop)
+
+
+def _side(language: Language, sentences: Ragged, other: Ragged) -> Side:
+    return Side(
+        sentences.data,
+        sentences.offsets,
+        language.factors,
+        language.jumps,
+        new_trellis(sentences.lengths.max(initial=0), other.lengths.max(initial=0)),
+        np.zeros(len(language.factors), np.int64),
+        np.zeros((CLASSES * CLASSES, LANES), np.int64),
+    )

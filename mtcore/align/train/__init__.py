@@ -1,0 +1,1 @@
+"""Training the alignment model by EM."""

@@ -1,0 +1,207 @@
+"""The stages of `align`: a model, trained an iteration at a time, and then the corpus's links."""
+
+import dataclasses
+import logging
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mtcore.align.links.aligner import LineAligner
+from mtcore.align.links.pharaoh import format_links
+from mtcore.align.links.symmetrize import symmetrize
+from mtcore.align.model.stored import (
+    ITERATION_KIND,
+    KIND,
+    MODEL_KIND,
+    VERSION,
+    Words,
+    model_after,
+    write_candidates,
+)
+from mtcore.align.model.units import Units, prefix_lengths
+from mtcore.align.settings import MAX_LENGTH, AlignSettings, Linking, Method
+from mtcore.align.train.census import Census, take_census
+from mtcore.align.train.em import Training, cells_per_task, iterate
+from mtcore.corpus.encoded import Block, Corpus, blocks
+from mtcore.corpus.lines import join_lines
+from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.serving import serve_tables
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.stream import StreamPart, part_url, write_part
+from storage.columns import Ragged, take
+from storage.fs import files
+
+REVISION = 1
+_DEFAULTS = AlignSettings()
+_LINKING_BYTES_PER_TOKEN = 400
+
+log = logging.getLogger("mtflows")
+
+
+def align_corpus(
+    engine: Engine, source: Corpus, target: Corpus, out: str, settings: AlignSettings = _DEFAULTS
+) -> Artifact:
+    """Train a model on the pairs and link them. The artifact's text has a line for each pair."""
+
+    def build(draft: Draft) -> None:
+        model = train_model(engine, source, target, files.join(draft.url, "model"), settings)
+        draft.parts["model"] = model
+        draft.statistics = dict(model.statistics)
+        _link(engine, model, source, target, settings, draft)
+
+    return engine.stage(
+        "align",
+        out,
+        kind=KIND,
+        version=VERSION,
+        revision=REVISION,
+        parameters={**dataclasses.asdict(settings.linking), "schedule": settings.schedule},
+        inputs=[source.fingerprint, target.fingerprint],
+        build=build,
+    )
+
+
+def train_model(
+    engine: Engine, source: Corpus, target: Corpus, out: str, settings: AlignSettings
+) -> Artifact:
+    """Only the last iteration outlasts the run. Until then, each is a point to resume from."""
+    inputs = [source.fingerprint, target.fingerprint]
+
+    def build(draft: Draft) -> None:
+        census = take_census(engine, source, target)
+        training = _prepare(engine, source, target, census, draft)
+        done: list[Artifact] = []
+        for number, method in enumerate(settings.schedule, 1):
+            url = files.join(draft.url, f"iteration-{number}")
+            previous = done[-1] if done else None
+            name = f"EM iteration {number} ({method})"
+            done.append(_iteration(engine, name, url, training, previous, method, inputs, settings))
+        draft.parts["iteration"] = done[-1]
+        draft.statistics = {
+            "pairs": source.lines,
+            "empty_pairs": census.empty_pairs,
+            "long_pairs": census.long_pairs,
+            "source_words": training.source.words,
+            "target_words": training.target.words,
+            "log_likelihoods": [each.statistics["log_likelihood"] for each in done],
+            "iterations": [each.statistics for each in done],
+        }
+
+    return engine.stage(
+        "alignment model",
+        out,
+        kind=MODEL_KIND,
+        version=VERSION,
+        revision=REVISION,
+        parameters={"schedule": settings.schedule},
+        inputs=inputs,
+        build=build,
+    )
+
+
+def _prepare(
+    engine: Engine, source: Corpus, target: Corpus, census: Census, draft: Draft
+) -> Training:
+    """Number the words of the pairs that are trained on, so that the others have no effect."""
+    units, numbers = [], []
+    for side, corpus, counts in (
+        ("source", source, census.source_counts),
+        ("target", target, census.target_counts),
+    ):
+        seen = counts > 0
+        vocabulary = Vocabulary(take(corpus.vocabulary.words, seen), counts[seen])
+        prefixes = prefix_lengths(census.tokens)
+        units.append(Units.of(vocabulary.words.to_strings(), vocabulary.counts, prefixes))
+        numbers.append(np.cumsum(seen, dtype=np.int32) - 1)
+        Words(vocabulary, units[-1]).write(draft, side)
+    # A margin, so that few blocks have to be split for their cells.
+    block_tokens = int(0.8 * cells_per_task(engine) * source.tokens / census.cells)
+    pairs = blocks(engine, [source, target], min(block_tokens, cells_per_task(engine) // 4))
+    renumbered = pairs.map(_renumber, engine.share(numbers))
+    return Training(renumbered, units[0], units[1], engine.share(units))
+
+
+def _renumber(block: Block, numbers: list[np.ndarray]) -> tuple[Ragged, ...]:
+    sides = zip(block.sides, numbers, strict=True)
+    return tuple(Ragged(new.take(side.data), side.offsets) for side, new in sides)
+
+
+def _iteration(
+    engine: Engine,
+    name: str,
+    out: str,
+    training: Training,
+    previous: Artifact | None,
+    method: Method,
+    corpora: list[str],
+    settings: AlignSettings,
+) -> Artifact:
+    def build(draft: Draft) -> None:
+        model = model_after(previous, training.source, training.target)
+        tables = [model.lexicon.table] if model.lexicon else []
+        with serve_tables(engine, tables, settings.tables) as serving:
+            iterate(engine, training, model, method, serving, draft)
+            draft.statistics |= serving.statistics()
+
+    return engine.stage(
+        name,
+        out,
+        kind=ITERATION_KIND,
+        version=VERSION,
+        revision=REVISION,
+        parameters={"method": method},
+        inputs=[previous.fingerprint] if previous else corpora,
+        build=build,
+    )
+
+
+class _Linked(NamedTuple):
+    part: StreamPart
+    links: int
+    too_long: list[int]
+
+
+def _link(
+    engine: Engine,
+    model: Artifact,
+    source: Corpus,
+    target: Corpus,
+    settings: AlignSettings,
+    draft: Draft,
+) -> None:
+    aligner = LineAligner.load(model)
+    tables: list[Any] = [aligner.model.lexicon.table] if aligner.model.lexicon else []
+    with serve_tables(engine, tables, settings.tables) as serving:
+        tokens = engine.task_bytes // _LINKING_BYTES_PER_TOKEN
+        linked = blocks(engine, [source.text, target.text], tokens).map(
+            serving.wrap(_link_block),
+            engine.share(aligner),
+            settings.linking,
+            cells_per_task(engine),
+            draft.data(),
+        )
+        results: list[_Linked] = engine.gather(linked, "Linking")
+    too_long = [line for result in results for line in result.too_long]
+    if too_long:
+        log.warning(
+            "%s pairs have more than %s words on a side, and get no links. The first is %s.",
+            f"{len(too_long):,}",
+            f"{MAX_LENGTH:,}",
+            source.text.locate(too_long[0]),
+        )
+    draft.text = [result.part for result in results]
+    draft.statistics["links"] = sum(result.links for result in results)
+    draft.statistics["unaligned_pairs"] = len(too_long)
+
+
+def _link_block(
+    block: Block, aligner: LineAligner, linking: Linking, most_cells: int, folder: str
+) -> _Linked:
+    sources, targets = block.sides
+    candidates, _, too_long = aligner.align(sources, targets, linking.threshold, most_cells)
+    write_candidates(folder, block.index, candidates)
+    links = symmetrize(candidates, linking.symmetrization)
+    url = part_url(files.join(folder, "links"), block.index)
+    part = write_part(url, join_lines(format_links(links)))
+    return _Linked(part, len(links.data), (too_long + block.first_line).tolist())

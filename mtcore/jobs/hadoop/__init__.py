@@ -1,0 +1,1 @@
+"""Hadoop's spellings, properties and file formats."""

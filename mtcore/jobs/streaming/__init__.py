@@ -1,0 +1,1 @@
+"""Jobs whose mappers and reducers are commands."""

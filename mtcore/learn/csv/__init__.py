@@ -1,0 +1,1 @@
+"""CSV files as matrices of numbers."""

@@ -1,0 +1,1 @@
+"""Estimating a language model from text or counts."""

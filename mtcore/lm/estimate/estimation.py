@@ -1,0 +1,188 @@
+"""From runs of counted windows to a stored model: one shuffle, and two passes over each range.
+
+The first pass surveys what a range cannot know alone: the counts of counts, the unigrams and the
+contexts that straddle a boundary. The second smooths the range and writes its tablet.
+"""
+
+import functools
+import logging
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.lm.estimate import entropy, smoothing
+from mtcore.lm.estimate.smoothing import Smoothing
+from mtcore.lm.estimate.straddling import (
+    Edges,
+    Survey,
+    add_surveys,
+    complete,
+    survey_range,
+    tally_range,
+)
+from mtcore.lm.estimate.tally import HISTOGRAM_BINS, tally_bytes
+from mtcore.lm.mix.assembly import Joined, assemble, sorted_run
+from mtcore.lm.mix.mixture import ABSENT
+from mtcore.lm.settings import LmSettings
+from mtcore.lm.store.entries import tree_rows
+from mtcore.lm.store.packing import Packing, context_keys, packing_for
+from mtcore.lm.store.tree import END, Tree, join_trees
+from mtcore.lm.store.words import Words
+from mtcore.lm.store.writing import Destination, Written, finish_model, write_range
+from mtcore.mapreduce.bags import Bag
+from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
+from mtcore.mapreduce.spill import Spill, spill
+from storage.artifacts.artifact import Draft
+from storage.columns import Rows, take
+from storage.fs import files
+
+log = logging.getLogger("mtflows")
+
+
+class _Plan(NamedTuple):
+    packing: Packing
+    words: int
+    with_raw: bool
+    boundaries: np.ndarray
+
+    def edges(self, index: int) -> Edges:
+        return Edges.of(self.packing, self.boundaries, index)
+
+
+class _Surveyed(NamedTuple):
+    """`ranges` have the merged rows, which cost less to read back than to merge again."""
+
+    survey: Survey
+    ranges: list[tuple[int, Spill]]
+
+
+def estimate(
+    engine: Engine, draft: Draft, runs: Bag, words: Words, counts: np.ndarray, settings: LmSettings
+) -> None:
+    """`counts` says how often each word is predicted, and never rises after the markers."""
+    least = settings.thresholds[0]
+    kept = END + 1 + int(np.count_nonzero(counts[END + 1 :] > least)) if least else words.size
+    destination = Destination.of(draft, settings.order, kept)
+    if settings.order == 1:
+        estimator = _estimator(draft, np.zeros((1, HISTOGRAM_BINS)), counts, counts, kept, settings)
+        written = [write_range(smoothing.unigram_tree(estimator), 0, destination)]
+    else:
+        folder = engine.scratch()
+        plan, (survey, ranges) = _survey(engine, runs, words.size, settings, folder)
+        estimator = _estimator(draft, survey.histogram, survey.unigrams, counts, kept, settings)
+        shared = engine.share((plan, survey.rows, estimator))
+        parts = engine.bag(sorted(ranges, key=lambda each: each[0]))
+        if settings.prune_entropy:
+            marked = parts.map(_mark_range, shared, settings.prune_entropy, int(counts.sum()))
+            written = assemble(engine, marked, plan.packing, words.size, _pruned, destination)
+        else:
+            written = engine.gather(parts.map(_write_range, shared, destination), "Smoothing")
+        files.remove(folder)
+    if kept < words.size:
+        words = Words.of(take(words.by_id, np.arange(kept)))
+    finish_model(draft, written, words)
+    draft.statistics |= {"sentences": int(counts[END]), "words": int(counts.sum() - counts[END])}
+
+
+def _survey(
+    engine: Engine, runs: Bag, words: int, settings: LmSettings, folder: str
+) -> tuple[_Plan, _Surveyed]:
+    packing = packing_for(settings.order, words)
+    row_bytes = 8 * packing.width + 8
+    reducer_bytes = row_bytes + tally_bytes(settings.order)
+    if settings.prune_entropy:
+        reducer_bytes += 2 * settings.order * (3 * row_bytes + 32)
+    shuffled = shuffle(
+        engine,
+        runs,
+        combine=add_counts,
+        group=functools.partial(context_keys, packing),
+        expansion=reducer_bytes / (row_bytes + 16),
+        label="Counting n-grams",
+    )
+    pruning = bool(settings.prune_entropy) or any(settings.thresholds)
+    plan = _Plan(packing, words, pruning or settings.smoothing != "kneser-ney", shuffled.boundaries)
+    surveys = shuffled.ranges.map(_survey_range, engine.share(plan), folder)
+    survey, ranges = engine.fold(surveys, _add_surveyed, "Adjusting counts")
+    shuffled.release()
+    return plan, _Surveyed(complete(survey, packing), ranges)
+
+
+def _survey_range(part: Range, plan: _Plan, folder: str) -> _Surveyed:
+    survey = survey_range(part.rows, plan.edges(part.index), *plan[:3])
+    return _Surveyed(survey, [(part.index, spill(files.join(folder, str(part.index)), part.rows))])
+
+
+def _add_surveyed(first: _Surveyed, second: _Surveyed) -> _Surveyed:
+    return _Surveyed(add_surveys(first.survey, second.survey), first.ranges + second.ranges)
+
+
+def _estimator(
+    draft: Draft,
+    histogram: np.ndarray,
+    adjusted: np.ndarray,
+    counts: np.ndarray,
+    kept: int,
+    settings: LmSettings,
+) -> Smoothing:
+    """`adjusted` and `counts` are the unigrams'. `histogram` lacks their row."""
+    thresholds = np.array(settings.thresholds, np.int64)
+    discounts = np.zeros((settings.order, 4))
+    if settings.smoothing != "kneser-ney":
+        unigrams = smoothing.stupid_unigrams(counts, settings.order, kept)
+        return Smoothing(False, discounts, thresholds, unigrams)
+    lowest = np.bincount(np.minimum(adjusted, HISTOGRAM_BINS - 1), minlength=HISTOGRAM_BINS)
+    fixed = []
+    for depth, row in enumerate([lowest, *histogram[1:]]):
+        estimated = smoothing.estimate_discounts(row)
+        discounts[depth, 1:] = estimated or smoothing.FALLBACK_DISCOUNTS
+        if estimated is None and row[1:].any():
+            fixed.append(depth + 1)
+    if fixed and not settings.of_classes:
+        log.warning(
+            "The text is too small or too repetitive to estimate Kneser-Ney's discounts at order "
+            "%s, so the model uses the fixed discounts 0.5, 1 and 1.5 there.",
+            ", ".join(map(str, fixed)),
+        )
+    draft.statistics |= {"discounts": discounts[:, 1:].round(6).tolist(), "fixed_discounts": fixed}
+    unigrams = smoothing.kneser_ney_unigrams(adjusted, discounts[0], kept)
+    return Smoothing(True, discounts, thresholds, unigrams)
+
+
+_Shared = tuple[_Plan, Rows, Smoothing]
+
+
+def _smooth_range(part: tuple[int, Spill], shared: _Shared, whole: bool) -> tuple[Tree, np.ndarray]:
+    """With `whole`, the tree also has the content of the contexts that start in earlier ranges."""
+    (index, file), (plan, straddling, estimator) = part, shared
+    rows = {name: file.column(name) for name in file.places}
+    edges = plan.edges(index)
+    tally = tally_range(rows, straddling, edges, *plan[:3])
+    del rows
+    tree, occurrences = smoothing.smooth(tally, estimator, 1 if whole else 1 + len(edges.left))
+    del tally
+    if whole or index == 0:
+        below_root = Tree._make([*(column[1:] for column in tree[:4]), *tree[4:]])
+        tree = join_trees([smoothing.unigram_tree(estimator), below_root])
+    return tree, occurrences
+
+
+def _write_range(part: tuple[int, Spill], shared: _Shared, destination: Destination) -> Written:
+    return write_range(_smooth_range(part, shared, whole=False)[0], part[0], destination)
+
+
+def _mark_range(part: tuple[int, Spill], shared: _Shared, threshold: float, tokens: int) -> Rows:
+    """Every n-gram's probability, and 1 beside it if it, or one that needs it, is to be kept."""
+    packing, words = shared[0][:2]
+    tree, occurrences = _smooth_range(part, shared, whole=True)
+    kept = entropy.worth_keeping(tree, occurrences / tokens, threshold, packing.order, words)
+    keys = tree_rows(tree, packing)[0][: len(kept)]
+    prefixes = entropy.prefix_keys(tree, kept, packing)
+    values = np.full((len(keys) + len(prefixes), 2), (ABSENT, 1), np.float32)
+    values[: len(keys), 0], values[: len(keys), 1] = tree.probabilities, kept
+    return sorted_run(np.concatenate([keys, prefixes]), values)
+
+
+def _pruned(joined: Joined) -> Tree:
+    return joined.normalized(joined.values[:, 0], joined.values[:, 1] > 0)

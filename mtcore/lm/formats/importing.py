@@ -1,0 +1,171 @@
+"""Reads an ARPA file into a stored model."""
+
+import logging
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mtcore.corpus.lines import expand_inputs, open_input
+from mtcore.corpus.text import Text, TextBlock, scan
+from mtcore.corpus.vocabulary import split_tokens
+from mtcore.lm.formats.arpa_lines import ENTRY, classify_lines, take_weights
+from mtcore.lm.formats.arpa_sections import Section, find_sections, outline
+from mtcore.lm.mix.assembly import Joined, assemble, sorted_run
+from mtcore.lm.mix.mixture import ABSENT
+from mtcore.lm.store.entries import rows_tree
+from mtcore.lm.store.model import KIND, VERSION
+from mtcore.lm.store.packing import Packing, pack_ngrams, packing_for
+from mtcore.lm.store.tree import BEGIN, END, LOG_ZERO, NO_WORD, UNKNOWN, Tree
+from mtcore.lm.store.words import MARKERS, Words
+from mtcore.lm.store.writing import Destination, finish_model
+from mtcore.mapreduce.engine import Engine
+from storage.artifacts.artifact import Artifact, Draft
+from storage.columns import Ragged, Rows, concatenate, take
+from storage.errors import InputError
+
+MISSING_LOG10 = -100.0  # what KenLM gives <unk> when a file lacks it
+_LARGEST_WEIGHT = 1000.0
+_MOST_BLOCK_BYTES = 16 << 20
+_MEMORY_PER_BYTE = 48
+KENLM_BINARY = b"mmap lm http://kheafield.com/code"
+_OTHER_FORMATS = {
+    KENLM_BINARY: "KenLM's binary format",
+    b"SRILM_BINARY_NGRAM": "SRILM's binary format",
+    b"blmt": "IRSTLM's binary format",
+    b"Qblmt": "IRSTLM's binary format",
+    b"iARPA": "IRSTLM's intermediate format",
+    b"qARPA": "IRSTLM's quantized format",
+}
+
+log = logging.getLogger("mtflows")
+
+
+class _Entries(NamedTuple):
+    rows: np.ndarray  # each entry's line in its block
+    words: Ragged  # `order` for each entry
+    weights: np.ndarray  # float32 (entries, 2): probability and backoff
+
+
+def import_arpa(engine: Engine, url: str, out: str, encoding: str = "utf-8") -> Artifact:
+    def build(draft: Draft) -> None:
+        size = min(engine.task_bytes // _MEMORY_PER_BYTE, _MOST_BLOCK_BYTES)
+        outlines = engine.gather(engine.bag(text.blocks(size)).map(outline), "Finding sections")
+        sections = find_sections(text, url, outlines)
+        words, missing = _read_words(list(_blocks(text, sections[0], size)))
+        packing = packing_for(len(sections), words.stored.size)
+        pieces = [
+            (order, block)
+            for order, section in enumerate(sections, 1)
+            for block in _blocks(text, section, size)
+        ]
+        runs = engine.bag(pieces).map(_read_run, engine.share(words), missing, packing)
+        destination = Destination.of(draft, packing.order, words.stored.size)
+        written = assemble(engine, runs, packing, words.stored.size, _to_tree, destination)
+        finish_model(draft, written, words.stored)
+
+    _refuse_other_formats(url)
+    with engine.output(out):
+        text = scan(engine, [url], encoding)
+        return engine.stage(
+            "import",
+            out,
+            kind=KIND,
+            version=VERSION,
+            parameters={"imported": "arpa"},
+            inputs=[text.fingerprint],
+            build=build,
+        )
+
+
+def _refuse_other_formats(url: str) -> None:
+    for name in expand_inputs([url])[:1]:
+        with open_input(name) as file:
+            start = file.read(64).lstrip()
+        for magic, form in _OTHER_FORMATS.items():
+            if start.startswith(magic):
+                raise InputError(f"{url} is in {form}. Give the model as a plain ARPA file.")
+
+
+def _blocks(text: Text, section: Section, size: int) -> Iterator[TextBlock]:
+    cuts = np.unique(np.clip(text.cuts(size), *section)).tolist()
+    return map(text.block, cuts, cuts[1:])
+
+
+def _read_entries(block: TextBlock, order: int) -> _Entries:
+    lines = block.read()
+    rows = np.flatnonzero(classify_lines(*lines) == ENTRY)
+    lines = take(lines, rows)
+    weights = take_weights(*lines, order)
+    bad = np.isnan(weights).any(axis=1) | (weights == np.inf).any(axis=1)
+    if bad.any():
+        raise InputError(
+            f"{block.locate(int(rows[bad.argmax()]))} should hold a log10 probability, "
+            f"{order} word{'s' * (order > 1)} and perhaps a backoff weight. "
+            "Correct the line, or get a whole copy of the file."
+        )
+    weights[weights == -np.inf] = LOG_ZERO
+    weights = weights.clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+    return _Entries(rows, split_tokens(lines).words, weights)
+
+
+class _FileWords(NamedTuple):
+    """`spelled` differs from `stored` where the file writes the unknown word as <UNK>."""
+
+    stored: Words
+    spelled: Words
+
+
+def _read_words(blocks: list[TextBlock]) -> tuple[_FileWords, list[int]]:
+    """The words of the unigram section, and the markers that it lacks."""
+    listed = concatenate([_read_entries(block, 1).words for block in blocks])
+    stored = spelled = Words.of(listed)
+    ids = stored.find(listed)
+    upper = int(stored.find(Ragged.of_strings(["<UNK>"]))[0])
+    if upper != UNKNOWN and UNKNOWN not in ids:
+        stored = Words.of(take(listed, ids != upper))
+        renumbered = stored.find(spelled.vocabulary.words)
+        spelled = Words(spelled.vocabulary, np.append(renumbered, np.int32(UNKNOWN)))
+        ids = spelled.find(listed)
+    missing = [marker for marker in (UNKNOWN, BEGIN, END) if marker not in ids]
+    for marker in missing:
+        name = MARKERS.to_strings()[marker]
+        log.warning("%s has no %s, so that gets log10 p = %g.", blocks[0].url, name, MISSING_LOG10)
+    return _FileWords(stored, spelled), missing
+
+
+def _read_run(
+    piece: tuple[int, TextBlock], words: _FileWords, missing: list[int], packing: Packing
+) -> Rows:
+    """Each n-gram also asks for its prefixes, which scoring relies on and some files lack."""
+    order, block = piece
+    rows, spellings, weights = _read_entries(block, order)
+    places = words.spelled.vocabulary.ids(spellings)
+    if (places < 0).any():
+        token = int(places.argmin())
+        word = spellings.row(token)[:80].tobytes().decode(errors="replace")
+        raise InputError(
+            f"{block.locate(int(rows[token // order]))} has the word {word!r}, which is not among "
+            "the unigrams. Add it there, or remove the line."
+        )
+    ngrams = words.spelled.ids[places].reshape(-1, order)
+    keys, values = [pack_ngrams(packing, ngrams)], [weights[:, 0]]
+    if order < packing.order:
+        contexts = np.pad(ngrams[weights[:, 1] != 0], ((0, 0), (0, 1)), constant_values=NO_WORD)
+        keys.append(pack_ngrams(packing, contexts))
+        values.append(weights[weights[:, 1] != 0, 1])
+    if order == 1:
+        keys.append(pack_ngrams(packing, np.array(missing, np.int32)[:, None]))
+        values.append(np.full(len(missing), MISSING_LOG10, np.float32))
+    for length in range(2, order):
+        keys.append(pack_ngrams(packing, ngrams[:, :length]))
+        values.append(np.full(len(ngrams), ABSENT, np.float32))
+    return sorted_run(np.concatenate(keys), np.concatenate(values)[:, None])
+
+
+def _to_tree(joined: Joined) -> Tree:
+    """A prefix that the file lacks gets the probability that backing off gives it."""
+    values = joined.values[:, 0]
+    if (values == ABSENT).any():
+        values = np.where(values == ABSENT, joined.mixed(np.ones(1)), values)
+    return rows_tree(joined.keys, np.ascontiguousarray(values), joined.packing)

@@ -1,0 +1,1 @@
+"""Building a language model from the n-grams of others."""

@@ -1,0 +1,129 @@
+"""A stored language model: its words, and its Tree as a table of pages."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.lm.store import restriction
+from mtcore.lm.store.automaton import Automaton, automaton_bytes, build_automaton
+from mtcore.lm.store.packing import pack, packing_for, unpack
+from mtcore.lm.store.tree import END, NO_WORD, UNKNOWN, Tree, join_trees
+from mtcore.lm.store.words import Words
+from storage.artifacts import folders
+from storage.artifacts.artifact import Artifact
+from storage.columns import Ragged, Rows
+from storage.errors import InputError
+from storage.fs import files
+from storage.tables.keys import search
+from storage.tables.tablet import TabletInfo, open_tablet
+
+KIND = "lm"
+VERSION = 1
+BATCH_PAGES = 128
+
+Batch = tuple[TabletInfo, int]  # a tablet, and the first of BATCH_PAGES rows in it
+
+
+class TooManyNgrams(Exception):
+    """Those that were asked for do not fit the memory that was given."""
+
+
+class StoredModel:
+    def __init__(self, artifact: Artifact) -> None:
+        self.artifact = artifact
+        self.ngrams: list[int] = artifact.statistics["ngrams"]
+        self.order = len(self.ngrams)
+        self.packing = packing_for(self.order, self.ngrams[0])
+        self.table = artifact.table("pages")
+
+    @staticmethod
+    def open(model: Artifact | str) -> "StoredModel":
+        if isinstance(model, Artifact):
+            return StoredModel(model)
+        if (
+            ".arpa" in model.rpartition("/")[2]
+            and files.exists(model)
+            and not folders.is_ours(model)
+        ):
+            raise InputError(f"{model} is not a model's folder. Read it in with `mtflows import`.")
+        return StoredModel(Artifact.open(model, KIND, VERSION))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StoredModel, (self.artifact,)
+
+    @functools.cached_property
+    def words(self) -> Words:
+        return Words.read(self.artifact)
+
+    @property
+    def automaton_bytes(self) -> int:
+        return automaton_bytes(self.artifact.statistics["contexts"], sum(self.ngrams))
+
+    def ids(self, words: Ragged) -> np.ndarray:
+        """The id of each row as a word within a sentence, where a marker is an unknown word."""
+        ids = self.words.find(words)
+        ids[ids <= END] = UNKNOWN
+        return ids
+
+    def translate(self, other: Vocabulary) -> np.ndarray:
+        """The model's id for each word of another vocabulary."""
+        return self.ids(other.words)
+
+    def automaton(self, groups: Ragged | None = None, memory: float = np.inf) -> Automaton:
+        """The whole model, or only the n-grams whose words all lie in one row of `groups`."""
+        trees, size = [], 0
+        for tree in map(read_batch, self.batches()) if groups is None else self._restricted(groups):
+            trees.append(tree)
+            size += automaton_bytes(len(tree.depths), len(tree.successors))
+            if size > memory:
+                raise TooManyNgrams
+        joined = join_trees(trees)
+        trees.clear()
+        return build_automaton(joined, self.ngrams[0], self.order)
+
+    def batches(self) -> list[Batch]:
+        """All pages in order, in pieces for `read_batch`."""
+        tablets = self.table.tablets()
+        return [(info, start) for info in tablets for start in range(0, info.rows, BATCH_PAGES)]
+
+    def pages_of(self, histories: np.ndarray) -> np.ndarray:
+        """The pages that would hold any suffix of these (n, order - 1), newest word first."""
+        fields = np.full((len(histories), self.order), NO_WORD, np.int32)
+        wanted = np.arange(len(self.page_keys)) == 0
+        for age in range(self.order - 1):
+            fields[:, age] = histories[:, age]
+            wanted[search(self.page_keys, pack(self.packing, fields), "right") - 1] = True
+        return np.flatnonzero(wanted)
+
+    def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
+        """Through `Table.lookup`, so from the block cache or from tablet servers."""
+        for start in range(0, len(numbers), BATCH_PAGES):
+            found = self.table.lookup(self.page_keys[numbers[start : start + BATCH_PAGES]])
+            in_order = (np.diff(found.starts) > 0).all()
+            yield tree_of((found if in_order else found.in_order()).rows)
+
+    def _restricted(self, groups: Ragged) -> Iterator[Tree]:
+        masks = restriction.word_masks(groups.data, groups.offsets, self.ngrams[0])
+        for tree in self.read_pages(restriction.wanted_pages(self._firsts, masks)):
+            yield restriction.restrict(tree, masks)
+
+    @functools.cached_property
+    def page_keys(self) -> np.ndarray:
+        """The first context of each page."""
+        return self.artifact.arrays("index")["key"]
+
+    @functools.cached_property
+    def _firsts(self) -> np.ndarray:
+        return unpack(self.packing, self.page_keys)
+
+
+def read_batch(batch: Batch) -> Tree:
+    info, start = batch
+    return tree_of(open_tablet(info).read(Tree._fields, start, start + BATCH_PAGES))
+
+
+def tree_of(pages: Rows) -> Tree:
+    return Tree(*(pages[name].data for name in Tree._fields))

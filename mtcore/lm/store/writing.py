@@ -1,0 +1,50 @@
+"""Stores a model: each range's Tree as a tablet of pages, then the index and the words."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mtcore.lm.store import paging
+from mtcore.lm.store.packing import pack, packing_for
+from mtcore.lm.store.tree import Tree
+from mtcore.lm.store.words import Words
+from storage.artifacts.artifact import Draft
+from storage.columns import Ragged
+from storage.tables.table import tablet_url, write_table
+from storage.tables.tablet import TabletInfo, write_tablet
+
+
+class Destination(NamedTuple):
+    url: str
+    order: int
+    words: int
+
+    @staticmethod
+    def of(draft: Draft, order: int, words: int) -> "Destination":
+        return Destination(draft.data("pages"), order, words)
+
+
+class Written(NamedTuple):
+    tablet: TabletInfo
+    keys: np.ndarray
+    ngrams: np.ndarray
+    contexts: int
+
+
+def write_range(tree: Tree, index: int, destination: Destination) -> Written:
+    pages = paging.cut_pages(tree, destination.order, paging.PAGE_ENTRIES)
+    offsets = [pages.context_offsets] * 4 + [pages.ngram_offsets] * 2
+    rows: dict[str, Any] = {
+        "key": pack(packing_for(destination.order, destination.words), pages.firsts),
+        **dict(zip(Tree._fields, map(Ragged, pages.tree, offsets), strict=True)),
+    }
+    tablet = write_tablet(tablet_url(destination.url, index), rows)
+    return Written(tablet, rows["key"], pages.ngrams, len(pages.tree.depths))
+
+
+def finish_model(draft: Draft, written: list[Written], words: Words) -> None:
+    write_table(draft.data("pages"), [each.tablet for each in written])
+    draft.write_arrays("index", {"key": np.concatenate([each.keys for each in written])})
+    words.write(draft)
+    draft.statistics["ngrams"] = np.sum([each.ngrams for each in written], axis=0).tolist()
+    draft.statistics["contexts"] = sum(each.contexts for each in written)

@@ -1,0 +1,49 @@
+"""Choose between local and served tables for a stage's map tasks."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal, TypeVar
+
+from mtcore.mapreduce.engine import Engine
+from storage.serving.session import Session, tablet_servers
+from storage.tables.table import Table
+
+Mode = Literal["auto", "local", "served"]
+Result = TypeVar("Result")
+
+
+class Serving:
+    """How a stage's tasks reach its tables."""
+
+    def __init__(self, session: Session | None) -> None:
+        self._session = session
+
+    @property
+    def served(self) -> bool:
+        return self._session is not None
+
+    def wrap(self, function: Callable[..., Result]) -> Callable[..., Result]:
+        """`function` as a task whose lookups go to the tablet servers, if there are any."""
+        return self._session.wrap(function) if self._session else function
+
+    def statistics(self) -> dict[str, Any]:
+        if self._session is None:
+            return {"tables": "local", "remote_lookups": 0}
+        return {"tables": "served", **self._session.counts()}
+
+
+@contextlib.contextmanager
+def serve_tables(engine: Engine, tables: Sequence[Table], mode: Mode = "auto") -> Iterator[Serving]:
+    """Enter before the engine's first task.
+
+    "auto" serves tables that one task could not hold. Threads of one process gain nothing by it.
+    """
+    size = sum(table.memory_bytes for table in tables)
+    if mode == "local" or (mode == "auto" and (engine.in_process or size <= engine.task_bytes)):
+        yield Serving(None)
+        return
+    engine.use_processes()
+    logging.getLogger("mtflows").info("Serving %.0f MB of tables from the workers.", size / 1e6)
+    with tablet_servers(engine.client, 2 * engine.task_bytes) as session:
+        yield Serving(session)

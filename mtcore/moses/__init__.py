@@ -1,1 +1,0 @@
-"""Systems read from and written for Moses."""

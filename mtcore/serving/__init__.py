@@ -1,1 +1,0 @@
-"""Map tasks on served tables."""

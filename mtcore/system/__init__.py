@@ -1,0 +1,1 @@
+"""A translation system: its artifact, training, translator and versions."""

@@ -1,0 +1,95 @@
+"""Translate a text as a map over its blocks. Block b writes part b, which keeps the order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mtcore.corpus.encoded import Block, blocks
+from mtcore.corpus.text import Text
+from mtcore.decode.language_models import Room
+from mtcore.mapreduce.bags import Bag
+from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.serving import Mode, serve_tables
+from mtcore.system.artifact import System
+from mtcore.system.formats import nbest_line, translation_line
+from mtcore.system.translator import Translator
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.stream import StreamPart, part_url, write_part
+
+KIND = "translations"
+VERSION = 1
+
+# What a source word costs a task: its phrase pairs and n-grams, and each line written for it.
+BYTES_PER_WORD = 16_000
+BYTES_PER_CANDIDATE_WORD = 200
+MOST_BLOCK_WORDS, LEAST_BLOCK_WORDS = 16_000, 1000
+
+
+@dataclass(frozen=True)
+class DecodeSettings:
+    nbest: int = 0  # 0 writes one plain line for each line
+    distinct: bool = True
+    links: bool = False
+    tables: Mode = "auto"
+
+
+def blocks_to_decode(engine: Engine, sides: Sequence[Text], candidates: int) -> Bag:
+    per_word = BYTES_PER_WORD + BYTES_PER_CANDIDATE_WORD * candidates
+    most = max(min(_share(engine) // per_word, MOST_BLOCK_WORDS), 1)
+    return blocks(engine, sides, most, LEAST_BLOCK_WORDS)
+
+
+def room_for(engine: Engine, served: bool) -> Room:
+    return Room(_share(engine), whole=not served)
+
+
+def _share(engine: Engine) -> int:
+    """For a block's phrases, and as much for its n-grams. Threads have no limit to keep."""
+    return engine.task_bytes // (1 if engine.in_process else 2)
+
+
+def decode_text(
+    engine: Engine,
+    system: Artifact,
+    text: Text,
+    out: str,
+    settings: DecodeSettings = DecodeSettings(),
+    prepared: bool = False,
+) -> Artifact:
+    """A stream of translations in the order of `text`, or of n-best lists in Moses's format."""
+
+    def build(draft: Draft) -> None:
+        tables = System(system).tables()
+        with serve_tables(engine, tables, settings.tables) as serving:
+            room = room_for(engine, serving.served)
+            translator = engine.share(Translator(system, room, prepared))
+            written = blocks_to_decode(engine, [text], settings.nbest).map(
+                serving.wrap(_translate_block), translator, text, settings, draft.data()
+            )
+            draft.text = engine.gather(written, "Translating")
+            draft.statistics |= {"lines": text.lines, **serving.statistics()}
+
+    return engine.stage(
+        "decode",
+        out,
+        kind=KIND,
+        version=VERSION,
+        parameters={**vars(settings), "prepared": prepared},
+        inputs=[system.fingerprint, text.fingerprint],
+        build=build,
+    )
+
+
+def _translate_block(
+    block: Block, translator: Translator, text: Text, settings: DecodeSettings, folder: str
+) -> StreamPart:
+    def locate(row: int) -> str:
+        return text.locate(block.first_line + row)
+
+    sources = block.sides[0].to_strings()
+    if settings.nbest:
+        lists = translator.nbest(sources, settings.nbest, settings.distinct, settings.links, locate)
+        numbered = enumerate(lists, block.first_line)
+        lines = [nbest_line(sentence, each) for sentence, found in numbered for each in found]
+    else:
+        lines = list(map(translation_line, translator.best(sources, settings.links, locate)))
+    return write_part(part_url(folder, block.index), "".join(f"{x}\n" for x in lines).encode())

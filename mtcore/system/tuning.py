@@ -1,0 +1,205 @@
+"""Tune weights: decode the dev set, merge the n-best lists, optimize, and repeat."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mtcore.corpus.encoded import Block
+from mtcore.corpus.text import Text
+from mtcore.corpus.vocabulary import split_tokens
+from mtcore.decode.decoder import check_lengths
+from mtcore.decode.fetching import Batch
+from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.serving import Serving, serve_tables
+from mtcore.system import artifact as systems
+from mtcore.system.artifact import System
+from mtcore.system.decoding import blocks_to_decode, room_for
+from mtcore.system.translator import Translator
+from mtcore.tune.bleu import Groups, bleu, candidate_statistics
+from mtcore.tune.mira import optimize
+from mtcore.tune.pool import candidate_rows, merge, pool_of
+from storage.artifacts.artifact import Artifact, Draft
+from storage.columns import Rows, concatenate, take
+from storage.errors import InputError
+from storage.fs import files
+
+ITERATION_KIND = "tuning-iteration"
+MOST_LINES = 20_000
+LEAST_GAIN = 0.05  # BLEU points that count as progress
+_CHECK_BYTES = 1 << 20
+_KEPT_BLOCKS = 4  # for each worker
+
+_log = logging.getLogger("mtflows")
+
+
+@dataclass(frozen=True)
+class TuneSettings:
+    seed: int = 1
+    nbest: int = 100
+    iterations: int = 10  # decodes of the dev set, at most
+    patience: int = 2  # iterations without progress before tuning stops
+
+
+class DevBatch(NamedTuple):
+    first_line: int
+    batch: Batch
+    references: Groups
+
+
+def tune_system(
+    engine: Engine,
+    system: Artifact,
+    source: Text,
+    references: Sequence[Text],
+    out: str,
+    settings: TuneSettings = TuneSettings(),
+    prepared: bool = False,
+) -> Artifact:
+    """`system` with the weights of the iteration whose dev BLEU was highest."""
+    check_dev_set(source, references)
+    inputs = [system.fingerprint, *(text.fingerprint for text in (source, *references))]
+    parameters = {**dataclasses.asdict(settings), "prepared": prepared}
+
+    def build(draft: Draft) -> None:
+        start = System(system)
+        with serve_tables(engine, start.tables(), "auto") as serving:
+            translator = Translator(system, room_for(engine, serving.served), prepared)
+            tuner = _Tuner(engine, translator, serving, [source, *references], settings)
+            scores: list[float] = []
+            while len(scores) < settings.iterations and not _stalled(scores, settings.patience):
+                number = len(scores) + 1
+                iteration = engine.stage(
+                    f"tune-{number}",
+                    files.join(out, f"iteration-{number}"),
+                    kind=ITERATION_KIND,
+                    version=1,
+                    parameters=parameters | {"iteration": number},
+                    inputs=inputs,
+                    build=tuner.iterate,
+                )
+                tuner.done.append(iteration)
+                scores.append(iteration.statistics["bleu"])
+                _log.info("Tuning iteration %d: dev BLEU %.2f", number, scores[-1])
+        best = int(np.argmax(scores))
+        start.write(draft, _normalized(np.array(tuner.done[best].statistics["weights"])))
+        draft.statistics["tuning"] = {"dev_bleu": scores, "best": best, "bleu": scores[best]}
+
+    return engine.stage(
+        "tune",
+        out,
+        kind=systems.KIND,
+        version=systems.VERSION,
+        parameters=parameters,
+        inputs=inputs,
+        build=build,
+    )
+
+
+def check_dev_set(source: Text, references: Sequence[Text]) -> None:
+    """Refuse what tuning would, so that a caller can do so before it trains."""
+    for reference in references:
+        if reference.lines != source.lines:
+            raise InputError(
+                f"{_name(source)} has {source.lines:,} lines but {_name(reference)} has "
+                f"{reference.lines:,}. A dev set's sides must match line for line."
+            )
+    if source.lines > MOST_LINES:
+        raise InputError(
+            f"{_name(source)} has {source.lines:,} lines, and a dev set may have {MOST_LINES:,}. "
+            "Keep 1,000 to 3,000 for tuning, and train on the rest."
+        )
+    for block in source.blocks(_CHECK_BYTES):
+        check_lengths(split_tokens(block.read()), block.locate)
+
+
+def _name(text: Text) -> str:
+    return ", ".join(dict.fromkeys(split.name for split in text.splits))
+
+
+def _stalled(scores: list[float], patience: int) -> bool:
+    """The starting weights are no mark to beat: the first lists are too few to improve on them."""
+    earlier, recent = scores[1:-patience], scores[-patience:]
+    return bool(earlier) and max(recent) < max(earlier) + LEAST_GAIN
+
+
+def _normalized(weights: np.ndarray) -> np.ndarray:
+    """As Moses does it: all but the unknown-word penalty, which is not tuned, sum to 1 in size."""
+    return np.append(weights[:-1] / (np.abs(weights[:-1]).sum() or 1.0), weights[-1])
+
+
+class _Tuner:
+    """What iterations share. A resumed run reads the lists of those that are `done`."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        translator: Translator,
+        serving: Serving,
+        sides: list[Text],
+        settings: TuneSettings,
+    ) -> None:
+        self.done: list[Artifact] = []
+        self._engine, self._serving, self._settings = engine, serving, settings
+        self._start, self._source = translator.system.weights, sides[0]
+        self._translator = engine.share(translator)
+        self._blocks = blocks_to_decode(engine, sides, settings.nbest)
+        self._merged: list[Rows] = []  # the candidates of the first `_count` iterations
+        self._count = 0
+
+    @functools.cached_property
+    def _fetched(self) -> Any:
+        fetching = self._blocks.map(_fetch, self._translator, self._source)
+        return self._engine.persist(fetching, "Fetching the dev set's entries")
+
+    def _decoded(self, weights: np.ndarray) -> Any:
+        """Entries are fetched once, unless served tables or a long dev set make them too many."""
+        search = self._translator, _normalized(weights).tolist(), self._settings.nbest
+        if self._serving.served or self._blocks.count > _KEPT_BLOCKS * self._engine.slots:
+            return self._blocks.map(self._serving.wrap(_fetch_and_decode), self._source, *search)
+        return self._fetched.map(_decode, *search)
+
+    def iterate(self, draft: Draft) -> None:
+        number, weights = len(self.done), self._start
+        if self.done:
+            for iteration in self.done[self._count :]:
+                self._merged = [merge([*self._merged, iteration.arrays("candidates")])]
+            self._count, pool = number, pool_of(self._merged[0])
+            random = np.random.default_rng([self._settings.seed, number])
+            weights = optimize(pool, np.array(self.done[-1].statistics["weights"]), random)
+        decoded = self._decoded(weights)
+        lists, totals = zip(*self._engine.gather(decoded, f"Tuning {number + 1}"), strict=True)
+        draft.write_arrays("candidates", concatenate(lists))
+        draft.statistics = {"weights": weights.tolist(), "bleu": 100 * bleu(np.sum(totals, axis=0))}
+
+
+def _fetch(block: Block, translator: Translator, source: Text) -> DevBatch:
+    lines, *sides = (side.to_strings() for side in block.sides)
+    batch = translator.decoder.fetch(
+        translator.tokenize(lines), lambda row: source.locate(block.first_line + row)
+    )
+    by_sentence = [line for own in zip(*sides, strict=True) for line in own]
+    references = batch.vocabulary.encode(translator.tokenize(by_sentence, target=True))
+    starts = np.arange(len(lines) + 1) * len(sides)
+    return DevBatch(block.first_line, batch, Groups(*references, starts))
+
+
+def _fetch_and_decode(
+    block: Block, source: Text, translator: Translator, weights: list[float], count: int
+) -> tuple[Rows, np.ndarray]:
+    return _decode(_fetch(block, translator, source), translator, weights, count)
+
+
+def _decode(
+    dev: DevBatch, translator: Translator, weights: list[float], count: int
+) -> tuple[Rows, np.ndarray]:
+    """The batch's candidates, and the BLEU statistics of each sentence's best."""
+    found = translator.decoder.candidates(dev.batch, count, np.array(weights))
+    statistics = candidate_statistics(Groups(*found.words, found.offsets), dev.references)
+    sentences = np.repeat(np.arange(len(found.offsets) - 1), np.diff(found.offsets))
+    rows = candidate_rows(dev.first_line + sentences, found.features, statistics)
+    return rows, take(statistics, found.offsets[:-1]).sum(axis=0)

@@ -1,0 +1,1 @@
+"""Segments, and the reversible steps between raw text and tokens."""

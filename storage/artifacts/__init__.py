@@ -1,0 +1,1 @@
+"""Results as folders: manifests, locks, streams and versions."""

@@ -1,0 +1,88 @@
+"""One writer for a folder, on storage that has no compare-and-swap.
+
+Each contender writes a lock file of its own and then lists the others. Of two that overlap, at
+least one sees the other and backs off.
+"""
+
+import contextlib
+import json
+import os
+import random
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+
+import psutil
+
+from storage.errors import MtflowsError
+from storage.fs import files
+
+PREFIX = ".mtflows-lock-"
+HEARTBEAT_SECONDS = 15
+# A holder on another host counts as dead when it has been silent for this long.
+STALE_SECONDS = 120
+_ATTEMPTS = 4
+
+
+@contextlib.contextmanager
+def locked(folder: str) -> Iterator[None]:
+    mine = files.join(folder, PREFIX + uuid.uuid4().hex)
+    released = threading.Event()
+    heart = threading.Thread(target=_beat, args=(mine, released), daemon=True)
+    heart.start()
+    try:
+        _acquire(folder, mine)
+        yield
+    finally:
+        released.set()
+        heart.join()
+        with contextlib.suppress(MtflowsError):
+            files.remove(mine)
+
+
+def _acquire(folder: str, mine: str) -> None:
+    for _ in range(_ATTEMPTS):
+        _sign(mine)
+        locks = [files.join(folder, name) for name in files.children(folder) if PREFIX in name]
+        holders = [holder for url in locks if url != mine and (holder := _live_holder(url))]
+        if not holders:
+            return
+        files.remove(mine)
+        time.sleep(random.uniform(0.02, 0.2))
+    raise MtflowsError(
+        f"{folder} is being written by {holders[0]}. Wait for it to end, or write elsewhere."
+    )
+
+
+def _sign(url: str) -> None:
+    holder = {
+        "host": socket.gethostname(),
+        "pid": os.getpid(),
+        "started": psutil.Process().create_time(),
+        "seen": time.time(),
+    }
+    files.write_bytes(url, json.dumps(holder).encode())
+
+
+def _beat(url: str, released: threading.Event) -> None:
+    while not released.wait(HEARTBEAT_SECONDS):
+        with contextlib.suppress(MtflowsError):
+            _sign(url)
+
+
+def _live_holder(url: str) -> str | None:
+    """Who holds this lock. The lock of a dead holder is removed."""
+    with contextlib.suppress(FileNotFoundError, ValueError, KeyError, psutil.NoSuchProcess):
+        holder = json.loads(files.read_bytes(url))
+        if holder["host"] == socket.gethostname():
+            process = psutil.Process(holder["pid"])
+            same = abs(process.create_time() - holder["started"]) < 2
+            alive = same and process.status() != psutil.STATUS_ZOMBIE
+        else:
+            alive = time.time() - holder["seen"] < STALE_SECONDS
+        if alive:
+            return f"process {holder['pid']} on {holder['host']}"
+    files.remove(url)
+    return None

@@ -1,0 +1,1 @@
+"""Bytes at paths and URLs."""

@@ -1,0 +1,1 @@
+"""Sorted tables: tablets on Zarr, their keys, and lookups."""
