@@ -27,17 +27,26 @@ intrinsic: Callable[[Function], Function] = extending.intrinsic
 
 _ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^from ((?:mtcore|storage)[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "kernel": {},
+    "fast_kernel": {"fastmath": {"reassoc": True, "contract": True, "nsz": True}},
+    "leaf": {"_nrt": False},
+    "inline": {"inline": "always"},
+}
+_SHARED_OPTIONS = {"nogil": True, "error_model": "numpy"}
+# This file's text is in no cache's name. Raise this when a change here, other than one to the
+# options above, changes the machine code.
+_CACHE_REVISION = 1
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call, without the GIL, and cache the machine code."""
-    return _cached(numba.njit(**_OPTIONS)(function))
+    return _compiled(function, "kernel")
 
 
 def fast_kernel(function: Function) -> Function:
     """A kernel whose float sums may be reordered, so that they vectorize."""
-    return _cached(numba.njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)(function))
+    return _compiled(function, "fast_kernel")
 
 
 def leaf(function: Function) -> Function:
@@ -45,12 +54,20 @@ def leaf(function: Function) -> Function:
 
     Counting is atomic, and costs more than the work in a hot function that takes many arrays.
     """
-    return _cached(numba.njit(_nrt=False, **_OPTIONS)(function))
+    return _compiled(function, "leaf")
 
 
 def inline(function: Function) -> Function:
     """A small function that is merged into each kernel that calls it."""
-    return numba.njit(inline="always", **_OPTIONS)(function)
+    return _compiled(function, "inline")
+
+
+def _compiled(function: Any, kind: str) -> Function:
+    if numba.config.DISABLE_JIT:
+        function.py_func = function
+        return function
+    dispatcher = numba.njit(**_OPTIONS[kind], **_SHARED_OPTIONS)(function)
+    return dispatcher if kind == "inline" else _cached(dispatcher)
 
 
 class _Locator(caching.UserWideCacheLocator):
@@ -73,15 +90,29 @@ class _Cache(caching.FunctionCache):
 def _cached(dispatcher: Any) -> Any:
     dispatcher._cache = _Cache(dispatcher.py_func)
     compile_signature = dispatcher.compile
-    lock = FileLock(Path(dispatcher.stats.cache_path) / f"{dispatcher.__name__}.lock")
+    lock_path = Path(dispatcher.stats.cache_path) / f"{dispatcher.__name__}.lock"
 
     def compile_once(signature: Any) -> Any:
         # One worker process compiles, and the others wait and then load what it cached.
-        with global_compiler_lock, lock:
+        with global_compiler_lock, _file_lock(lock_path, os.getpid()):
             return compile_signature(signature)
 
     dispatcher.compile = compile_once
     return dispatcher
+
+
+@functools.cache
+def _file_lock(path: Path, process: int) -> FileLock:
+    """A lock must not be used across a fork, so each process makes its own."""
+    return FileLock(path)
+
+
+# A fork waits for another thread's compilation, which would never end in the child.
+os.register_at_fork(
+    before=global_compiler_lock.acquire,
+    after_in_parent=global_compiler_lock.release,
+    after_in_child=global_compiler_lock.release,
+)
 
 
 @functools.cache
@@ -91,7 +122,8 @@ def _source_hash(source: Path) -> str:
         new = _read(pending.pop())[1] - reached
         reached |= new
         pending += new
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    settings = numba.__version__, numba.config.BOUNDSCHECK, _OPTIONS, _SHARED_OPTIONS
+    digest = hashlib.sha256(repr((_CACHE_REVISION, settings)).encode())
     for path in sorted(reached):
         digest.update(_read(path)[0].encode())
     return f"{source.stem}-{digest.hexdigest()[:16]}"
@@ -105,7 +137,7 @@ def _read(source: Path) -> tuple[str, frozenset[Path]]:
     for package, names in _IMPORT.findall(text):
         modules += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
     paths = (_ROOT / f"{module.replace('.', '/')}.py" for module in modules)
-    return text, frozenset(path for path in paths if path.is_file())
+    return text, frozenset(path for path in paths if path.is_file()) - {Path(__file__)}
 
 
 class _CompileNotice(event.Listener):
