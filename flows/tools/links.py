@@ -37,7 +37,7 @@ def run(parameters: Parameters) -> None:
     from mtcore.align.links.symmetrize import symmetrize
     from mtcore.align.model.stored import model_of, open_alignment
     from mtcore.corpus.bitext import split_pairs
-    from mtcore.corpus.lines import answer, filter_batches
+    from mtcore.corpus.filters import answer, filter_batches
     from storage.columns import Ragged
 
     alignment = open_alignment(parameters.model)

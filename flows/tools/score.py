@@ -18,7 +18,7 @@ EXAMPLE = "mtflows score --model runs/lm < test.en"
 def run(parameters: Parameters) -> None:
     import sys
 
-    from mtcore.corpus.lines import filter_batches
+    from mtcore.corpus.filters import filter_batches
     from mtcore.kernels.decimals import format_column
     from mtcore.lm.query.scorer import SCORE_PLACES, Perplexity, Scorer
     from mtcore.lm.store.model import StoredModel

@@ -12,16 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from mtcore.corpus.lines import MAX_TOKEN_BYTES, token_too_long
 from mtcore.corpus.text import Text, TextBlock, even_cuts
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies, split_tokens
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.spill import Spill, spill
 from storage.columns import Ragged, concatenate, offsets_of
-from storage.errors import InputError
 from storage.fs import files
 
-MAX_TOKEN_BYTES = 1 << 20
 _MOST_PIECE_BYTES, _LEAST_PIECE_BYTES = 8 << 20, 1 << 18
 _MEMORY_PER_BYTE = 16
 _LEAST_BLOCK_TOKENS = 20_000
@@ -141,10 +140,7 @@ def _encode_block(block: TextBlock, scratch: str) -> _Encoded:
     distinct = _ragged(encoded.dictionary)
     if distinct.lengths.max(initial=0) > MAX_TOKEN_BYTES:
         row = np.searchsorted(offsets, words.lengths.argmax(), "right") - 1
-        raise InputError(
-            f"{block.locate(int(row))} has a token longer than the limit of "
-            f"{MAX_TOKEN_BYTES >> 20} MiB. Separate its words with spaces, or remove the line."
-        )
+        raise token_too_long(block.locate(int(row)))
     url = files.join(scratch, str(block.index))
     file = spill(url, {"ids": Ragged(ids, offsets), "words": distinct})
     vocabulary = Vocabulary.of_words(distinct, np.bincount(ids, minlength=distinct.rows))

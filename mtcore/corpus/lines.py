@@ -23,6 +23,7 @@ else:
     from backports.zstd import ZstdError
 
 MAX_LINE_BYTES = 16 << 20
+MAX_TOKEN_BYTES = 1 << 20
 READ_BYTES = 1 << 20
 LF = ord("\n")
 
@@ -151,16 +152,11 @@ def read_lines(url: str, encoding: str = "utf-8") -> Iterator[Ragged]:
         yield from map(split_lines, whole_lines(lambda: file.read(READ_BYTES), url, encoding))
 
 
-def filter_batches(encoding: str = "utf-8") -> Iterator[Ragged]:
-    """Standard input, in batches of whatever whole lines have arrived."""
-    source = sys.stdin.buffer
-    read = getattr(source, "read1", source.read)
-    return map(split_lines, whole_lines(lambda: read(READ_BYTES), "Standard input", encoding))
-
-
-def answer(rows: Ragged) -> None:
-    sys.stdout.buffer.write(join_lines(rows).data)
-    sys.stdout.buffer.flush()
+def token_too_long(place: str) -> InputError:
+    return InputError(
+        f"{place} has a token longer than the limit of {MAX_TOKEN_BYTES >> 20} MiB. "
+        "Separate its words with spaces, or remove the line."
+    )
 
 
 def split_lines(buffer: bytes | np.ndarray) -> Ragged:

@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Iterator
 
 from mtcore.align.links.gold import AlignmentScore, read_gold, read_proposed, score_links
-from mtcore.corpus.lines import expand_inputs, filter_batches, read_lines
+from mtcore.corpus.filters import filter_batches
+from mtcore.corpus.lines import expand_inputs, read_lines
 from mtcore.corpus.text import text_of_stream
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
