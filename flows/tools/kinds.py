@@ -25,6 +25,7 @@ MODULES = {
     "naive-bayes": "mtcore.learn.bayes_model",
     "kmeans": "mtcore.learn.kmeans_model",
     "regression": "mtcore.learn.regression_model",
+    "cells": "storage.cells.catalog",
     "grammar": "mtcore.parse.grammar",
 }
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from mtcore.mapreduce.waiting import check_wanted
 from storage.artifacts.manifest import newest_kind
 from storage.cells import catalog
-from storage.cells.batch import Batch, Mutations
+from storage.cells.batch import Batch, Mutations, sorted_entries
 from storage.cells.model import Cell, Cells, Family
 from storage.cells.reader import CellReader, Selection
 from storage.cells.runs import Run, finish_run, new_run_url, write_tablets
@@ -115,7 +115,7 @@ class CellDestination(NamedTuple):
     def _runs(self, mutations: Mapping[str, Mutations]) -> Iterator[WrittenRun]:
         for family, some in mutations.items():
             url, limit = new_run_url(self.url), self.families[family].max_versions
-            entries = some.entries(self.timestamp, limit, keep_deletions=False)
+            entries = sorted_entries([some.entries(self.timestamp)], limit, keep_deletions=False)
             tablets = write_tablets(url, [entries], self.tablet_bytes)
             if run := finish_run(url, tablets, 1, self.timestamp):
                 yield WrittenRun(family, run, len(some.rows))

@@ -21,6 +21,7 @@ from mtcore.mapreduce.engine import Engine
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.output import SCRATCH
 from storage.artifacts.stream import StreamPart
+from storage.cells import catalog
 from storage.cells.table import CellTable
 from storage.fs import files
 
@@ -105,13 +106,14 @@ def _run_into_table(
         _planned(engine, settings) as plan,
     ):
         writer, steps = table.writer, plan_steps(job, plan)
-        size, now = writer.snapshot.tablet_bytes, writer.next_timestamp()
+        size, now = writer.state.tablet_bytes, writer.next_timestamp()
         last = Destination(out, True, CellDestination(out, table.families, size, now))
         splits = input_splits(engine, urls, settings)
         written, counters = _run_steps(engine, plan, steps, splits, last)
         writer.adopt([(each.family, each.run) for each in written])
     records = sum(each.records for each in written)
-    return JobResult(Artifact.open(out), [], records, dict(sorted(counters.items())), len(splits))
+    artifact = Artifact.open(out, catalog.KIND, catalog.VERSION)
+    return JobResult(artifact, [], records, dict(sorted(counters.items())), len(splits))
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ least one sees the other and backs off.
 """
 
 import contextlib
+import itertools
 import json
 import os
 import random
@@ -27,29 +28,33 @@ _ATTEMPTS = 4
 
 
 @contextlib.contextmanager
-def locked(folder: str) -> Iterator[None]:
-    mine = files.join(folder, PREFIX + uuid.uuid4().hex)
+def locked(folder: str, wait: float = 0) -> Iterator[None]:
+    """Hold the folder's lock. One that another process holds is awaited for `wait` seconds."""
+    mine, process = files.join(folder, PREFIX + uuid.uuid4().hex), os.getpid()
     released = threading.Event()
     heart = threading.Thread(target=_beat, args=(mine, released), daemon=True)
     heart.start()
     try:
-        _acquire(folder, mine)
+        _acquire(folder, mine, time.monotonic() + wait)
         yield
     finally:
-        released.set()
-        heart.join()
-        with contextlib.suppress(MtflowsError):
-            files.remove(mine)
+        if os.getpid() == process:  # A forked child must not give up its parent's lock.
+            released.set()
+            heart.join()
+            with contextlib.suppress(MtflowsError):
+                files.remove(mine)
 
 
-def _acquire(folder: str, mine: str) -> None:
-    for _ in range(_ATTEMPTS):
+def _acquire(folder: str, mine: str, deadline: float) -> None:
+    for attempt in itertools.count(1):
         _sign(mine)
         locks = [files.join(folder, name) for name in files.children(folder) if PREFIX in name]
         holders = [holder for url in locks if url != mine and (holder := _live_holder(url))]
         if not holders:
             return
         files.remove(mine)
+        if attempt >= _ATTEMPTS and time.monotonic() >= deadline:
+            break
         time.sleep(random.uniform(0.02, 0.2))
     raise MtflowsError(
         f"{folder} is being written by {holders[0]}. Wait for it to end, or write elsewhere."

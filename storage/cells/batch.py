@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, compress
 from types import TracebackType
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from storage.cells.keys import join_keys, row_bound
+from storage.cells.keys import join_key, row_bound
 from storage.cells.merging import merge
 from storage.cells.model import (
     DELETED,
@@ -17,11 +19,33 @@ from storage.cells.model import (
     checked_list,
     checked_timestamp,
 )
-from storage.columns import Ragged, Rows, concatenate, take
+from storage.columns import Ragged, Rows
 from storage.errors import UsageError
 from storage.tables.lookup import Query
 
 _AT_COMMIT = -2
+
+
+class Entries(NamedTuple):
+    """One family's part of a commit, in the order of writing."""
+
+    keys: list[bytes]
+    timestamps: list[int]
+    values: list[bytes]
+
+
+def sorted_entries(written: Sequence[Entries], limit: int | None, keep_deletions: bool) -> Rows:
+    """The entries of successive commits, as a run stores them."""
+    fields: Any = zip(*written, strict=True)
+    keys, timestamps, values = (list(chain.from_iterable(field))[::-1] for field in fields)
+    # Values are copied once, when it is known which of them count and in what order.
+    places = {
+        "key": Ragged.of_bytes(keys),
+        "timestamp": np.array(timestamps, np.int64),
+        "value": np.arange(len(keys)),
+    }
+    entries = merge(places, limit, keep_deletions)
+    return entries | {"value": Ragged.of_bytes(map(values.__getitem__, entries["value"].tolist()))}
 
 
 @dataclass
@@ -41,27 +65,21 @@ class Mutations:
         self.timestamps.append(timestamp)
         self.values.append(value)
 
-    def entries(
-        self, now: int, limit: int | None, keep_deletions: bool, deleted: Sequence[Ragged] = ()
-    ) -> Rows:
-        """As they are stored. `deleted` are the keys that earlier batches put in deleted rows."""
-        count, timestamps = len(self.rows), np.array(self.timestamps, np.int64)
-        # Values are copied once, when it is known which of them count and in what order.
-        own: Rows = {
-            "key": join_keys(Ragged.of_bytes(self.rows), Ragged.of_bytes(self.columns)),
-            "timestamp": np.where(timestamps == _AT_COMMIT, now, timestamps),
-            "value": np.arange(count),
-        }
-        kept = own["value"]
-        if self.deleted_rows:
-            kept = kept[kept >= [self.deleted_rows.get(row, 0) for row in self.rows]]
-        deletions = [
-            {"key": keys, "timestamp": np.full(keys.rows, DELETED), "value": np.full(keys.rows, -1)}
-            for keys in deleted
-        ]
-        entries = merge(concatenate([take(own, kept[::-1]), *deletions]), limit, keep_deletions)
-        values = map([*self.values, b""].__getitem__, entries["value"].tolist())
-        return entries | {"value": Ragged.of_bytes(values)}
+    def entries(self, now: int, deleted: Sequence[bytes] = ()) -> Entries:
+        """`deleted` are the keys that earlier batches put in this one's deleted rows."""
+        entries = Entries(
+            list(map(join_key, self.rows, self.columns)),
+            [now if timestamp == _AT_COMMIT else timestamp for timestamp in self.timestamps],
+            self.values,
+        )
+        if not self.deleted_rows:
+            return entries
+        kept = [at >= self.deleted_rows.get(row, 0) for at, row in enumerate(self.rows)]
+        return Entries(
+            [*deleted, *compress(entries.keys, kept)],
+            [*[DELETED] * len(deleted), *compress(entries.timestamps, kept)],
+            [*[b""] * len(deleted), *compress(entries.values, kept)],
+        )
 
     def deleted_ranges(self) -> Query:
         lows = Ragged.of_bytes(map(row_bound, self.deleted_rows))

@@ -1,15 +1,16 @@
 """Which runs to merge, and the merge.
 
-A run's tier is the logarithm of its number of batches. A full tier is merged into one run of the
+A run's tier is the logarithm of its number of flushes. A full tier is merged into one run of the
 next, so an entry is rewritten at most once for each tier, and a read looks in a few runs of each.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
+from storage.cells.catalog import State
 from storage.cells.keys import AFTER_ALL, bound_of_key
 from storage.cells.runs import Run, finish_run, windows, write_tablets
-from storage.cells.snapshot import Snapshot, read_merged
+from storage.cells.snapshot import read_merged
 from storage.fs import files
 from storage.tables.table import StoredTablets, tablet_url, tablets_from
 from storage.tables.tablet import TabletInfo
@@ -32,16 +33,16 @@ def _tier(run: Run) -> int:
 
 
 def merge_runs(
-    snapshot: Snapshot, family: str, runs: Sequence[Run], url: str, thorough: bool
+    state: State, family: str, runs: Sequence[Run], url: str, thorough: bool
 ) -> Run | None:
     """Write successive runs of a family as one.
 
     A `thorough` merge rewrites every entry, into tablets of the table's size. Any other runs beside
     commits: it holds less, and keeps as they are the tablets that no other run's keys fall in.
     """
-    limit = snapshot.families[family].max_versions
-    older_remain = runs[-1] is not snapshot.runs[family][-1]
-    size = snapshot.tablet_bytes if thorough else min(snapshot.tablet_bytes, _QUICK_TABLET_BYTES)
+    limit = state.families[family].max_versions
+    older_remain = runs[-1] is not state.runs[family][-1]
+    size = state.tablet_bytes if thorough else min(state.tablet_bytes, _QUICK_TABLET_BYTES)
     tablets: list[TabletInfo] = []
 
     def rewrite(low: bytes, high: bytes) -> None:

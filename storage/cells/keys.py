@@ -27,6 +27,10 @@ def bound_of_key(key: bytes) -> bytes:
     return key.partition(_ROW_END)[0]
 
 
+def join_key(row: bytes, column: bytes) -> bytes:
+    return row.replace(b"\0", b"\0\1") + _ROW_END + column
+
+
 def join_keys(rows: Ragged, columns: Ragged) -> Ragged:
     size = 2 * len(rows.data) - np.count_nonzero(rows.data) + 2 * rows.rows + len(columns.data)
     keys = Ragged(np.empty(size, np.uint8), np.zeros(rows.rows + 1, np.int64))

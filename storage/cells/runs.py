@@ -11,6 +11,7 @@ import numpy as np
 from numcodecs import blosc
 
 from storage.cells.keys import bound_of_key
+from storage.cells.memtable import MemoryRun
 from storage.columns import Ragged, Rows, byte_size, concatenate, row_count, slice_rows
 from storage.fs import files
 from storage.fs.syncing import sync_folder
@@ -51,6 +52,9 @@ class Run:
     def between(self, low: bytes, high: bytes) -> Rows:
         return self.find(Query(Ragged.of_bytes([low]), Ragged.of_bytes([high]))).rows
 
+    def reaches(self, low: bytes, high: bytes) -> bool:
+        return any(self.tablets(low, high))
+
     def tablets(self, low: bytes, high: bytes) -> Iterator[TabletInfo]:
         if not self.tablet:
             yield from self._table.tablets_between(low, high)
@@ -67,8 +71,11 @@ class Run:
             yield from ((key, size) for key in slice_rows(firsts, start, stop).to_bytes())
 
 
+AnyRun = Run | MemoryRun
+
+
 def windows(
-    runs: Sequence[Run], low: bytes, high: bytes, size: int | None = None
+    runs: Sequence[AnyRun], low: bytes, high: bytes, size: int | None = None
 ) -> Iterator[tuple[bytes, bytes]]:
     """Cut a range into ranges of whole rows, each with about `size` bytes of these runs.
 

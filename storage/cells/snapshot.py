@@ -9,7 +9,7 @@ from storage.cells.keys import split_keys
 from storage.cells.merging import merge
 from storage.cells.model import DELETED, Cells, Family, as_objects
 from storage.cells.reader import Selection, in_row_order
-from storage.cells.runs import Run, windows
+from storage.cells.runs import AnyRun, windows
 from storage.columns import Ragged, Rows, concatenate, row_count
 from storage.tables.lookup import Query
 from storage.tables.table import TabletSource, current_source, tablets_from
@@ -22,9 +22,7 @@ class Snapshot:
     """In its reads, `memory` answers for in-memory families, unless the tablets are served."""
 
     families: dict[str, Family]
-    runs: dict[str, tuple[Run, ...]]  # of each family, the latest written first
-    clock: int  # the timestamp of the last commit
-    tablet_bytes: int
+    runs: dict[str, tuple[AnyRun, ...]]  # of each family, the latest written first
 
     def latest(self, family: str, keys: Ragged, memory: TabletSource | None) -> list[bytes | None]:
         """The value of each key's highest timestamp, or None."""
@@ -70,20 +68,20 @@ class Snapshot:
             pieces.append(selection.of_columns(cells))
         return in_row_order(pieces) if pieces else None
 
-    def keys_of_rows(self, family: str, query: Query) -> list[Ragged]:
+    def keys_of_rows(self, family: str, query: Query) -> list[bytes]:
         """The keys that any run holds in the query's ranges."""
         keys = query._replace(columns=("key",))
-        return [run.find(keys).rows["key"] for run in self.runs[family]]
+        return [key for run in self.runs[family] for key in run.find(keys).rows["key"].to_bytes()]
 
     def _source(self, family: str, memory: TabletSource | None) -> TabletSource:
         return current_source(memory if self.families[family].in_memory else None)
 
 
 def read_merged(
-    runs: Sequence[Run], low: bytes, high: bytes, max_versions: int | None, keep_deletions: bool
+    runs: Sequence[AnyRun], low: bytes, high: bytes, max_versions: int | None, keep_deletions: bool
 ) -> Rows | None:
     """The runs' entries between two bounds, as `merge` leaves them."""
-    pieces = [run.between(low, high) for run in runs if any(run.tablets(low, high))]
+    pieces = [run.between(low, high) for run in runs if run.reaches(low, high)]
     pieces = [piece for piece in pieces if row_count(piece)]
     if not pieces:
         return None

@@ -6,10 +6,11 @@ from typing import Any
 
 from storage.artifacts.folders import is_within
 from storage.cells.batch import Batch
-from storage.cells.catalog import Catalog, read_snapshot
+from storage.cells.catalog import Catalog, State, read_table
 from storage.cells.keys import AFTER_ALL, join_keys, row_bound, row_of_bound
 from storage.cells.model import Bytes, Cells, Family, checked_families
 from storage.cells.reader import CellReader, Selection
+from storage.cells.runs import Run
 from storage.cells.snapshot import Snapshot
 from storage.cells.writer import Writer
 from storage.columns import Ragged
@@ -29,11 +30,11 @@ class CellTable(CellReader):
     `refresh` or finds that the writer has compacted those runs away.
     """
 
-    def __init__(self, url: str, snapshot: Snapshot, catalog: Catalog | None = None) -> None:
+    def __init__(self, url: str, state: State) -> None:
         self.url = url
         self._memory = HeldTablets(float("inf"))
-        self._writer = Writer(catalog, snapshot, self._forget) if catalog else None
-        self._opened = None if catalog else snapshot
+        self._opened: State | None = state
+        self._writer: Writer | None = None
 
     @staticmethod
     def create(
@@ -46,35 +47,39 @@ class CellTable(CellReader):
         url, checked = files.absolute(url), checked_families(families)
         if type(tablet_bytes) is not int or tablet_bytes < 1:
             raise UsageError(f"tablet_bytes is {tablet_bytes!r}. Give a positive integer.")
-        snapshot = Snapshot(checked, dict.fromkeys(checked, ()), 0, tablet_bytes)
         _check_empty(url)
         catalog = Catalog(url)
         try:
             _check_empty(url)
-            catalog.publish(snapshot)
+            state = State(checked, dict.fromkeys(checked, ()), 0, tablet_bytes)
+            catalog.publish(state)
             sync_folder(url)
         except BaseException:
             catalog.release()
             raise
-        return CellTable(url, snapshot, catalog)
+        return CellTable(url, state)._writing(catalog, state, False)
 
     @staticmethod
-    def open(url: str | os.PathLike[str], *, write: bool = False) -> "CellTable":
-        """Any number may read. A second that asks to `write` is refused."""
+    def open(url: str | os.PathLike[str], *, write: bool = False, wait: float = 0) -> "CellTable":
+        """Any number may read. A second that asks to `write` is refused after `wait` seconds."""
         url = files.absolute(url)
-        _, snapshot = read_snapshot(url)
+        table = CellTable(url, read_table(url).state)
         if not write:
-            return CellTable(url, snapshot)
-        catalog = Catalog(url)
+            return table
+        catalog = Catalog(url, wait)
         try:
-            return CellTable(url, catalog.take_over(), catalog)
+            return table._writing(catalog, *catalog.take_over(table._state))
         except BaseException:
-            catalog.release()
+            catalog.release(in_order=False)
             raise
+
+    def _writing(self, catalog: Catalog, state: State, continuing: bool) -> "CellTable":
+        self._writer, self._opened = Writer(catalog, state, continuing, self._forget), None
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy in another process reads the table as it is now."""
-        return CellTable, (self.url, self._snapshot)
+        return CellTable, (self.url, self._state)
 
     def __enter__(self) -> "CellTable":
         return self
@@ -84,13 +89,18 @@ class CellTable(CellReader):
 
     def close(self) -> None:
         """Finish the compaction under way, and let another writer in."""
-        if self._writer:
+        if self._writer and not self._writer.inherited:
             self._writer.close()
         self._memory.drop(lambda _: True)
 
     @property
     def families(self) -> Mapping[str, Family]:
-        return self._snapshot.families
+        return self._state.families
+
+    @property
+    def last_commit(self) -> int:
+        """The timestamp of the last commit that this table has seen, or 0."""
+        return self._state.last_commit
 
     @property
     def writer(self) -> Writer:
@@ -99,7 +109,7 @@ class CellTable(CellReader):
         return self._writer
 
     def batch(self) -> Batch:
-        return Batch(self.families, self.writer.commit_mutations)
+        return Batch(self.families, self.writer.commit)
 
     def put(
         self, row: Bytes, family: str, column: Bytes, value: Bytes, timestamp: int | None = None
@@ -126,13 +136,13 @@ class CellTable(CellReader):
             batch.delete(row, family, column)
 
     def compact(self) -> None:
-        """Merge each family into one run, without deleted cells or versions past its limit."""
+        """Store each family as one run, without deleted cells or versions past its limit."""
         self.writer.compact()
 
     def refresh(self) -> None:
         """Catch up with the writer."""
-        if self._opened is not None:
-            self._opened = read_snapshot(self.url)[1]
+        if self._writer is None or self._writer.inherited:
+            self._opened = read_table(self.url, self._state).state
             live = _run_urls(self._opened)
             self._memory.drop(lambda url: not any(is_within(url, run) for run in live))
 
@@ -166,20 +176,24 @@ class CellTable(CellReader):
     def _successor(self, snapshot: Snapshot, error: CorruptionError) -> Snapshot:
         """The snapshot to go on with, if compaction explains a failed read."""
         self.refresh()
-        if _run_urls(snapshot) <= _run_urls(self._snapshot):
+        if _run_urls(snapshot) <= _run_urls(self._state):
             raise error
         return self._snapshot
 
     @property
+    def _state(self) -> State:
+        return self._opened or self.writer.state
+
+    @property
     def _snapshot(self) -> Snapshot:
-        return self._opened or self.writer.snapshot
+        return self._state.snapshot()
 
     def _forget(self, run: str) -> None:
         self._memory.drop(lambda url: is_within(url, run))
 
 
-def _run_urls(snapshot: Snapshot) -> set[str]:
-    return {run.url for runs in snapshot.runs.values() for run in runs}
+def _run_urls(table: Snapshot | State) -> set[str]:
+    return {run.url for runs in table.runs.values() for run in runs if isinstance(run, Run)}
 
 
 def _bounds(selection: Selection) -> tuple[bytes, bytes]:

@@ -31,7 +31,8 @@ class TableAndDictionary(RuleBasedStateMachine):
         super().__init__()
         self.folder = tempfile.mkdtemp()
         # Tablets of a few cells, so that commits and compactions split.
-        self.table = CellTable.create(self.folder, FAMILIES, tablet_bytes=300)
+        self.table = CellTable.create(self.folder, FAMILIES, tablet_bytes=900)
+        self.reader = CellTable.open(self.folder)
         self.cells = {}
 
     def teardown(self):
@@ -67,6 +68,15 @@ class TableAndDictionary(RuleBasedStateMachine):
     @rule()
     def compact(self):
         self.table.compact()
+
+    @rule()
+    def flush(self):
+        self.table.writer.flush()
+
+    @rule()
+    def refresh_a_reader(self):
+        self.reader.refresh()
+        assert list(self.reader.scan(versions="all")) == self.expected(None)
 
     @rule()
     def reopen(self):
