@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtcore.corpus import word_kernels
 from mtcore.corpus.lines import join_lines
 from storage.columns import Ragged, concatenate, take, take_spans
+from storage.jit import leaf
+from storage.tables.key_index import KeyIndex
 from storage.tables.keys import group_starts, sort_order
+
+_SPACE, _TAB, _CR = b" \t\r"
 
 
 class Tokens(NamedTuple):
@@ -24,9 +27,31 @@ def split_tokens(lines: Ragged) -> Tokens:
     most = (len(lines.data) + lines.rows) // 2
     words = Ragged(np.empty(len(lines.data), np.uint8), np.empty(most + 2, np.int64))
     firsts = np.empty(lines.rows + 1, np.int64)
-    word_kernels.cut_tokens(lines, words, firsts)
+    _cut_tokens(lines, words, firsts)
     offsets = words.offsets[: firsts[-1] + 1]
     return Tokens(Ragged(words.data[: offsets[-1]], offsets), firsts)
+
+
+@leaf
+def _cut_tokens(lines: Ragged, words: Ragged, firsts: np.ndarray) -> None:
+    """Fill `words`, and `firsts` with the number of each line's first. Both have room to spare."""
+    one = np.uint64(1)
+    size = count = np.uint64(0)
+    words.offsets[0] = firsts[0] = 0
+    for line in range(len(lines.offsets) - 1):
+        inside = False
+        for at in range(np.uint64(lines.offsets[line]), np.uint64(lines.offsets[line + 1])):
+            byte = lines.data[at]
+            letter = (byte != _SPACE) & (byte != _TAB) & (byte != _CR)
+            # Stores that may be overwritten cost less than a branch at each word's end.
+            words.data[size] = byte
+            words.offsets[count + one] = size
+            count += np.uint64(inside & (not letter))
+            size += np.uint64(letter)
+            inside = letter
+        words.offsets[count + one] = size
+        count += np.uint64(inside)
+        firsts[line + 1] = count
 
 
 class Vocabulary:
@@ -60,9 +85,7 @@ class Vocabulary:
 
     def ids(self, words: Ragged) -> np.ndarray:
         """The id of each word, or -1 for one that is unknown."""
-        ids = np.empty(words.rows, np.int32)
-        word_kernels.find_words(self.words, self._slots, words, ids)
-        return ids
+        return self._index.firsts(words)
 
     def encode(self, lines: Ragged) -> Ragged:
         tokens = split_tokens(lines)
@@ -75,10 +98,8 @@ class Vocabulary:
         return take_spans(spaced.data, edges[:-1], np.maximum(edges[1:] - 1, edges[:-1]))
 
     @functools.cached_property
-    def _slots(self) -> np.ndarray:
-        slots = np.zeros(2 << len(self).bit_length(), np.uint64)
-        word_kernels.fill_slots(self.words, slots)
-        return slots
+    def _index(self) -> KeyIndex:
+        return KeyIndex(self.words)
 
     @functools.cached_property
     def _spaced(self) -> Ragged:

@@ -5,10 +5,11 @@ import numpy as np
 from mtcore.corpus import encoded
 from mtcore.corpus.encoded import Block, Corpus
 from mtcore.count.counts import Counts
-from mtcore.count.layout import MAX_ORDER, Layout
 from mtcore.count.markers import mark, marker_ids, with_markers
 from mtcore.count.storing import Description, counts_stage, store_counts
+from mtcore.count.text_format import MAX_ORDER
 from mtcore.count.windows import count_prefixes, sorted_windows
+from mtcore.kernels.packing import Packing
 from mtcore.mapreduce.engine import Engine
 from storage.artifacts.artifact import Draft
 from storage.columns import Ragged, Rows
@@ -39,11 +40,13 @@ def count_ngrams(
                 (vocabulary.ids(corpus.vocabulary.words), marker_ids(vocabulary))
             )
         description = Description(vocabulary, order, sentence_markers, False, words)
-        layout = description.layout
+        packing = description.packing
         # A token gives a window, which is sorted, and at most one row of each order.
-        tokens = engine.task_bytes // (layout.row_bytes * (order + 3) * (1 + sentence_markers))
+        tokens = engine.task_bytes // (
+            8 * (packing.width + 1) * (order + 3) * (1 + sentence_markers)
+        )
         blocks = encoded.blocks(engine, [corpus], min(tokens, MOST_BLOCK_TOKENS))
-        runs = blocks.map(_count_block, layout, marking)
+        runs = blocks.map(_count_block, packing, marking)
         store_counts(engine, draft, runs, description, min_count)
 
     parameters = {"order": order, "min_count": min_count, "sentence_markers": sentence_markers}
@@ -52,10 +55,10 @@ def count_ngrams(
 
 
 def _count_block(
-    block: Block, layout: Layout, marking: tuple[np.ndarray, np.ndarray] | None
+    block: Block, packing: Packing, marking: tuple[np.ndarray, np.ndarray] | None
 ) -> Rows:
     (sentences,) = block.sides
     if marking:
         new_ids, markers = marking
         sentences = mark(Ragged(new_ids[sentences.data], sentences.offsets), markers)
-    return count_prefixes(sorted_windows(sentences, layout), layout)
+    return count_prefixes(sorted_windows(sentences, packing), packing)

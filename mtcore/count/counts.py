@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
-from mtcore.count.layout import NO_WORD, Layout, padded
+from mtcore.kernels.packing import NO_WORD, Packing
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, Rows, concatenate, take
 from storage.tables.table import Table
@@ -25,7 +25,7 @@ class Counts:
         self.sentence_markers: bool = artifact.statistics["sentence_markers"]
         # Whether n-grams of the text may be missing.
         self.pruned: bool = artifact.statistics["pruned"]
-        self.layout = Layout.of(self.order, artifact.statistics["vocabulary"])
+        self.packing = Packing.of(self.order, artifact.statistics["vocabulary"])
         self.table: Table = artifact.table("ngrams")
 
     @staticmethod
@@ -48,7 +48,7 @@ class Counts:
         possible = ids.lengths <= self.order
         possible[np.repeat(np.arange(ids.rows), ids.lengths)[ids.data == NO_WORD]] = False
         asked = take(ids, possible)
-        found = self.table.lookup(self.layout.pack(padded(asked.data, asked.lengths, self.order)))
+        found = self.table.lookup(self.packing.pack_rows(asked))
         present = found.stops > found.starts
         counts = np.zeros(ids.rows, np.int64)
         counts[np.flatnonzero(possible)[present]] = found.rows["count"][found.starts[present]]
@@ -73,9 +73,7 @@ class Counts:
         return best
 
     def ids(self, rows: Rows) -> Ragged:
-        ids = self.layout.unpack(rows["key"])
-        used = ids != NO_WORD
-        return Ragged.from_lengths(ids[used], used.sum(axis=1))
+        return self.packing.unpack_rows(rows["key"])
 
     def _items(self, rows: Rows) -> Iterator[tuple[str, int]]:
         ngrams = self.vocabulary.decode(self.ids(rows)).to_strings()

@@ -7,10 +7,10 @@ import numpy as np
 from mtcore.corpus.text import Text, TextBlock
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies, split_tokens
 from mtcore.count.counts import MARKERS, Counts
-from mtcore.count.layout import MAX_ORDER, Layout, padded
 from mtcore.count.markers import marker_ids
 from mtcore.count.storing import Description, counts_stage, store_counts
-from mtcore.count.text_format import MAX_COUNT, parse_counts
+from mtcore.count.text_format import MAX_COUNT, MAX_ORDER, parse_counts
+from mtcore.kernels.packing import Packing
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts
 from storage.artifacts.artifact import Draft
@@ -37,10 +37,10 @@ def import_counts(engine: Engine, text: Text, out: str) -> Counts:
         blocks = engine.bag(text.blocks(min(engine.task_bytes // 32, MOST_BLOCK_BYTES)))
         survey = engine.fold(blocks.map(_survey), _add_surveys, "Reading counts")
         description = _describe(survey, text)
-        layout = description.layout
-        size = min(engine.task_bytes // (4 * layout.order + 32), MOST_BLOCK_BYTES)
+        packing = description.packing
+        size = min(engine.task_bytes // (4 * packing.order + 32), MOST_BLOCK_BYTES)
         vocabulary = engine.share(description.vocabulary)
-        runs = engine.bag(text.blocks(size)).map(_sorted_rows, vocabulary, layout)
+        runs = engine.bag(text.blocks(size)).map(_sorted_rows, vocabulary, packing)
         store_counts(engine, draft, runs, description)
 
     return counts_stage(engine, "read-counts", out, {"imported": True}, [text.fingerprint], build)
@@ -85,8 +85,8 @@ def _describe(survey: Survey, text: Text) -> Description:
     return Description(vocabulary, order, marked, pruned, words)
 
 
-def _sorted_rows(block: TextBlock, vocabulary: Vocabulary, layout: Layout) -> Rows:
+def _sorted_rows(block: TextBlock, vocabulary: Vocabulary, packing: Packing) -> Rows:
     ngrams, counts = parse_counts(block.read(), block.locate)
     ids: Ragged = vocabulary.encode(ngrams)
-    keys = layout.pack(padded(ids.data, ids.lengths, layout.order))
+    keys = packing.pack_rows(ids)
     return add_counts(sort_rows({"key": keys, "count": counts}))

@@ -13,9 +13,9 @@ from mtcore.corpus.vocabulary import merge_vocabularies
 from mtcore.count.counting import count_ngrams
 from mtcore.count.counts import Counts
 from mtcore.count.importing import import_counts
-from mtcore.count.layout import NO_WORD, Layout
 from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.text_format import MAX_COUNT
+from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.mapreduce.engine import Engine
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact, Draft
@@ -31,7 +31,7 @@ class Piece(NamedTuple):
     """Rows of one source's tablet."""
 
     source: int
-    layout: Layout
+    packing: Packing
     tablet: TabletInfo
     start: int
     stop: int
@@ -105,7 +105,7 @@ def merge_counts(
         # The last entry takes NO_WORD, as an index, to itself.
         new_ids = [np.append(vocabulary.ids(s.vocabulary.words), NO_WORD) for s in sources]
         pieces = engine.bag(_pieces(sources, engine.task_bytes) or (None,))
-        runs = pieces.map(_renumbered, engine.share(new_ids), description.layout)
+        runs = pieces.map(_renumbered, engine.share(new_ids), description.packing)
         store_counts(engine, draft, runs, description, min_count)
 
     parameters = {"order": order, "min_count": min_count, "merged": len(sources)}
@@ -137,19 +137,19 @@ def shared_order(sources: Sequence[Counts], order: int | None) -> int:
 def _pieces(sources: Sequence[Counts], task_bytes: int) -> list[Piece]:
     rows = min(task_bytes // (32 * max(source.order for source in sources) + 64), 1 << 22)
     return [
-        Piece(number, source.layout, tablet, start, start + rows)
+        Piece(number, source.packing, tablet, start, start + rows)
         for number, source in enumerate(sources)
         for tablet in source.table.tablets()
         for start in range(0, tablet.rows, rows)
     ]
 
 
-def _renumbered(piece: Piece | None, new_ids: list[np.ndarray], layout: Layout) -> Rows:
+def _renumbered(piece: Piece | None, new_ids: list[np.ndarray], packing: Packing) -> Rows:
     """Both vocabularies are in byte order, so the rows stay sorted."""
     if piece is None:
-        return {"key": np.zeros((0, layout.width), np.uint64), "count": np.zeros(0, np.int64)}
+        return {"key": np.zeros((0, packing.width), np.uint64), "count": np.zeros(0, np.int64)}
     rows = open_tablet(piece.tablet).read(None, piece.start, piece.stop)
-    ids = piece.layout.unpack(rows["key"])
-    short = (ids[:, layout.order :] == NO_WORD).all(axis=1)
-    keys = layout.pack(new_ids[piece.source][ids[short, : layout.order]])
+    ids = piece.packing.unpack(rows["key"])
+    short = (ids[:, packing.order :] == NO_WORD).all(axis=1)
+    keys = packing.pack(new_ids[piece.source][ids[short, : packing.order]])
     return {"key": keys, "count": rows["count"][short]}

@@ -5,10 +5,11 @@ import numpy as np
 from mtcore.corpus.text import Text, TextBlock
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
 from mtcore.count.counts import Counts
-from mtcore.count.layout import MAX_ORDER, Layout, padded
 from mtcore.count.markers import mark, marker_ids, with_markers
 from mtcore.count.storing import Description, counts_stage, store_counts
+from mtcore.count.text_format import MAX_ORDER
 from mtcore.count.windows import count_listed, sorted_windows
+from mtcore.kernels.packing import Packing
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts
 from storage.artifacts.artifact import Draft
@@ -29,13 +30,17 @@ def count_phrases(
 
     def build(draft: Draft) -> None:
         vocabulary, listed = _read_phrases(phrases, sentence_markers)
-        layout = Layout.of(listed.shape[1], len(vocabulary))
-        blocks = engine.bag(text.blocks(min(engine.task_bytes // (4 * layout.row_bytes), 1 << 23)))
+        packing = Packing.of(listed.shape[1], len(vocabulary))
+        blocks = engine.bag(
+            text.blocks(min(engine.task_bytes // (32 * (packing.width + 1)), 1 << 23))
+        )
         shared = engine.share((vocabulary, listed))
-        found = blocks.map(_find_phrases, shared, layout, sentence_markers)
+        found = blocks.map(_find_phrases, shared, packing, sentence_markers)
         totals = engine.fold(found, np.add, "Finding phrases")
-        run = {"key": layout.pack(listed), "count": totals[:-1]}
-        description = Description(vocabulary, layout.order, sentence_markers, True, int(totals[-1]))
+        run = {"key": packing.pack(listed), "count": totals[:-1]}
+        description = Description(
+            vocabulary, packing.order, sentence_markers, True, int(totals[-1])
+        )
         store_counts(engine, draft, engine.bag([run]), description, min_count)
 
     parameters = {"phrases": True, "min_count": min_count, "sentence_markers": sentence_markers}
@@ -57,18 +62,21 @@ def _read_phrases(phrases: Text, sentence_markers: bool) -> tuple[Vocabulary, np
             f"{order:,}. Give one phrase on each line."
         )
     ids = take(ids, ids.lengths > 0)
-    layout = Layout.of(order, len(vocabulary))
-    keys = layout.pack(padded(ids.data, ids.lengths, order))
-    return vocabulary, layout.unpack(add_counts(sort_rows({"key": keys}))["key"])
+    packing = Packing.of(order, len(vocabulary))
+    keys = packing.pack_rows(ids)
+    return vocabulary, packing.unpack(add_counts(sort_rows({"key": keys}))["key"])
 
 
 def _find_phrases(
-    block: TextBlock, shared: tuple[Vocabulary, np.ndarray], layout: Layout, sentence_markers: bool
+    block: TextBlock,
+    shared: tuple[Vocabulary, np.ndarray],
+    packing: Packing,
+    sentence_markers: bool,
 ) -> np.ndarray:
     """The count of each phrase, and then that of all words."""
     vocabulary, listed = shared
     sentences = vocabulary.encode(block.read())
     if sentence_markers:
         sentences = mark(sentences, marker_ids(vocabulary))
-    counts = count_listed(sorted_windows(sentences, layout), layout, listed)
+    counts = count_listed(sorted_windows(sentences, packing), packing, listed)
     return np.append(counts, len(sentences.data) - 2 * sentence_markers * sentences.rows)

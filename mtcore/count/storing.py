@@ -7,8 +7,8 @@ import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.count.counts import KIND, VERSION, Counts
-from mtcore.count.layout import Layout
 from mtcore.count.windows import totals_by_order
+from mtcore.kernels.packing import Packing
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
@@ -28,8 +28,8 @@ class Description(NamedTuple):
     words: int
 
     @property
-    def layout(self) -> Layout:
-        return Layout.of(self.order, len(self.vocabulary))
+    def packing(self) -> Packing:
+        return Packing.of(self.order, len(self.vocabulary))
 
 
 def counts_stage(
@@ -52,7 +52,7 @@ def store_counts(
     """Add up `runs`, which have the columns "key" and "count", and make `draft` their artifact."""
     url = draft.data("ngrams")
     shuffled = shuffle(engine, runs, combine=add_counts, label="Counting")
-    tablets = shuffled.ranges.map(_write_range, url, description.layout, min_count)
+    tablets = shuffled.ranges.map(_write_range, url, description.packing, min_count)
     written = engine.gather(tablets, "Adding up")
     shuffled.release()
     write_table(url, [info for info, _ in written])
@@ -70,7 +70,7 @@ def store_counts(
 
 
 def _write_range(
-    part: Range, url: str, layout: Layout, min_count: int
+    part: Range, url: str, packing: Packing, min_count: int
 ) -> tuple[TabletInfo, np.ndarray]:
     rows = take(part.rows, part.rows["count"] >= min_count) if min_count else part.rows
-    return write_tablet(tablet_url(url, part.index), rows), totals_by_order(rows, layout)
+    return write_tablet(tablet_url(url, part.index), rows), totals_by_order(rows, packing)

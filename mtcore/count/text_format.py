@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mtcore.count.layout import MAX_ORDER
+from mtcore.kernels.decimals import write_integer
 from storage.columns import Ragged, take_spans
 from storage.errors import InputError
 from storage.jit import inline, leaf
 
 TAB, NEWLINE, RETURN, SPACE, DIGIT_0, DIGIT_9 = b"\t\n\r 09"
+MAX_ORDER = 100
 MAX_COUNT = (1 << 63) - 1
 COUNT_DIGITS = 19
 BLANK, MALFORMED = -1, -2
@@ -43,15 +44,9 @@ def _format(ngrams: Ragged, counts: np.ndarray, out: np.ndarray) -> int:
             out[at] = ngrams.data[index]
             at += 1
         out[at] = TAB
-        digits, rest = 1, counts[row] // 10
-        while rest:
-            digits, rest = digits + 1, rest // 10
-        rest = counts[row]
-        for digit in range(digits, 0, -1):
-            out[at + digit] = DIGIT_0 + rest % 10
-            rest //= 10
-        out[at + digits + 1] = NEWLINE
-        at += digits + 2
+        at = write_integer(counts[row], out, at + 1)
+        out[at] = NEWLINE
+        at += 1
     return at
 
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from storage.jit import leaf
+from storage.jit import inline, leaf
 
 LONGEST_NUMBER = 40  # bytes that `write_fixed` or `write_weight` may write
 _MAX_PLACES = 18
 _POWERS = 10.0 ** np.arange(_MAX_PLACES + 1)
+_WHOLE_POWERS = _POWERS.astype(np.uint64)
 _ZERO, _MINUS, _PLUS, _POINT, _NEWLINE, _E = b"0-+.\ne"
 _LOWER_CASE = 0x20
 
@@ -28,6 +29,12 @@ def _write_column(values: np.ndarray, places: int, out: np.ndarray) -> int:
 
 
 @leaf
+def write_integer(value: int, out: np.ndarray, at: int) -> int:
+    """Write `value`, which is not negative. Returns where it stops."""
+    return _write_digits(np.uint64(value), np.int64(0), out, at)
+
+
+@leaf
 def write_fixed(value: float, places: int, out: np.ndarray, at: int) -> int:
     """Write `value` rounded to `places`, less any zeros at its end. Returns where it stops."""
     digits, ten = np.uint64(abs(value) * _POWERS[places] + 0.5), np.uint64(10)
@@ -36,8 +43,14 @@ def write_fixed(value: float, places: int, out: np.ndarray, at: int) -> int:
     if value < 0 and digits > 0:
         out[at] = _MINUS
         at += 1
-    length = places + 1
-    while length <= _MAX_PLACES and digits >= _POWERS[length]:
+    return _write_digits(digits, places, out, at)
+
+
+@inline
+def _write_digits(digits: np.uint64, places: int, out: np.ndarray, at: int) -> int:
+    """The last `places` digits follow a decimal point."""
+    length, ten = places + 1, np.uint64(10)
+    while length <= _MAX_PLACES and digits >= _WHOLE_POWERS[length]:
         length += 1
     stop = at + length + (places > 0)
     for position in range(stop - 1, at - 1, -1):

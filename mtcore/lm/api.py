@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from mtcore.kernels.packing import NO_WORD
 from mtcore.lm.formats.exporting import arpa_text
 from mtcore.lm.query.continuations import distribution
 from mtcore.lm.query.scorer import Scorer, perplexities
 from mtcore.lm.query.sentences import Totals
 from mtcore.lm.settings import LmSettings, Method
 from mtcore.lm.store.model import StoredModel
-from mtcore.lm.store.tree import BEGIN, NO_WORD, UNKNOWN
+from mtcore.lm.store.tree import BEGIN, UNKNOWN
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, take
 from storage.fs import files

@@ -13,8 +13,7 @@ from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, reduce_to_table, shuffle
 from mtcore.phrases import extraction, lexicon, steps
-from mtcore.phrases.layout import Layout
-from mtcore.phrases.packing import first_of_phrase
+from mtcore.phrases.layout import Layout, first_of_phrase
 from mtcore.phrases.pharaoh import read_links
 from mtcore.phrases.scoring import Discounts
 from mtcore.phrases.settings import LONGEST_SENTENCE, PhraseSettings

@@ -58,14 +58,14 @@ class PhraseCells(CellReader):
         phrases = self._phrases
         ids = phrases.source.encode(Ragged.of_bytes(dict.fromkeys(rows)))
         usable = [0 < len(row) <= phrases.max_length and min(row) >= 0 for row in ids.to_lists()]
-        found = phrases.table.lookup(phrases.packing.pack(take(ids, np.flatnonzero(usable))))
+        found = phrases.table.lookup(phrases.packing.pack_rows(take(ids, np.flatnonzero(usable))))
         selection = self.select(families=family, columns=columns)
         cells = self._cells(found.in_order().rows, selection)
         values = {(cell.row, cell.column): cell.value for cell in cells.each()}
         return [values.get(key) for key in zip(rows, columns, strict=True)]
 
     def _sources(self, keys: Any) -> Ragged:
-        return self._phrases.source.decode(self._phrases.packing.unpack(keys))
+        return self._phrases.source.decode(self._phrases.packing.unpack_rows(keys))
 
     def _bounds(self, selection: Selection) -> tuple[bytes, bytes]:
         """The lowest and highest stored keys that the selected rows can have."""
@@ -85,7 +85,7 @@ class PhraseCells(CellReader):
         # Nothing follows a word past the last but the last word's own phrases, all of them.
         if ids[-1] == len(source):
             ids[-1:] = [len(source) - 1] * (self._phrases.max_length - len(ids) + 1)
-        return keys_to_bytes(self._phrases.packing.pack(Ragged.of_lists([ids])))[0]
+        return keys_to_bytes(self._phrases.packing.pack_rows(Ragged.of_lists([ids])))[0]
 
     def _cells(self, rows: Rows, selection: Selection) -> Cells:
         sources, targets = self._sources(rows["key"]), self._phrases.target.decode(rows["target"])

@@ -64,10 +64,9 @@ def collapse(keys: np.ndarray, order: np.ndarray, distinct: np.ndarray, counts: 
 def link_set(key: np.ndarray, word: int, of_source: bool, layout: Layout) -> int:
     """The bit mask of the positions that one word of an occurrence links to."""
     packing, found = layout.links, 0
-    for j in range(packing.max_length):
-        column = layout.target.width + layout.source.width + j // packing.per_column
-        shift = 64 - packing.bits * (j % packing.per_column + 1)
-        sources = key[column] >> shift & ((1 << packing.bits) - 1)
+    for j in range(packing.order):
+        column = layout.target.width + layout.source.width + np.int64(packing.columns[j])
+        sources = key[column] >> np.int64(packing.shifts[j]) & ((1 << packing.bits) - 1)
         if of_source:
             found |= (sources >> word & 1) << j
         elif j == word:
@@ -78,7 +77,7 @@ def link_set(key: np.ndarray, word: int, of_source: bool, layout: Layout) -> int
 @leaf
 def wins_tie(key: np.ndarray, other: np.ndarray, of_source: bool, layout: Layout) -> bool:
     """Moses's choice between equally frequent links: the greater list of sorted lists."""
-    for word in range(layout.links.max_length):
+    for word in range(layout.links.order):
         ours = link_set(key, word, of_source, layout)
         theirs = link_set(other, word, of_source, layout)
         if ours != theirs:

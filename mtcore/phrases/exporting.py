@@ -33,7 +33,7 @@ class _Writer:
         self.source, self.target = _escaped(self.table.source), _escaped(self.table.target)
 
     def phrases(self, rows: Rows) -> list[Ragged]:
-        source = self.source.decode(self.table.packing.unpack(rows["key"]))
+        source = self.source.decode(self.table.packing.unpack_rows(rows["key"]))
         return [source, self.target.decode(rows["target"])]
 
     def phrase_lines(self, rows: Rows) -> np.ndarray:

@@ -175,7 +175,7 @@ def extract_sentence(
     source: Side, target: Side, sentence: Sentence, layout: Layout, keys: np.ndarray
 ) -> int:
     """Count a sentence's phrase pairs, and write their keys if `keys` has rows."""
-    sources, targets, limit = len(source.words), len(target.words), layout.source.max_length
+    sources, targets, limit = len(source.words), len(target.words), layout.source.order
     found = 0
     for first in range(targets):
         low, high = sources, -1

@@ -7,7 +7,9 @@ A *pair* key is [source phrase, rank, target phrase], where a better translation
 
 from typing import NamedTuple
 
-from mtcore.phrases.packing import Packing
+import numpy as np
+
+from mtcore.kernels.packing import Packing
 
 MONOTONE, SWAP, DISCONTINUOUS = 0, 1, 2
 ORIENTATIONS = 3
@@ -41,8 +43,15 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, source_words: int, target_words: int, max_length: int) -> "Layout":
         sizes = source_words, target_words, (1 << max_length) - 1
-        return cls(*(Packing.of(size, max_length) for size in sizes))
+        return cls(*(Packing.of(max_length, size) for size in sizes))
 
     @property
     def occurrence_width(self) -> int:
         return self.target.width + self.source.width + self.links.width + 1
+
+
+def first_of_phrase(keys: np.ndarray, width: int) -> np.ndarray:
+    """The lowest keys that begin with the same phrases, which fill `width` columns."""
+    lowered = keys.copy()
+    lowered[:, width:] = 0
+    return lowered

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.kernels.packing import Packing
 from mtcore.phrases.counting import run_end
 from mtcore.phrases.layout import (
     DISCONTINUOUS,
@@ -17,7 +18,6 @@ from mtcore.phrases.layout import (
     TARGET_TYPES,
     Layout,
 )
-from mtcore.phrases.packing import Packing
 from storage.jit import inline, leaf
 
 ORIENTATION_PRIOR = 0.5
@@ -109,7 +109,7 @@ def unpack_links(
     size = offsets[0] = 0
     for n, row in enumerate(rows):
         for column in range(packing.width):
-            packed, target = masks[row, column], column * packing.per_column
+            packed, target = masks[row, column], column * (64 // packing.bits)
             while packed:
                 sources, source = packed >> 64 - packing.bits & (1 << packing.bits) - 1, 0
                 while sources:

@@ -89,7 +89,7 @@ def score_pairs(
 
 
 def _targets(keys: np.ndarray, kept: np.ndarray, layout: Layout) -> Ragged:
-    words = np.empty(len(kept) * layout.target.max_length, np.int32)
+    words = np.empty(len(kept) * layout.target.order, np.int32)
     offsets = np.empty(len(kept) + 1, np.int64)
     scoring.unpack_words(keys, kept, layout.target, words, offsets)
     return Ragged(words[: offsets[-1]], offsets)

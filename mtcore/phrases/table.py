@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
-from mtcore.phrases.packing import Packing
+from mtcore.kernels.packing import Packing
 from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Ragged, offsets_of, take
 from storage.tables.keys import group_starts, sort_order
@@ -76,11 +76,11 @@ class PhraseTable:
 
     @functools.cached_property
     def packing(self) -> Packing:
-        return Packing.of(len(self.source), self.max_length)
+        return Packing.of(self.max_length, len(self.source))
 
     def fetch(self, sentences: Ragged, links: bool = False) -> Entries:
         """Look up every span of source ids, in one round. An unknown word is -1."""
-        keys, cells = self.packing.span_keys(sentences)
+        keys, places = _span_keys(self.packing, sentences)
         order = sort_order(keys)
         keys = take(keys, order)
         firsts = group_starts(keys)
@@ -91,7 +91,7 @@ class PhraseTable:
         known = stops > starts
         phrases = np.where(known, np.cumsum(known) - 1, -1)
         spans = np.full((len(sentences.data), self.max_length), -1, np.int32)
-        spans.reshape(-1)[cells[order]] = np.repeat(phrases, np.diff(firsts, append=len(keys)))
+        spans.reshape(-1)[places[order]] = np.repeat(phrases, np.diff(firsts, append=len(keys)))
         if self.reordering == "none":
             rows["reordering"] = np.zeros((len(rows["scores"]), REORDERING_SCORES), np.float32)
         offsets = offsets_of((stops - starts)[known])
@@ -103,7 +103,7 @@ class PhraseTable:
         """A batch of the phrase's key, or an empty batch if the table can't hold the phrase."""
         ids = self.source.encode(Ragged.of_strings([phrase]))
         possible = 0 < len(ids.data) <= self.max_length and ids.data.min() >= 0
-        return self.packing.pack(ids if possible else Ragged.of_lists([]))
+        return self.packing.pack_rows(ids if possible else Ragged.of_lists([]))
 
     def translations(self, phrase: str) -> list[Entry]:
         """The entries of a tokenized source phrase, most frequent first."""
@@ -127,3 +127,20 @@ def _in_order(found: Found) -> Found:
     return (
         found if placed.all() and lengths.sum() == len(found.rows["scores"]) else found.in_order()
     )
+
+
+def _span_keys(packing: Packing, sentences: Ragged) -> tuple[np.ndarray, np.ndarray]:
+    """The key of each span of known words, and its place in a (tokens, longest phrase) array."""
+    words = sentences.data
+    ends = np.repeat(sentences.offsets[1:], sentences.lengths)
+    starts = np.arange(len(words))
+    growing = np.zeros((len(words), packing.width), np.uint64)
+    keys, places = [], []
+    for position, (column, shift) in enumerate(zip(packing.columns, packing.shifts, strict=True)):
+        alive = starts + position < ends[starts]
+        alive[alive] = words[starts[alive] + position] >= 0
+        starts, growing = starts[alive], growing[alive]
+        growing[:, column] |= (words[starts + position] + 1).astype(np.uint64) << shift
+        keys.append(growing)
+        places.append(starts * packing.order + position)
+    return np.concatenate(keys), np.concatenate(places)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from mtcore.lm.store.packing import Packing, put_field
+from mtcore.kernels.packing import Packing, put_field
 from mtcore.lm.store.tree import Tree
 from storage.jit import leaf
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.kernels.packing import Packing
 from mtcore.lm.estimate import entropy, smoothing
 from mtcore.lm.estimate.smoothing import Smoothing
 from mtcore.lm.estimate.straddling import (
@@ -25,7 +26,7 @@ from mtcore.lm.mix.assembly import Joined, assemble, sorted_run
 from mtcore.lm.mix.mixture import ABSENT
 from mtcore.lm.settings import LmSettings
 from mtcore.lm.store.entries import tree_rows
-from mtcore.lm.store.packing import Packing, context_keys, packing_for
+from mtcore.lm.store.keys import context_keys
 from mtcore.lm.store.tree import END, Tree, join_trees
 from mtcore.lm.store.words import Words
 from mtcore.lm.store.writing import Destination, Written, finish_model, write_range
@@ -88,7 +89,7 @@ def estimate(
 def _survey(
     engine: Engine, runs: Bag, words: int, settings: LmSettings, folder: str
 ) -> tuple[_Plan, _Surveyed]:
-    packing = packing_for(settings.order, words)
+    packing = Packing.of(settings.order, words)
     row_bytes = 8 * packing.width + 8
     reducer_bytes = row_bytes + tally_bytes(settings.order)
     if settings.prune_entropy:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.lm.estimate.tally import HISTOGRAM_BINS, Tally, add_rows, count_counts, empty_tally
-from mtcore.lm.store.packing import Packing, ancestor_keys, pack, rows_of_contexts, unpack
-from mtcore.lm.store.tree import NO_WORD
+from mtcore.lm.store.keys import ancestor_keys, rows_of_contexts
 from mtcore.mapreduce.shuffle import add_counts
 from storage.columns import Rows, concatenate, row_count, slice_rows
 from storage.tables.keys import search, sort_rows
@@ -48,14 +48,14 @@ def survey_range(rows: Rows, edges: Edges, packing: Packing, words: int, raw: bo
     tally = empty_tally(packing.order, words, row_count(rows), raw)
     add_rows(tally, packing, rows["key"], rows["count"], rows["count"])
     pieces = [no_rows(packing)]
-    contexts = list(unpack(packing, np.concatenate(edges))) if row_count(rows) else []
+    contexts = list(packing.unpack(np.concatenate(edges))) if row_count(rows) else []
     for context in reversed(contexts):
         depth = int(np.count_nonzero(context != NO_WORD))
-        arcs = _arcs_at_an_end(tally, context[:depth], unpack(packing, rows["key"][[0, -1]]))
+        arcs = _arcs_at_an_end(tally, context[:depth], packing.unpack(rows["key"][[0, -1]]))
         fields = np.tile(context, (len(arcs), 1))
         fields[:, -1] = arcs["word"]
         counts = {name: arcs[name].copy() for name in ("count", "raw")}
-        pieces.append({"key": pack(packing, fields), **counts})
+        pieces.append({"key": packing.pack(fields), **counts})
         arcs["count"] = 0
         if depth > 1:
             tally.arcs["count"][depth - 1, arcs["lower"]] -= 1
@@ -84,10 +84,10 @@ def add_surveys(a: Survey, b: Survey) -> Survey:
 def complete(survey: Survey, packing: Packing) -> Survey:
     """Given the sum of all ranges' surveys, let each straddling n-gram count for its suffix."""
     keys, counts = survey.rows["key"], survey.rows["count"].copy()
-    fields = unpack(packing, keys)
+    fields = packing.unpack(keys)
     depths = np.count_nonzero(fields[:, :-1] != NO_WORD, axis=1)
     fields[np.arange(len(fields)), depths - 1] = NO_WORD
-    np.add.at(counts, search(keys, pack(packing, fields[depths > 1])), 1)
+    np.add.at(counts, search(keys, packing.pack(fields[depths > 1])), 1)
     unigrams = np.bincount(fields[depths == 1, -1], minlength=len(survey.unigrams))
     histogram = survey.histogram.copy()
     np.add.at(histogram, (depths, np.minimum(counts, HISTOGRAM_BINS - 1)), 1)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.lm.store.packing import Packing, follow, get_field
-from mtcore.lm.store.tree import NO_WORD
+from mtcore.kernels.packing import NO_WORD, Packing, get_field
+from mtcore.lm.store.keys import follow
 from storage.jit import inline, leaf
 
 HISTOGRAM_BINS = 6  # counts of 0 to 4, and more

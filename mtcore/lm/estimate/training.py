@@ -11,14 +11,13 @@ from mtcore.corpus.encoded import Block, Corpus
 from mtcore.corpus.text import Text
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
 from mtcore.count.counts import Counts
-from mtcore.count.layout import Layout
 from mtcore.count.merging import merge_counts, open_counts
+from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.lm.estimate.estimation import estimate
 from mtcore.lm.estimate.windows import counted_windows, longest_ngrams
 from mtcore.lm.settings import LmSettings
 from mtcore.lm.store.model import KIND, VERSION
-from mtcore.lm.store.packing import Packing, packing_for
-from mtcore.lm.store.tree import BEGIN, END, NO_WORD
+from mtcore.lm.store.tree import BEGIN, END
 from mtcore.lm.store.words import Words
 from mtcore.mapreduce.engine import Engine
 from storage.artifacts.artifact import Artifact, Draft
@@ -46,7 +45,7 @@ def train_lm(
     def build(draft: Draft) -> None:
         words, counts = _choose_words(corpus.vocabulary, vocabulary)
         counts[END] = corpus.lines
-        packing = packing_for(settings.order, words.size)
+        packing = Packing.of(settings.order, words.size)
         ids = engine.share(words.find(corpus.vocabulary.words))
         blocks = encoded.blocks(engine, [corpus], _block_rows(engine, packing))
         estimate(engine, draft, blocks.map(_count_block, ids, packing), words, counts, settings)
@@ -66,7 +65,7 @@ def train_from_counts(
 
     def build(draft: Draft) -> None:
         words, counts = _choose_words(saved.vocabulary, vocabulary)
-        packing = packing_for(settings.order, words.size)
+        packing = Packing.of(settings.order, words.size)
         step = _block_rows(engine, packing) * 2 // (saved.order + 1)
         pieces = [
             (info, start, start + step)
@@ -74,7 +73,7 @@ def train_from_counts(
             for start in range(0, info.rows, step)
         ]
         ids = engine.share(np.append(words.find(saved.vocabulary.words), np.int32(NO_WORD)))
-        runs = engine.bag(pieces).map(_read_counts, saved.layout, ids, packing)
+        runs = engine.bag(pieces).map(_read_counts, saved.packing, ids, packing)
         estimate(engine, draft, runs, words, counts, settings)
 
     return _stage(engine, out, settings, [saved.artifact.fingerprint], vocabulary, build)
@@ -149,8 +148,8 @@ def _count_block(block: Block, ids: np.ndarray, packing: Packing) -> Rows:
 
 
 def _read_counts(
-    piece: tuple[TabletInfo, int, int], layout: Layout, ids: np.ndarray, packing: Packing
+    piece: tuple[TabletInfo, int, int], saved: Packing, ids: np.ndarray, packing: Packing
 ) -> Rows:
     info, start, stop = piece
     rows = open_tablet(info).read(None, start, stop)
-    return longest_ngrams(packing, ids[layout.unpack(rows["key"])], rows["count"])
+    return longest_ngrams(packing, ids[saved.unpack(rows["key"])], rows["count"])

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from mtcore.lm.store.packing import Packing, pack_ngrams, put_field
-from mtcore.lm.store.tree import BEGIN, END, NO_WORD
+from mtcore.kernels.packing import NO_WORD, Packing, put_field
+from mtcore.lm.store.keys import pack_ngrams
+from mtcore.lm.store.tree import BEGIN, END
 from mtcore.mapreduce.runs import add_counts
 from storage.columns import Rows, concatenate, take
 from storage.jit import leaf

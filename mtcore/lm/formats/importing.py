@@ -9,14 +9,15 @@ import numpy as np
 from mtcore.corpus.lines import expand_inputs, open_input
 from mtcore.corpus.text import Text, TextBlock, scan
 from mtcore.corpus.vocabulary import split_tokens
+from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.lm.formats.arpa_lines import ENTRY, classify_lines, take_weights
 from mtcore.lm.formats.arpa_sections import Section, find_sections, outline
 from mtcore.lm.mix.assembly import Joined, assemble, sorted_run
 from mtcore.lm.mix.mixture import ABSENT
 from mtcore.lm.store.entries import rows_tree
+from mtcore.lm.store.keys import pack_ngrams
 from mtcore.lm.store.model import KIND, VERSION
-from mtcore.lm.store.packing import Packing, pack_ngrams, packing_for
-from mtcore.lm.store.tree import BEGIN, END, LOG_ZERO, NO_WORD, UNKNOWN, Tree
+from mtcore.lm.store.tree import BEGIN, END, LOG_ZERO, UNKNOWN, Tree
 from mtcore.lm.store.words import MARKERS, Words
 from mtcore.lm.store.writing import Destination, finish_model
 from mtcore.mapreduce.engine import Engine
@@ -53,7 +54,7 @@ def import_arpa(engine: Engine, url: str, out: str, encoding: str = "utf-8") -> 
         outlines = engine.gather(engine.bag(text.blocks(size)).map(outline), "Finding sections")
         sections = find_sections(text, url, outlines)
         words, missing = _read_words(list(_blocks(text, sections[0], size)))
-        packing = packing_for(len(sections), words.stored.size)
+        packing = Packing.of(len(sections), words.stored.size)
         pieces = [
             (order, block)
             for order, section in enumerate(sections, 1)

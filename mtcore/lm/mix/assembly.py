@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.kernels.packing import Packing
 from mtcore.lm.mix import mixture
 from mtcore.lm.store.entries import rows_tree, without_first
-from mtcore.lm.store.packing import Packing, ancestor_keys, context_keys, rows_of_contexts
+from mtcore.lm.store.keys import ancestor_keys, context_keys, rows_of_contexts
 from mtcore.lm.store.tree import Tree
 from mtcore.lm.store.writing import Destination, Written, write_range
 from mtcore.mapreduce.bags import Bag

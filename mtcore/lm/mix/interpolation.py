@@ -11,14 +11,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from mtcore.corpus.text import Text, TextBlock
+from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.lm.mix.assembly import Joined, assemble, sorted_run
 from mtcore.lm.mix.mixture import ABSENT
 from mtcore.lm.query.loading import partial_block_bytes
 from mtcore.lm.query.scorer import Scorer
 from mtcore.lm.store.entries import tree_rows
 from mtcore.lm.store.model import KIND, VERSION, Batch, StoredModel, read_batch
-from mtcore.lm.store.packing import Packing, packing_for
-from mtcore.lm.store.tree import BEGIN, NO_WORD, UNKNOWN, Tree
+from mtcore.lm.store.tree import BEGIN, UNKNOWN, Tree
 from mtcore.lm.store.words import Words
 from mtcore.lm.store.writing import Destination, finish_model
 from mtcore.mapreduce.engine import Engine
@@ -51,7 +51,7 @@ def interpolate(
             draft.statistics["held_out_perplexity"] = round(float(perplexity), 3)
         draft.statistics["weights"] = shares.tolist()
         words = Words.of(concatenate([model.words.by_id for model in models]))
-        packing = packing_for(max(model.order for model in models), words.size)
+        packing = Packing.of(max(model.order for model in models), words.size)
         ids = engine.share([words.find(model.words.by_id) for model in models])
         batches = [(at, batch) for at, model in enumerate(models) for batch in model.batches()]
         runs = engine.bag(batches).map(_read_run, ids, packing)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.lm.store.packing import Packing, follow, get_field
-from mtcore.lm.store.tree import BEGIN, LOG_ZERO, NO_WORD, Tree
+from mtcore.kernels.packing import NO_WORD, Packing, get_field
+from mtcore.lm.store.keys import follow
+from mtcore.lm.store.tree import BEGIN, LOG_ZERO, Tree
 from storage.jit import leaf
 
 ABSENT = -np.inf

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.lm.store.model import BATCH_PAGES, StoredModel, tree_of
-from mtcore.lm.store.packing import Packing, pack, unpack
-from mtcore.lm.store.tree import NO_WORD, Tree
+from mtcore.lm.store.tree import Tree
 from storage.columns import expand, offsets_of
 from storage.jit import leaf
 from storage.tables.keys import search
@@ -64,7 +64,7 @@ def _no_answers(count: int, order: int) -> Answers:
 def _pages_of_suffixes(model: StoredModel, keys: np.ndarray) -> list[np.ndarray]:
     """For each length from 1, the page in which each query's suffix would lie."""
     kept = np.tri(model.order - 1, model.order, dtype=bool)
-    masks = pack(model.packing, np.where(kept, int(model.packing.mask) - 1, NO_WORD))
+    masks = model.packing.pack(np.where(kept, int(model.packing.mask) - 1, NO_WORD))
     return [search(model.page_keys, keys & mask, "right") - 1 for mask in masks]
 
 
@@ -79,14 +79,14 @@ def _spelled_next(model: StoredModel, keys: np.ndarray, pages: np.ndarray) -> np
     A context with no content is stored only on the way to another, which may begin that page.
     """
     following = model.page_keys[np.minimum(pages + 1, len(model.page_keys) - 1)]
-    histories, firsts = (unpack(model.packing, each)[:, :-1] for each in (keys, following))
+    histories, firsts = (model.packing.unpack(each)[:, :-1] for each in (keys, following))
     same = np.logical_and.accumulate((histories == firsts) & (firsts != NO_WORD), axis=1)
     return same.sum(axis=1, dtype=np.uint8)
 
 
 def _answer(packing: Packing, pages: np.ndarray, read: Read, keys: np.ndarray) -> Found:
     """What these pages of one tablet know of each query."""
-    queries, answers = unpack(packing, keys), _no_answers(len(keys), packing.order)
+    queries, answers = packing.unpack(keys), _no_answers(len(keys), packing.order)
     spans = np.zeros((packing.order + 1, 2), np.int64)
     places = np.zeros(int(packing.mask), np.int32)
     for some in _reads(pages):

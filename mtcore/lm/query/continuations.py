@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.kernels.packing import NO_WORD
 from mtcore.lm.store.entries import tree_rows
+from mtcore.lm.store.keys import context_keys, pack_ngrams
 from mtcore.lm.store.model import StoredModel
-from mtcore.lm.store.packing import context_keys, pack_ngrams
-from mtcore.lm.store.tree import NO_WORD, join_trees
+from mtcore.lm.store.tree import join_trees
 
 
 class Continuations(NamedTuple):

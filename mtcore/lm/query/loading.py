@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from mtcore.kernels.packing import NO_WORD
 from mtcore.lm.query import probing
 from mtcore.lm.query.probing import BACKOFF, PROBABILITY, Hashed, Tables
 from mtcore.lm.store.model import Batch, StoredModel, read_batch
-from mtcore.lm.store.tree import NO_WORD
 
 _MOST_THREADS = 8
 _BYTES_PER_NGRAM = 64

@@ -1,7 +1,7 @@
 """A model as one hash table for each order, the compact form for scoring text in bulk.
 
 A slot holds 40 bits of the n-gram's hash in place of its words: 8 in `tags`, which is all that a
-failing probe reads, and 32 in `cells`, beside the weights. Every loop works through a list of
+failing probe reads, and 32 in `records`, beside the weights. Every loop works through a list of
 hashes, so that it can ask for memory well before it needs it.
 """
 
@@ -9,24 +9,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.lm.store.tree import NO_WORD, Tree
+from mtcore.kernels.packing import NO_WORD
+from mtcore.lm.store.tree import Tree
 from storage.jit import inline, leaf
 from storage.prefetch import prefetch
+from storage.probing import SPREAD, following
 
-PROBABILITY, BACKOFF = 1, 2  # a weight's place in its slot's cells, after the hash
+PROBABILITY, BACKOFF = 1, 2  # a weight's place in its slot's records, after the hash
 _LOAD = 0.8
 _AHEAD = 24
 _CHUNK = 4096  # tokens scored together: their lists stay in the cache
 _FREE = 0
-_AGE = np.uint64(0x9E3779B97F4A7C15)
+_AGE = SPREAD
 
 
 class Tables(NamedTuple):
     tags: np.ndarray  # uint8 (slots,)
-    cells: np.ndarray  # uint32: three for a slot, or two at the top order, which has no backoffs
-    weights: np.ndarray  # `cells` seen as float32
+    records: np.ndarray  # uint32: three for a slot, or two at the top order, which has no backoffs
+    weights: np.ndarray  # `records` seen as float32
     tag_starts: np.ndarray  # int64 (order + 1,)
-    cell_starts: np.ndarray  # int64 (order + 1,)
+    record_starts: np.ndarray  # int64 (order + 1,)
 
 
 class Hashed(NamedTuple):
@@ -46,21 +48,21 @@ class _Candidates(NamedTuple):
 
 
 def empty_tables(ngrams: list[int]) -> Tables:
-    tag_starts, cell_starts = _table_starts(ngrams)
-    cells = np.zeros(cell_starts[-1], np.uint32)
+    tag_starts, record_starts = _table_starts(ngrams)
+    records = np.zeros(record_starts[-1], np.uint32)
     tags = np.zeros(tag_starts[-1], np.uint8)
-    return Tables(tags, cells, cells.view(np.float32), tag_starts, cell_starts)
+    return Tables(tags, records, records.view(np.float32), tag_starts, record_starts)
 
 
 def table_bytes(ngrams: list[int]) -> int:
-    tag_starts, cell_starts = _table_starts(ngrams)
-    return int(tag_starts[-1] + 4 * cell_starts[-1])
+    tag_starts, record_starts = _table_starts(ngrams)
+    return int(tag_starts[-1] + 4 * record_starts[-1])
 
 
 def _table_starts(ngrams: list[int]) -> tuple[np.ndarray, np.ndarray]:
     slots = [int(count / _LOAD) + 8 for count in ngrams]
-    cells = [3 * count for count in slots[:-1]] + [2 * slots[-1]]
-    return np.cumsum([0, *slots]), np.cumsum([0, *cells])
+    records = [3 * count for count in slots[:-1]] + [2 * slots[-1]]
+    return np.cumsum([0, *slots]), np.cumsum([0, *records])
 
 
 def hash_tree(tree: Tree, order: int) -> tuple[Hashed, Hashed]:
@@ -126,37 +128,37 @@ class _Table(NamedTuple):
 
     tag_start: int
     slots: int
-    cell_start: int
+    record_start: int
     stride: int
 
 
 @inline
 def _table(tables: Tables, depth: int) -> _Table:
     start, stride = tables.tag_starts[depth], 2 + (depth + 2 < len(tables.tag_starts))
-    return _Table(start, tables.tag_starts[depth + 1] - start, tables.cell_starts[depth], stride)
+    return _Table(start, tables.tag_starts[depth + 1] - start, tables.record_starts[depth], stride)
 
 
 @inline
 def _ask(tables: Tables, table: _Table, hashed: np.uint64) -> None:
     slot = _home(hashed, table.slots)
     prefetch(tables.tags, table.tag_start + slot)
-    prefetch(tables.cells, table.cell_start + slot * table.stride)
-    prefetch(tables.cells, table.cell_start + slot * table.stride + 16)
+    prefetch(tables.records, table.record_start + slot * table.stride)
+    prefetch(tables.records, table.record_start + slot * table.stride + 16)
 
 
 @inline
 def _probe(tables: Tables, table: _Table, hashed: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """The tag and first cell of the n-gram's slot, or of the free slot where it belongs."""
+    """The tag and first record of the n-gram's slot, or of the free slot where it belongs."""
     slot, tag = _home(hashed, table.slots), _tag(hashed)
     while True:
-        at, cell = (
+        at, record = (
             np.uint64(table.tag_start + slot),
-            np.uint64(table.cell_start + slot * table.stride),
+            np.uint64(table.record_start + slot * table.stride),
         )
         found = tables.tags[at]
-        if found == _FREE or (found == tag and tables.cells[cell] == np.uint32(hashed)):
-            return at, cell
-        slot = slot + 1 if slot + 1 < table.slots else 0
+        if found == _FREE or (found == tag and tables.records[record] == np.uint32(hashed)):
+            return at, record
+        slot = int(np.int64(following(slot, table.slots)))
 
 
 @leaf
@@ -206,9 +208,9 @@ def insert(tables: Tables, hashed: Hashed, depth: int, place: int) -> None:
     for index in range(hashed.starts[depth], stop):
         _ask(tables, table, hashed.hashes[min(index + _AHEAD, stop - 1)])
         value = hashed.hashes[index]
-        at, cell = _probe(tables, table, value)
-        tables.tags[at], tables.cells[cell] = _tag(value), np.uint32(value)
-        tables.weights[cell + np.uint64(place)] = hashed.weights[index]
+        at, record = _probe(tables, table, value)
+        tables.tags[at], tables.records[record] = _tag(value), np.uint32(value)
+        tables.weights[record + np.uint64(place)] = hashed.weights[index]
 
 
 @leaf
@@ -217,8 +219,8 @@ def fetch(tables: Tables, hashed: Hashed, depth: int, place: int) -> None:
     table, stop = _table(tables, depth), hashed.starts[depth + 1]
     for index in range(hashed.starts[depth], stop):
         _ask(tables, table, hashed.hashes[min(index + _AHEAD, stop - 1)])
-        _, cell = _probe(tables, table, hashed.hashes[index])
-        hashed.weights[index] = tables.weights[cell + np.uint64(place)]
+        _, record = _probe(tables, table, hashed.hashes[index])
+        hashed.weights[index] = tables.weights[record + np.uint64(place)]
 
 
 @leaf
@@ -238,18 +240,18 @@ def _score_tokens(
             for index in range(count):
                 _ask(tables, table, lists.hashes[index + _AHEAD])
                 position, value = lists.positions[index], lists.hashes[index]
-                at, cell = _probe(tables, table, value)
+                at, record = _probe(tables, table, value)
                 if tables.tags[at] == _FREE:
                     if position >= start:
                         scores[position] += lists.backoffs[index]
                     continue
                 if position >= start:
-                    scores[position] = tables.weights[cell + np.uint64(PROBABILITY)]
+                    scores[position] = tables.weights[record + np.uint64(PROBABILITY)]
                     orders[position] = depth + 1
                 if depth + 1 < order and position + 1 < stop:
-                    following = tokens[position + 1]
+                    word = tokens[position + 1]
                     lists.positions[kept] = position + 1
-                    lists.hashes[kept] = value * _AGE + _code(following)
-                    lists.backoffs[kept] = tables.weights[cell + np.uint64(BACKOFF)]
-                    kept += following != NO_WORD
+                    lists.hashes[kept] = value * _AGE + _code(word)
+                    lists.backoffs[kept] = tables.weights[record + np.uint64(BACKOFF)]
+                    kept += word != NO_WORD
             count = kept

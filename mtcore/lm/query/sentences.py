@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.lm.store.tree import BEGIN, END, NO_WORD, UNKNOWN
+from mtcore.kernels.packing import NO_WORD
+from mtcore.lm.store.tree import BEGIN, END, UNKNOWN
 from storage.jit import leaf
 
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
+from mtcore.kernels.packing import Packing, get_field, put_field
 from mtcore.lm.query.asking import Answers, ask
 from mtcore.lm.store.automaton import (
     ARC,
-    FREE,
     NULL_STATE,
     STATE,
     Automaton,
@@ -22,10 +22,10 @@ from mtcore.lm.store.automaton import (
     free_arcs,
 )
 from mtcore.lm.store.model import StoredModel
-from mtcore.lm.store.packing import Packing, get_field, put_field
 from mtcore.lm.store.tree import BEGIN
 from storage.columns import Ragged
 from storage.jit import leaf
+from storage.probing import FREE
 from storage.tables.keys import group_starts, sort_order
 
 # What one word of one phrase costs while it is being asked about.

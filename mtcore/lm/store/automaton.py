@@ -10,10 +10,9 @@ import numpy as np
 
 from mtcore.lm.store.tree import BEGIN, UNKNOWN, Tree
 from storage.jit import inline, leaf
+from storage.probing import FREE, SPREAD, following, home, spread
 
 NULL_STATE = 0
-FREE = -1
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 # `followers` has one bit set for each successor, so that most failing lookups touch no arc.
 STATE = np.dtype([("followers", "u8"), ("backoff", "f4"), ("shorter", "i4")], align=True)
@@ -37,20 +36,15 @@ def arc_key(state: int, word: int) -> int:
 
 @inline
 def _follower_bit(word: int) -> np.uint64:
-    return np.uint64(1) << ((np.uint64(word) * _SPREAD) >> np.uint64(58))
+    return np.uint64(1) << ((np.uint64(word) * SPREAD) >> np.uint64(58))
 
 
 @leaf
 def arc_slot(arcs: np.ndarray, key: int) -> np.uint64:
     """Where `key` is, or the free slot where it belongs."""
-    size = np.uint64(len(arcs))
-    mixed = np.uint64(key) * _SPREAD
-    mixed = (mixed ^ (mixed >> np.uint64(32))) * _SPREAD
-    slot = ((mixed >> np.uint64(32)) * size) >> np.uint64(32)
+    slot = home(spread(key), len(arcs))
     while arcs[slot].key != key and arcs[slot].key != FREE:
-        slot += np.uint64(1)
-        if slot == size:
-            slot = np.uint64(0)
+        slot = following(slot, len(arcs))
     return slot
 
 

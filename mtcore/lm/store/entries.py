@@ -6,8 +6,9 @@ the last word and its value a log10 backoff weight.
 
 import numpy as np
 
-from mtcore.lm.store.packing import Packing, follow, get_field, put_field, unpack
-from mtcore.lm.store.tree import NO_WORD, Tree, empty_tree, head
+from mtcore.kernels.packing import NO_WORD, Packing, get_field, put_field
+from mtcore.lm.store.keys import follow
+from mtcore.lm.store.tree import Tree, empty_tree, head
 from storage.jit import leaf
 
 
@@ -29,7 +30,7 @@ def rows_tree(keys: np.ndarray, values: np.ndarray, packing: Packing) -> Tree:
 def without_first(tree: Tree, ancestors: np.ndarray, packing: Packing) -> Tree:
     """Leave a bare path in place of those first contexts that have these keys, from the root on."""
     contexts = min(len(ancestors), 1)
-    for depth, fields in enumerate(unpack(packing, ancestors)[1 : len(tree.depths)], 1):
+    for depth, fields in enumerate(packing.unpack(ancestors)[1 : len(tree.depths)], 1):
         if tree.depths[depth] != depth or tree.words[depth] != fields[depth - 1]:
             break
         contexts += 1

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.lm.store import restriction
 from mtcore.lm.store.automaton import Automaton, automaton_bytes, build_automaton
-from mtcore.lm.store.packing import pack, packing_for, unpack
-from mtcore.lm.store.tree import END, NO_WORD, UNKNOWN, Tree, join_trees
+from mtcore.lm.store.tree import END, UNKNOWN, Tree, join_trees
 from mtcore.lm.store.words import Words
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
@@ -36,7 +36,7 @@ class StoredModel:
         self.artifact = artifact
         self.ngrams: list[int] = artifact.statistics["ngrams"]
         self.order = len(self.ngrams)
-        self.packing = packing_for(self.order, self.ngrams[0])
+        self.packing = Packing.of(self.order, self.ngrams[0])
         self.table = artifact.table("pages")
 
     @staticmethod
@@ -95,7 +95,7 @@ class StoredModel:
         wanted = np.arange(len(self.page_keys)) == 0
         for age in range(self.order - 1):
             fields[:, age] = histories[:, age]
-            wanted[search(self.page_keys, pack(self.packing, fields), "right") - 1] = True
+            wanted[search(self.page_keys, self.packing.pack(fields), "right") - 1] = True
         return np.flatnonzero(wanted)
 
     def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
@@ -117,7 +117,7 @@ class StoredModel:
 
     @functools.cached_property
     def _firsts(self) -> np.ndarray:
-        return unpack(self.packing, self.page_keys)
+        return self.packing.unpack(self.page_keys)
 
 
 def read_batch(batch: Batch) -> Tree:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import int64
 
-from mtcore.lm.store.tree import NO_WORD, Tree, empty_tree, head
+from mtcore.kernels.packing import NO_WORD
+from mtcore.lm.store.tree import Tree, empty_tree, head
 from storage.jit import leaf
 
 PAGE_ENTRIES = 2048  # contexts plus n-grams; a context is never split

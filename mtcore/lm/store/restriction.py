@@ -6,8 +6,9 @@ the masks of its words have a bit in common.
 
 import numpy as np
 
+from mtcore.kernels.packing import NO_WORD
 from mtcore.lm.settings import MAX_ORDER
-from mtcore.lm.store.tree import END, NO_WORD, Tree, empty_tree, head
+from mtcore.lm.store.tree import END, Tree, empty_tree, head
 from storage.jit import leaf
 
 _ALL = ~np.uint64(0)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 UNKNOWN, BEGIN, END = 0, 1, 2
-NO_WORD = -1
 LOG_ZERO = -99.0  # as ARPA files write it
 
 

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mtcore.kernels.packing import Packing
 from mtcore.lm.store import paging
-from mtcore.lm.store.packing import pack, packing_for
 from mtcore.lm.store.tree import Tree
 from mtcore.lm.store.words import Words
 from storage.artifacts.artifact import Draft
@@ -35,7 +35,7 @@ def write_range(tree: Tree, index: int, destination: Destination) -> Written:
     pages = paging.cut_pages(tree, destination.order, paging.PAGE_ENTRIES)
     offsets = [pages.context_offsets] * 4 + [pages.ngram_offsets] * 2
     rows: dict[str, Any] = {
-        "key": pack(packing_for(destination.order, destination.words), pages.firsts),
+        "key": Packing.of(destination.order, destination.words).pack(pages.firsts),
         **dict(zip(Tree._fields, map(Ragged, pages.tree, offsets), strict=True)),
     }
     tablet = write_tablet(tablet_url(destination.url, index), rows)

@@ -10,9 +10,10 @@ import numpy as np
 
 from mtcore.corpus.text import Text, TextBlock
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies
+from mtcore.kernels.packing import Packing
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import reduce_to_table
-from mtcore.phrases.packing import Packing, first_of_phrase
+from mtcore.phrases.layout import first_of_phrase
 from mtcore.phrases.table import KIND, REORDERING_SCORES, TABLE, VERSION, Shape, describe
 from mtcore.system.moses.table_lines import SOURCE, TARGET, TableLines
 from storage.artifacts.artifact import Artifact, Draft
@@ -55,7 +56,7 @@ def import_tables(engine: Engine, texts: list[Text], out: str, shape: Shape) -> 
             raise InputError(f"{phrases.locate(0)}: the phrase table has no entries.")
         blocks += [(block, _REORDERING_LINE) for text in reordering for block in text.blocks(size)]
         stored = shape._replace(max_length=min(shape.max_length, words.longest))
-        width = Packing.of(len(words.source), stored.max_length).width
+        width = Packing.of(stored.max_length, len(words.source)).width
         table = reduce_to_table(
             engine,
             engine.bag(blocks).map(_rows, engine.share(words), stored),
@@ -111,7 +112,7 @@ def _rows(task: tuple[TextBlock, int], words: _Words, shape: Shape) -> Rows:
     usable = (source.lengths > 0) & (source.lengths <= shape.max_length)
     usable[np.repeat(np.arange(size), source.lengths)[source.data < 0]] = False
     rows = take(rows, usable)
-    phrases = Packing.of(len(words.source), shape.max_length).pack(take(source, usable))
+    phrases = Packing.of(shape.max_length, len(words.source)).pack_rows(take(source, usable))
     which = np.full(len(phrases), table, np.uint64)
     return sort_rows(
         {"key": np.column_stack([phrases, _hashes(take(target, usable)), which])} | rows
