@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster, WorkerPlugin
 from distributed.utils import silence_logging_cmgr
 
 from storage.errors import MtflowsError
-from storage.tables.cache import BLOCK_CACHE
+from storage.tables.cache import limit_cache
 
 CONNECT_SECONDS = 20
 WORKER_WAIT_SECONDS = 300
@@ -122,4 +122,4 @@ class CacheLimit(WorkerPlugin):
         self.limit = limit
 
     def setup(self, worker: Any) -> None:
-        BLOCK_CACHE.limit = self.limit
+        limit_cache(self.limit)

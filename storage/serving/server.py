@@ -12,7 +12,7 @@ from distributed.comm import get_address_host
 from distributed.protocol import to_serialize
 
 from storage.errors import MtflowsError
-from storage.tables.cache import BLOCK_CACHE, IDLE_WORKER_BYTES
+from storage.tables.cache import IDLE_WORKER_BYTES, limit_cache
 from storage.tables.held import HeldTablets
 from storage.tables.lookup import Found, Query
 from storage.tables.tablet import TabletInfo
@@ -45,7 +45,7 @@ class TabletServer(WorkerPlugin):
         limit = max(whole - IDLE_WORKER_BYTES, 1) if whole else self._memory
         self.tablets = HeldTablets(limit * HELD_SHARE if limit else float("inf"))
         if limit:
-            BLOCK_CACHE.limit = min(BLOCK_CACHE.limit, int(limit * CACHE_SHARE))
+            limit_cache(int(limit * CACHE_SHARE), only_lower=True)
         worker.handlers.update(tablets_find=self._answer, tablets_release=self._release)
         names = [get_address_host(self.address), socket.gethostname(), str(worker.name)]
         await self._master.tablets_join(server=self.address, host_names=names)

@@ -18,7 +18,7 @@ from numcodecs import blosc
 from storage.columns import Ragged, as_bytes, concatenate, expand, offsets_of, take, take_spans
 from storage.errors import CorruptionError
 from storage.fs import files
-from storage.tables.cache import BLOCK_CACHE
+from storage.tables.cache import cached_block
 
 Codec = Literal["lz4", "zstd", "none"]
 
@@ -177,8 +177,4 @@ class Shard:
         found = struct.pack(f"<{len(coded)}I", *map(google_crc32c.value, coded))
         if found != b"".join([stored[end - _CRC_BYTES : end] for end in ends[1:]]):
             raise damaged(self._url, f"fails its checksum after byte {offsets[0]:,}")
-        if self._codec == "none":
-            chunks[:] = view.reshape(len(chunks), -1)[:, :-_CRC_BYTES]
-        else:
-            for piece, chunk in zip(coded, chunks, strict=True):
-                blosc.decompress(piece, chunk)
+        return coded

@@ -8,7 +8,7 @@ import numpy as np
 
 from storage.columns import Column, Rows, byte_size, row_count, slice_rows, take
 from storage.tables.arrays import Arrays, write_arrays
-from storage.tables.cache import BLOCK_CACHE
+from storage.tables.cache import cached_block
 from storage.tables.keys import keys_from_bytes, keys_to_bytes
 from storage.tables.lookup import Found, Query, assemble, find, nothing_found, route
 from storage.tables.shards import Codec
@@ -131,7 +131,7 @@ class Tablet:
             offsets = self.arrays.column(f"{name}.offsets", start, stop + 1)
             return np.column_stack([offsets[:-1], offsets[1:]])
 
-        return BLOCK_CACHE.get(
+        return cached_block(
             (self.info.url, self.info.checksum, index, names),
             lambda: {name: read(name) for name in names},
             _held_bytes,
