@@ -34,6 +34,7 @@ TOOLS = {
     "export": "Print an artifact as text",
     "import": "Read an ARPA file or a Moses system",
     "inspect": "Show what an artifact is, or one key's entries",
+    "check": "Verify every stored byte of an artifact",
     "rollback": "Make an earlier version of a system the current one",
     "serve": "Start the Prefect server and UI, with flows and schedules",
     "configs": "List the example configs",

@@ -4,6 +4,7 @@ Each build writes to a data folder of its own, so the old result stays readable 
 manifest exists. A part is another artifact, pinned by its fingerprint.
 """
 
+import contextlib
 import posixpath
 import re
 import uuid
@@ -12,11 +13,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from storage.artifacts import folders
+from storage.artifacts import folders, inventory
 from storage.artifacts.manifest import Manifest, read_manifests, write_manifest
 from storage.artifacts.stream import StreamPart
 from storage.errors import CorruptionError, InputError
 from storage.fs import files
+from storage.fs.syncing import sync_folder
 
 if TYPE_CHECKING:
     from storage.tables.table import Table
@@ -151,6 +153,11 @@ class Draft:
     def commit(
         self, kind: str, version: int, parameters: Mapping[str, Any], fingerprint: str
     ) -> Artifact:
+        """Write the manifest, once all that it stands for is safely on the disk."""
+        stream, local = self.text or [], files.is_local(self.url)
+        # The folders from the data's up to the root's own, any of which may be new.
+        parents = self.url.count("/") - self.root.count("/") + 2
+        sync_folder(self.data(), parents, also=[part.url for part in stream])
         text = self.text and [part._replace(url=self._path(part.url)) for part in self.text]
         manifest = {
             "kind": kind,
@@ -161,6 +168,7 @@ class Draft:
             "statistics": self.statistics,
             "cost": self.cost,
             "data": self._data,
+            "files": inventory.take(self.data(), files.sizes(self.data()), stream, local),
             "parts": {name: self._pin(name, part) for name, part in self.parts.items()},
             "text": text,
         }
@@ -178,8 +186,11 @@ class Draft:
 
 def copy_artifact(artifact: Artifact, url: str, root: str) -> Artifact:
     """Copy an artifact, with its parts, to `url` within the claimed folder `root`."""
-    if copied := Artifact.find(url, artifact.fingerprint):
-        return copied
+    from storage.artifacts.checking import faults
+
+    with contextlib.suppress(CorruptionError):
+        if (copied := Artifact.find(url, artifact.fingerprint)) and not any(faults(copied)):
+            return copied
     draft = Draft(url, root)
     files.copy_folder(artifact.data(), draft.data())
     draft.statistics, draft.cost = artifact.statistics, artifact.manifest["cost"]

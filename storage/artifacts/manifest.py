@@ -36,7 +36,7 @@ def manifest_numbers(folder: str) -> list[int]:
 
 
 def write_manifest(
-    folder: str, manifest: Manifest, durable: bool = False, number: int | None = None
+    folder: str, manifest: Manifest, durable: bool = True, number: int | None = None
 ) -> tuple[int, Manifest]:
     """Publish `manifest` as the folder's newest. Returns its number, and it as it will be read."""
     content = json.loads(json.dumps(manifest, default=_plain))

@@ -1,6 +1,7 @@
 """Bytes at a path or an fsspec URL, with errors that name the place."""
 
 import contextlib
+import errno
 import os
 import re
 import uuid
@@ -89,6 +90,15 @@ def children(url: str) -> dict[str, bool]:
     }
 
 
+def sizes(url: str) -> dict[str, int]:
+    """The size of each file below a folder, by its path there. Hidden files are left out."""
+    filesystem, path = locate(url)
+    with naming("list", url):
+        found = filesystem.find(path, detail=True)
+    below = {name[len(path) :].lstrip("/"): info["size"] for name, info in found.items()}
+    return {name: size for name, size in below.items() if "/." not in f"/{name}"}
+
+
 def read_bytes(url: str, start: int | None = None, stop: int | None = None) -> bytes:
     """A file, or a range of it. A missing file raises FileNotFoundError."""
     if start is not None and start == stop:
@@ -133,12 +143,23 @@ def _write_local(path: str, buffers: list[Any], durable: bool) -> None:
             file.flush()
             os.fsync(file.fileno())
     while durable:
-        descriptor = os.open(folder, os.O_RDONLY)
-        os.fsync(descriptor)
-        os.close(descriptor)
+        sync(folder)
         if folder == existing:
             break
         folder = os.path.dirname(folder)
+
+
+def sync(path: str) -> None:
+    """Wait until a local file, or a folder's list of names, is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network and FUSE file systems cannot sync a folder.
+        if error.errno != errno.EINVAL:
+            raise
+    finally:
+        os.close(descriptor)
 
 
 @contextlib.contextmanager

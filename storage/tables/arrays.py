@@ -100,6 +100,11 @@ class Arrays:
         offsets = self._shards[f"{name}.offsets"].read(start, None if stop is None else stop + 1)
         return Ragged(data.read(int(offsets[0]), int(offsets[-1])), offsets - offsets[0])
 
+    def check(self) -> None:
+        """Raise CorruptionError unless every chunk is whole."""
+        for shard in self._shards.values():
+            shard.check()
+
     def spans(self, name: str, starts: np.ndarray, stops: np.ndarray) -> Ragged:
         """The rows of a Ragged column that have these offsets."""
         return self._shards[f"{name}.data"].spans(starts, stops)

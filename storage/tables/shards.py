@@ -158,14 +158,31 @@ class Shard:
 
     def _cached_chunk(self, index: int) -> np.ndarray:
         start = index * self._chunk_rows
-        return BLOCK_CACHE.get(
+        return cached_block(
             (self._url, self._checksum, index),
             lambda: self.read(start, start + self._chunk_rows),
             lambda chunk: chunk.nbytes,
         )
 
+    def check(self) -> None:
+        """Verify every chunk, and the index that other Zarr readers use, without decoding."""
+        count = len(self._offsets) - 1
+        step = max(self._read_bytes * count // max(self._offsets[-1], 1), 1)
+        for first in range(0, count, step):
+            self._verified(self._offsets[first : first + step + 1])
+        if count:
+            self._verified([self._offsets[-1], self._offsets[-1] + 16 * count + _CRC_BYTES])
+
     def _decode(self, first: int, chunks: np.ndarray) -> None:
-        offsets = self._offsets[first : first + len(chunks) + 1]
+        coded = self._verified(self._offsets[first : first + len(chunks) + 1])
+        for piece, chunk in zip(coded, chunks, strict=True):
+            if self._codec == "none":
+                chunk[:] = piece
+            else:
+                blosc.decompress(piece, chunk)
+
+    def _verified(self, offsets: list[int]) -> list[np.ndarray]:
+        """The stored pieces between `offsets`, each without the checksum at its end."""
         try:
             stored = files.read_bytes(self._url, offsets[0], offsets[-1])
         except FileNotFoundError:
