@@ -143,7 +143,7 @@ def _run_subcommand(name: str, module: ModuleType, arguments: list[str]) -> int 
 
 
 def _check_known(name: str, known: Mapping[str, str], program: str) -> None:
-    from flows.cli.arguments import suggestion
+    from mtcore.mapreduce.parameters import suggestion
 
     if name not in known:
         hint = suggestion(name, known)

@@ -11,9 +11,7 @@ from mtcore.mapreduce.observer import Observer
 def run_stages(name: str, parameters: FlowParameters, observer: Observer) -> Summary:
     from mtcore.mapreduce.engine import Engine
 
-    engine = Engine(
-        parameters.workers, parameters.memory, parameters.scheduler, parameters.scratch, observer
-    )
+    engine = Engine.of(parameters, observer)
     claim = engine.output(parameters.out) if parameters.claims_output else contextlib.nullcontext()
     with engine, claim:
         summary = commands.load(name).run(parameters, engine)

@@ -1,19 +1,18 @@
 """From a command line and a TOML file to a command's checked parameters."""
 
 import argparse
-import difflib
 import shutil
 import textwrap
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, NoReturn
 
-from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from flows.cli.config import read_config
-from flows.parameters.base import POSITIONAL, SIZE_PATTERN, FlowParameters, ToolParameters
+from flows.parameters.base import POSITIONAL, FlowParameters, ToolParameters
+from mtcore.mapreduce.parameters import suggestion
 from storage.errors import UsageError
 
 SWITCHES = {
@@ -35,11 +34,6 @@ class _Parser(argparse.ArgumentParser):
 
 def flag(name: str) -> str:
     return "--" + name.rstrip("_").replace("_", "-")
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(word, list(known), n=1, cutoff=0.75)
-    return f" Did you mean {close[0]}?" if close else ""
 
 
 def parse(command: str, model: type[ToolParameters], example: str, arguments: list[str]) -> Call:
@@ -91,25 +85,14 @@ def known_keys(table: Mapping[str, Any], names: list[str], place: str) -> dict[s
 
 def validate(model: type[ToolParameters], values: dict[str, Any], places: dict[str, str]) -> Any:
     """`places` names the file of each value that did not come from a flag."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        problems, missing = [], []
-        for each in error.errors():
-            reason = each["msg"].removeprefix("Value error, ").removesuffix(".")
-            if each.get("ctx", {}).get("pattern") == SIZE_PATTERN:
-                reason = "Give a size, such as 500MB or 2GB"
-            name = str(each["loc"][0]) if each["loc"] else ""
-            field = model.model_fields.get(name)
-            shown = name.upper() if field and POSITIONAL in field.metadata else flag(name)
-            if each["type"] == "missing":
-                missing.append(shown)
-            elif name in places:
-                problems.append(f"{places[name]}: {shown[2:]} = {each['input']!r}: {reason}.")
-            else:
-                problems.append(f"{shown} {each['input']!r}: {reason}." if name else f"{reason}.")
-        needed = [f"This needs {', '.join(missing)}."] if missing else []
-        raise UsageError(" ".join(needed + problems[:1])) from None
+
+    def spell(name: str) -> str:
+        if POSITIONAL in model.model_fields[name].metadata:
+            return name.upper()
+        return flag(name)
+
+    keys = {name: f"{place}: {flag(name)[2:]} =" for name, place in places.items()}
+    return model.checked(values, spell, keys)
 
 
 def _parser(command: str, model: type[ToolParameters], example: str) -> _Parser:

@@ -3,13 +3,14 @@
 import contextlib
 import logging
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
 from mtcore.mapreduce.observer import Observer
-from storage.artifacts.artifact import Artifact
 
 LINE_SECONDS = 10
 
@@ -20,12 +21,12 @@ class Lines(Observer):
     """Names each stage as it starts and ends, and says now and then how far a long step is."""
 
     def __init__(self) -> None:
-        self._label = ""
-        self._started = self._said = time.monotonic()
+        self._said = time.monotonic()
+        # Stages side by side each have a thread, and a label that started at some time.
+        self._started: dict[int, tuple[str, float]] = {}
 
-    def stage(self, name: str, run: Callable[[], Artifact]) -> Artifact:
-        self._label = ""
-        return run()
+    def step(self, number: int, total: int, title: str) -> None:
+        log.info("%s (step %d of %d)", title, number, total)
 
     def started(self, name: str) -> None:
         log.info("%s ...", name)
@@ -34,31 +35,31 @@ class Lines(Observer):
         log.info("%s: done in %.1f s", name, seconds)
 
     def progress(self, label: str, done: int, total: int) -> None:
-        now = time.monotonic()
-        if label != self._label:
-            self._label, self._started, self._said = label, now, now
-        rate = done / max(now - self._started, 1e-3)
+        now, thread = time.monotonic(), threading.get_ident()
+        if self._started.get(thread, ("",))[0] != label:
+            self._started[thread], self._said = (label, now), now
+        rate = done / max(now - self._started[thread][1], 1e-3)
         left = f", {timedelta(seconds=round((total - done) / rate))} left" if rate else ""
-        self._show(done, total, f"{done:,} of {total:,} blocks, {rate:.2g}/s{left}")
+        self._show(label, done, total, f"{done:,} of {total:,} blocks, {rate:.2g}/s{left}")
         if done == total:
-            self._label = ""
+            del self._started[thread]
 
-    def _show(self, done: int, total: int, pace: str) -> None:
+    def _show(self, label: str, done: int, total: int, pace: str) -> None:
         if time.monotonic() - self._said >= LINE_SECONDS:
             self._said = time.monotonic()
-            log.info("  %s: %s", self._label, pace)
+            log.info("  %s: %s", label, pace)
 
 
 class Bar(Lines):
     def __init__(self, display: Any) -> None:
         super().__init__()
         self._display = display
-        self._task = display.add_task("", pace="", visible=False)
+        self._bars: dict[int, Any] = defaultdict(lambda: display.add_task("", pace=""))
 
-    def _show(self, done: int, total: int, pace: str) -> None:
+    def _show(self, label: str, done: int, total: int, pace: str) -> None:
         self._display.update(
-            self._task,
-            description=self._label,
+            self._bars[threading.get_ident()],
+            description=label,
             completed=done,
             total=total,
             pace=pace,

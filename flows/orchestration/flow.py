@@ -31,7 +31,7 @@ from flows.cli.summary import Summary
 from flows.orchestration.markdown import summary_markdown
 from flows.parameters.base import FlowParameters
 from flows.running import run_stages
-from mtcore.mapreduce.observer import Observer
+from mtcore.mapreduce.observer import Observer, Work
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import redacted
 from storage.errors import MtflowsError, redact
@@ -72,11 +72,14 @@ class _Tasks(Observer):
         self._bar: Any = create_progress_artifact(0.0, description="Starting")
         self._shown = time.monotonic()
 
-    def stage(self, name: str, run: Callable[[], Artifact]) -> Artifact:
-        attempt = _Attempt(lambda: self._terminal.stage(name, run))
+    def stage(self, name: str, work: Work) -> Artifact:
+        attempt = _Attempt(lambda: self._terminal.stage(name, work))
         options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "retries": 0}
         Task(lambda: attempt.state(), name=name, task_run_name=name, **options)(return_state=True)
         return attempt.result()
+
+    def step(self, number: int, total: int, title: str) -> None:
+        self._terminal.step(number, total, title)
 
     def started(self, name: str) -> None:
         self._terminal.started(name)

@@ -7,8 +7,9 @@ from zoneinfo import available_timezones
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from flows import commands
-from flows.cli.arguments import SWITCHES, known_keys, suggestion, validate
+from flows.cli.arguments import SWITCHES, known_keys, validate
 from flows.cli.config import read_config
+from mtcore.mapreduce.parameters import suggestion
 from storage.errors import UsageError
 from storage.fs import files
 

@@ -8,7 +8,7 @@ import numpy as np
 from flows.report.pairs import training_pairs
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.mapreduce.observer import StageRecord
-from mtcore.system.training import TrainingData, dev_set
+from mtcore.system.data import TrainingData, dev_set
 from mtcore.system.translator import Translator
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import redacted

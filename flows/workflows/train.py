@@ -4,33 +4,26 @@ from flows.cli.summary import Summary
 from flows.parameters.train import Parameters
 from flows.report.contents import Report, contents
 from flows.report.page import HTML, read_report, remove_report, write_report
-from mtcore.corpus.lines import stored_bytes
-from mtcore.corpus.text import scan, scan_parallel
-from mtcore.lm.settings import LmSettings
 from mtcore.mapreduce.engine import Engine
-from mtcore.system.training import TrainingData, TrainSettings, dev_set, scoring, train_system
-from mtcore.system.tuning import TuneSettings
-from mtcore.system.versions import Policy, add_version
+from mtcore.system.training import Trained, train
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import newest_kind
 from storage.artifacts.versions import Versions
-from storage.errors import UsageError
 from storage.fs import files
-
-# Raw text of more stored bytes than this repays starting worker processes to tokenize it.
-_MUCH_RAW_TEXT = 4 << 20
 
 
 def run(parameters: Parameters, engine: Engine) -> Summary:
-
     out = parameters.out
-    _check_folder(parameters)
-    data = read_data(parameters, engine)
-    if parameters.keep_versions:
-        system, report, facts = _train_version(parameters, engine, data)
+    before = (
+        Versions.at(out)
+        if parameters.keep_versions and newest_kind(out) == "versions"
+        else Versions(out)
+    )
+    system, data, versions = trained = train(engine, parameters)
+    if versions:
+        report, facts = _report_version(engine, trained, before, versions)
     else:
-        system, facts = train_system(engine, data, out, settings_of(parameters)), {}
-        report = read_report(out) or {}
+        report, facts = read_report(out) or {}, {}
         if report.get("fingerprint") != system.fingerprint:
             report = contents(system, data, engine.records, report)
             write_report(report, out)
@@ -40,31 +33,11 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     return Summary(system, facts, command, samples="\n".join(samples))
 
 
-def _check_folder(parameters: Parameters) -> None:
-    """The last stage would refuse it too, but only after all the others."""
-
-    kind = newest_kind(parameters.out)
-    if kind not in (None, "versions" if parameters.keep_versions else "system"):
-        remedy = {"versions": "Give --keep-versions, or", "system": "Leave out --keep-versions, or"}
-        raise UsageError(
-            f"{parameters.out} holds an artifact of kind '{kind}'. "
-            f"{remedy.get(kind or '', 'Remove it, or')} choose another --out."
-        )
-
-
-def _train_version(
-    parameters: Parameters, engine: Engine, data: TrainingData
-) -> tuple[Artifact, Report, dict[str, str]]:
+def _report_version(
+    engine: Engine, trained: Trained, before: Versions, versions: Versions
+) -> tuple[Report, dict[str, str]]:
     """The folder's own report is that of its newest version, promoted or not."""
-
-    out, settings = parameters.out, settings_of(parameters)
-    before = Versions.at(out)
-    built = train_system(engine, data, before.workshop, settings)
-    dev = dev_set(built.part("corpus"), data.dev)
-    policy = Policy(parameters.keep_versions or 1, parameters.margin)
-    versions = add_version(engine, before, built, dev, scoring(settings), policy)
-    entry = versions.history[-1]
-    system = versions.open(entry["name"])
+    out, entry, (system, data, _) = versions.url, versions.history[-1], trained
     report = read_report(system.url)
     if report is None:
         previous = entry["previous"] and read_report(files.join(out, entry["previous"]))
@@ -78,41 +51,7 @@ def _train_version(
     if entry in before.history:
         verdict = "unchanged"
     facts = {"Version": f"{entry['name']}, {verdict}", "Current version": str(versions.current)}
-    return system, report, facts
-
-
-def read_data(parameters: Parameters, engine: Engine) -> TrainingData:
-    """Every input is read and checked here, before any training."""
-
-    p = parameters
-    if (
-        not p.tokenized
-        and stored_bytes(p.source + p.target + p.bitext + p.lm_text) > _MUCH_RAW_TEXT
-    ):
-        engine.use_processes()
-    dev, test = (
-        scan_parallel(engine, sides, p.encoding) if sides[0] else []
-        for sides in ([p.dev_source, p.dev_target], [p.test_source, p.test_target])
-    )
-    lm_text = scan(engine, p.lm_text, p.encoding) if p.lm_text else None
-    return TrainingData(*p.scan(engine), dev, test, lm_text)
-
-
-def settings_of(parameters: Parameters) -> TrainSettings:
-
-    return TrainSettings(
-        tokenized=parameters.tokenized,
-        source_lang=_language(parameters.source_lang),
-        target_lang=_language(parameters.target_lang),
-        max_length=parameters.max_length,
-        lm=LmSettings(order=parameters.lm_order),
-        tuning=TuneSettings(seed=parameters.seed) if parameters.tune else None,
-    )
-
-
-def _language(tag: str | None) -> str:
-    """The language of a tag such as pt-BR. English has the tokenizer's default rules."""
-    return (tag or "en").lower().replace("_", "-").partition("-")[0]
+    return report, facts
 
 
 def facts_of(system: Artifact) -> dict[str, str]:

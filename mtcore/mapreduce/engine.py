@@ -1,55 +1,43 @@
-"""The one MapReduce: Dask bags on a cluster, and stages that are skipped when they are done."""
+"""The one MapReduce: maps and folds of Dask bags. `shuffle.py` has its range shuffle."""
 
 import contextlib
+import contextvars
 import functools
-import logging
 import os
 import tempfile
-import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import dask.bag
-import psutil
 from dask import delayed
 from dask._task_spec import DataNode
 from dask.delayed import Delayed
-from dask.system import CPU_COUNT
-from dask.utils import parse_bytes
-from distributed import Client, Future, futures_of
-from distributed.system import MEMORY_LIMIT
+from distributed import Future, futures_of
 
-from mtcore.mapreduce import cluster
 from mtcore.mapreduce.bags import FOLD_WIDTH, Bag, partition
-from mtcore.mapreduce.locality import Locality
 from mtcore.mapreduce.observer import Observer, StageRecord
+from mtcore.mapreduce.stages import Run, Stage
 from mtcore.mapreduce.waiting import explaining_failures, wait_for
-from storage.artifacts import folders
+from mtcore.mapreduce.workers import Workers
 from storage.artifacts.artifact import Artifact, Draft
-from storage.artifacts.manifest import fingerprint, write_manifest
-from storage.artifacts.output import SCRATCH, whole_builds, writing
-from storage.chunkfs.traffic import Traffic
-from storage.errors import MtflowsError, UsageError
+from storage.artifacts.output import SCRATCH
 from storage.fs import files
-from storage.tables.cache import IDLE_WORKER_BYTES
 
-DEFAULT_TASK_BYTES = 512 << 20
-LEAST_MEMORY = 400_000_000
+if TYPE_CHECKING:
+    from mtcore.mapreduce.parameters import RunParameters
+
 # A map has at most so many tasks for each that can run at once, or for _LEAST_SLOTS.
 TASKS_PER_SLOT = 32
 _LEAST_SLOTS = 4
-_TASK_SHARE = 0.55
-_LEAST_TASK_BYTES = 64 << 20
-
-log = logging.getLogger("mtflows")
 
 
-class Engine:
+class Engine(Workers):
     """Runs maps and reduces on a Dask cluster, which starts when it is first needed.
 
     Workers are threads of this process, or processes if `memory` limits each of them. With
     `scheduler` they are those of a running cluster. `scratch` is a URL that all of them reach.
+    Stages, their progress and their output folder belong to `run`.
     """
 
     def __init__(
@@ -60,91 +48,22 @@ class Engine:
         scratch: str | None = None,
         observer: Observer | None = None,
     ) -> None:
-        cluster.check_main_guard()
-        self.workers = workers or CPU_COUNT
-        self.memory = parse_bytes(memory) if memory else None
-        if self.memory is not None and self.memory < LEAST_MEMORY:
-            raise UsageError(f"--memory {memory} is too little for a worker. Give 400MB or more.")
-        self.scheduler = scheduler
-        self.observer = observer or Observer()
-        self.records: list[StageRecord] = []
-        self.root: str | None = None
-        self._processes = self.memory is not None
+        super().__init__(workers, memory, scheduler)
         self._chosen_scratch = scratch and files.absolute(scratch)
-        self._root_scratch: str | None = None
-        self._client: Client | None = None
-        self._locality = Locality()
-        self._peaks: list[int] = []
-        self._last_worker_seen = time.monotonic()
-        self._closing = contextlib.ExitStack()
+        self._first_run = Run(observer or Observer(), self.used_memory)
+        self._run = contextvars.ContextVar[Run]("run")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    @staticmethod
+    def of(asked: "RunParameters", observer: Observer | None = None) -> "Engine":
+        return Engine(asked.workers, asked.memory, asked.scheduler, asked.scratch, observer)
 
     def close(self) -> None:
-        self._closing.close()
-        self._client = None
+        super().close()
         self.__dict__.pop("_own_scratch", None)
-
-    def use_processes(self) -> None:
-        """Ask for worker processes, for work that holds the GIL. A started cluster stays as is."""
-        self._processes = self._processes or self._client is None
-
-    @property
-    def in_process(self) -> bool:
-        """Whether the workers are threads that share this process's memory."""
-        return not (self.scheduler or self._processes)
-
-    @property
-    def client(self) -> Client:
-        if self._client is None:
-            self._client = self._closing.enter_context(
-                cluster.remote_client(self.scheduler)
-                if self.scheduler
-                else cluster.local_client(self.workers, self._processes, self.memory)
-            )
-            if not self.in_process:
-                self._client.register_plugin(cluster.CacheLimit(self.task_bytes // 4))
-        if not self.in_process:
-            self._locality.send_stores(self._client)
-        return self._client
-
-    def traffic(self) -> Traffic:
-        """The bytes read from chunk stores so far, and those that lay on the reader's host."""
-        return self._locality.traffic(self._client)
-
-    @property
-    def slots(self) -> int:
-        """How many tasks run at once."""
-        if not self.scheduler:
-            return self.workers
-        with explaining_failures(self.client):
-            return max(sum(self.client.nthreads().values()), 1)
-
-    @property
-    def task_bytes(self) -> int:
-        """The most memory that one task may use."""
-        limits = [(self.memory, 1)]
-        if self.scheduler:
-            with explaining_failures(self.client):
-                workers = cluster.workers_of(self.client)
-            limits = [(self.memory or each["memory_limit"], each["nthreads"]) for each in workers]
-        shares = [
-            int((max(limit, LEAST_MEMORY) - IDLE_WORKER_BYTES) * _TASK_SHARE / threads)
-            for limit, threads in limits
-            if limit
-        ]
-        if not (self.memory or self.scheduler):
-            # Beside its task, each worker may hold the runs of two shuffles.
-            shares = [max(MEMORY_LIMIT // (4 * self.workers), _LEAST_TASK_BYTES)]
-        return min(shares if self.memory and shares else [*shares, DEFAULT_TASK_BYTES])
 
     def scratch(self) -> str:
         """A new URL that every worker reaches, and that lasts until the run ends."""
-        return files.join(self._root_scratch or self._own_scratch, uuid.uuid4().hex[:12])
+        return files.join(self.run.scratch or self._own_scratch, uuid.uuid4().hex[:12])
 
     @functools.cached_property
     def _own_scratch(self) -> str:
@@ -191,55 +110,55 @@ class Engine:
         with explaining_failures(self.client):
             kept = self._locality.persist(self.client, tasks)
             futures = _partitions(kept)
-            wait_for(self.client, futures, lambda done: self._tick(label, done, len(futures)))
+            wait_for(self.client, futures, lambda done: self.run.tick(label, done, len(futures)))
         return kept
 
     def _elements(self, computed: dask.bag.Bag) -> list[Any]:
         with explaining_failures(self.client):
             return [item for part in self.client.gather(_partitions(computed)) for item in part]
 
-    def _tick(self, label: str, done: int, total: int) -> None:
-        self.observer.progress(label, done, total)
-        self._sample_memory()
-
-    def _sample_memory(self) -> None:
-        used = psutil.Process().memory_info().rss
-        if self._client is not None and not self.in_process:
-            workers = cluster.workers_of(self._client)
-            used += sum(worker["metrics"].get("memory", 0) for worker in workers)
-            if workers:
-                self._last_worker_seen = time.monotonic()
-            elif time.monotonic() - self._last_worker_seen > cluster.WORKER_WAIT_SECONDS:
-                raise cluster.no_workers(self._client.scheduler.address)
-        self._peaks = [max(peak, used) for peak in self._peaks]
+    @property
+    def run(self) -> Run:
+        return self._run.get(self._first_run)
 
     @contextlib.contextmanager
-    def output(self, out: str | os.PathLike[str], scratch: bool = True) -> Iterator[None]:
+    def new_run(self) -> Iterator[None]:
+        """Give this thread a run of its own, so that several may share the workers."""
+        outer = self._run.set(Run(self.run.observer, self.used_memory))
+        try:
+            yield
+        finally:
+            self._run.reset(outer)
+
+    @property
+    def observer(self) -> Observer:
+        return self.run.observer
+
+    @property
+    def records(self) -> list[StageRecord]:
+        return self.run.records
+
+    @property
+    def root(self) -> str | None:
+        return self.run.root
+
+    def output(
+        self, out: str | os.PathLike[str], scratch: bool = True
+    ) -> contextlib.AbstractContextManager[None]:
         """Claim and lock the folder of a run's stages. With `scratch`, spill files go there too."""
         root = files.absolute(out)
-        if self.root is not None and folders.is_within(root, self.root):
-            yield
-            return
-        outer = self.root, self._root_scratch
-        with writing(root):
-            self.root = root
-            near = self.scheduler or (scratch and files.is_local(root))
-            if near and not self._chosen_scratch:
-                self._root_scratch = files.join(root, SCRATCH)
-            try:
-                yield
-            finally:
-                self.root, self._root_scratch = outer
+        near = (self.scheduler or (scratch and files.is_local(root))) and not self._chosen_scratch
+        return self.run.output(root, files.join(root, SCRATCH) if near else None)
 
     @contextlib.contextmanager
     def sharing_scratch(self, url: str) -> Iterator[None]:
         """Spill to `url`, for a run that claims no output folder. A chosen scratch comes first."""
-        outer = self._root_scratch
-        self._root_scratch = outer if self._chosen_scratch else url
+        outer = self.run.scratch
+        self.run.scratch = outer if self._chosen_scratch else url
         try:
             yield
         finally:
-            self._root_scratch = outer
+            self.run.scratch = outer
             files.remove(url)
 
     def stage(
@@ -254,54 +173,18 @@ class Engine:
         build: Callable[[Draft], None],
         revision: int = 1,
     ) -> Artifact:
-        """The artifact at `out`, which `build` fills unless it is there already.
+        """The artifact at `out`, which `build` fills unless it is there already. See `Stage`."""
+        stage = Stage(name, files.absolute(out), kind, version, revision, parameters, inputs, build)
+        with self.output(out, scratch=False):
+            return self.run.stage(stage)
 
-        `inputs` are fingerprints. `version` is the stored format's, `revision` the algorithm's.
-        """
-        url = files.absolute(out)
-        digest = fingerprint(kind, version, revision, dict(parameters), list(inputs))
-
-        def run() -> Artifact:
-            if done := _finished(url, kind, version, digest):
-                cost = done.manifest["cost"]
-                self.records.append(StageRecord(name, len(self._peaks), **cost, skipped=True))
-                log.info("%s: already done", name)
-                return done
-            self.observer.started(name)
-            draft = Draft(url, self.root or url)
-            started = time.monotonic()
-            self._peaks.append(0)
-            try:
-                build(draft)
-                self._sample_memory()
-            finally:
-                peak = self._peaks.pop()
-            cluster.release_free_memory()
-            draft.cost = {"seconds": round(time.monotonic() - started, 3), "peak_bytes": peak}
-            self.records.append(StageRecord(name, len(self._peaks), **draft.cost, skipped=False))
-            built = draft.commit(kind, version, parameters, digest)
-            self.observer.finished(name, draft.cost["seconds"])
-            return built
-
-        with self.output(url, scratch=False):
-            return self.observer.stage(name, run)
-
-
-def _finished(url: str, kind: str, version: int, digest: str) -> Artifact | None:
-    """The build at `url` with this fingerprint, made the newest there."""
-    builds = whole_builds(url)
-    if not builds:
-        return None
-    newest = Artifact(url, *next(iter(builds.items())))
-    if newest.kind != kind:
-        raise MtflowsError(
-            f"{url} holds an artifact of kind '{newest.kind}', which this would replace with "
-            f"'{kind}'. Choose another --out, or remove that folder."
-        )
-    found = Artifact.find(url, digest, version)
-    if found and found.number != newest.number:
-        return Artifact(url, *write_manifest(url, found.manifest))
-    return found
+    def side_by_side(self, *works: Callable[[], None]) -> None:
+        """Call independent parts of a run at once, if there are workers and memory to spare."""
+        if self.slots > 1 and self.memory is None:
+            self.run.side_by_side(*works)
+        else:
+            for work in works:
+                work()
 
 
 def _partitions(bag: dask.bag.Bag) -> list[Future]:

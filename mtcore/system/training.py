@@ -1,8 +1,7 @@
 """From a parallel corpus to a tuned and tested system. Each stage is an artifact of its own."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from mtcore.align.settings import PHRASE_LINKING, AlignSettings
@@ -16,90 +15,110 @@ from mtcore.lm.estimate.training import train_lm
 from mtcore.lm.settings import LmSettings
 from mtcore.mapreduce.engine import Engine
 from mtcore.phrases.building import build_phrase_table
-from mtcore.phrases.settings import FOR_SYSTEMS, PhraseSettings
+from mtcore.phrases.settings import FOR_SYSTEMS
 from mtcore.phrases.table import PhraseTable
 from mtcore.system import artifact as systems
 from mtcore.system.artifact import Design, Search
+from mtcore.system.data import TrainingData, dev_set, read_data
 from mtcore.system.decoding import decode_text
-from mtcore.system.tuning import TuneSettings, check_dev_set, tune_system
+from mtcore.system.parameters import TrainParameters
+from mtcore.system.tuning import TuneSettings, tune_system
+from mtcore.system.versions import Policy, add_version
 from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.manifest import newest_kind
+from storage.artifacts.versions import Versions
+from storage.errors import UsageError
 from storage.fs import files
 
+ALIGNMENT = AlignSettings(PHRASE_LINKING)
+CLASSES = (200,)  # a language model of word classes for each number
 CLASS_LM = LmSettings(order=7, prune=(0, 0, 0, 1), of_classes=True)
+SEARCH = Search(rewrite_unknown=True)
 
 log = logging.getLogger("mtflows")
 
 
-class TrainingData(NamedTuple):
-    """`dev` and `test` are each empty, or a source text and then its references."""
+class Trained(NamedTuple):
+    """With `keep_versions`, `system` is the newest of `versions`, whether promoted or not."""
 
-    source: Text
-    target: Text
-    dev: Sequence[Text] = ()
-    test: Sequence[Text] = ()
-    lm_text: Text | None = None
+    system: Artifact
+    data: TrainingData
+    versions: Versions | None
 
 
-@dataclass(frozen=True)
-class TrainSettings:
-    tokenized: bool = False
-    source_lang: str = "en"
-    target_lang: str = "en"
-    max_length: int = 100
-    align: AlignSettings = field(default_factory=lambda: AlignSettings(PHRASE_LINKING))
-    phrases: PhraseSettings = FOR_SYSTEMS
-    lm: LmSettings = field(default_factory=LmSettings)
-    classes: tuple[int, ...] = (200,)  # a language model of word classes for each number
-    search: Search = field(default_factory=lambda: Search(rewrite_unknown=True))
-    tuning: TuneSettings | None = field(default_factory=TuneSettings)
+def train(engine: Engine, parameters: TrainParameters) -> Trained:
+    """The system at `parameters.out`. Its parts are its models and all its other stages."""
+    with engine.output(parameters.out):
+        _check_folder(parameters)
+        chain = _Chain(engine, parameters)
+        engine.run.take_steps(chain.steps())
+        return Trained(chain.system, chain.data, chain.versions)
 
 
-def train_system(engine: Engine, data: TrainingData, out: str, settings: TrainSettings) -> Artifact:
-    """The system at `out`. Its parts are its models and all its other stages."""
-    if data.dev:
-        check_dev_set(data.dev[0], data.dev[1:])
-    with engine.output(out):
-        run = _Run(engine, files.absolute(out), settings)
-        corpus = run.prepare(data)
-        system = run.build_system(corpus, data.lm_text)
-        dev = dev_set(corpus, data.dev)
-        if settings.tuning and dev:
-            url = run.url("tune")
-            system = run.keep(
-                "tune", tune_system(engine, system, dev[0], dev[1:], url, settings.tuning)
-            )
-        if data.test:
-            run.test(system, data.test)
-        origin = "given" if data.dev else "held out" if dev else "none"
-        return run.publish(system, origin, out)
+def _check_folder(parameters: TrainParameters) -> None:
+    """The last stage would refuse it too, but only after all the others."""
+    kind = newest_kind(parameters.out)
+    if kind not in (None, "versions" if parameters.keep_versions else "system"):
+        remedy = {"versions": "Give --keep-versions, or", "system": "Leave out --keep-versions, or"}
+        raise UsageError(
+            f"{parameters.out} holds an artifact of kind '{kind}'. "
+            f"{remedy.get(kind or '', 'Remove it, or')} choose another --out."
+        )
 
 
-def dev_set(corpus: Artifact, given: Sequence[Text]) -> Sequence[Text]:
-    if given or not corpus.statistics["held_out_pairs"]:
-        return given
-    return [stream(corpus, "dev-source"), stream(corpus, "dev-target")]
+class _Chain:
+    """Each step leaves what it made here, for the steps after it."""
 
+    data: TrainingData
+    dev: Sequence[Text]
+    corpus: Artifact
+    source: Corpus
+    target: Corpus
+    phrases: Artifact
+    language_models: list[Artifact]
+    system: Artifact
 
-class _Run:
-    def __init__(self, engine: Engine, folder: str, settings: TrainSettings) -> None:
-        self._engine, self._folder, self._settings = engine, folder, settings
-        self._parts: dict[str, Artifact] = {}
+    def __init__(self, engine: Engine, parameters: TrainParameters) -> None:
+        self.engine, self.parameters = engine, parameters
+        self.versions = Versions.at(parameters.out) if parameters.keep_versions else None
+        self.folder = self.versions.workshop if self.versions else parameters.out
+        self.stages: dict[str, Artifact] = {}
+        self.parts: dict[str, Artifact] = {}  # what decoding reads beside the models
+
+    def steps(self) -> dict[str, Callable[[], None]]:
+        """In order, under the titles that progress shows."""
+        asked = self.parameters
+        steps = {
+            "Reading the input": self.read,
+            "Preparing the corpus": self.prepare,
+            "Aligning words and estimating language models": self.estimate,
+            "Extracting phrases": self.extract,
+            "Tuning": self.tune if asked.tune else None,
+            "Testing": self.test if asked.test_source else None,
+            "Publishing the system": self.publish,
+            "Comparing with the current version": self.add_version if self.versions else None,
+        }
+        return {title: step for title, step in steps.items() if step}
 
     def url(self, name: str) -> str:
-        return files.join(self._folder, name)
+        return files.join(self.folder, name)
 
     def keep(self, name: str, artifact: Artifact) -> Artifact:
         """What the system does not pin is removed when the run ends, and so cannot be skipped."""
-        self._parts[name] = artifact
+        self.stages[name] = artifact
         return artifact
 
-    def prepare(self, data: TrainingData) -> Artifact:
-        settings = self._settings
-        source = self._side("source", data.source, settings.source_lang)
-        target = self._side("target", data.target, settings.target_lang)
-        hold_out = bool(settings.tuning and not data.dev)
-        url = self.url("corpus")
-        corpus = clean_corpus(self._engine, source, target, url, settings.max_length, hold_out)
+    def read(self) -> None:
+        self.data = read_data(self.parameters, self.engine)
+
+    def prepare(self) -> None:
+        engine, asked, data = self.engine, self.parameters, self.data
+        source = self._side("source", data.source, language_of(asked.source_lang))
+        target = self._side("target", data.target, language_of(asked.target_lang))
+        hold_out = asked.tune and not data.dev
+        corpus = clean_corpus(
+            engine, source, target, self.url("corpus"), asked.max_length, hold_out
+        )
         if held := corpus.statistics["held_out_pairs"]:
             log.info("No dev set was given, so %s pairs are set aside for tuning.", f"{held:,}")
         elif hold_out:
@@ -107,88 +126,118 @@ class _Run:
                 "No dev set was given, and the corpus is too small to set one aside. "
                 "The system keeps its default weights."
             )
-        return self.keep("corpus", corpus)
+        self.corpus, self.dev = self.keep("corpus", corpus), dev_set(corpus, data.dev)
+        self.source = encode(engine, stream(corpus, "source"))
+        self.target = encode(engine, stream(corpus, "target"))
 
     def _side(self, name: str, text: Text, language: str) -> Side:
-        if self._settings.tokenized:
+        if self.parameters.tokenized:
             return Side(text, text)
         from mtcore.corpus.preparing import learn_casing, tokenize_text
 
-        tokens = tokenize_text(self._engine, name, text, language, self.url(f"{name}-tokens"))
-        processor = learn_casing(self._engine, name, tokens, self.url(f"{name}-text"))
+        tokens = tokenize_text(self.engine, name, text, language, self.url(f"{name}-tokens"))
+        processor = learn_casing(self.engine, name, tokens, self.url(f"{name}-text"))
         self.keep(f"{name}-tokens", tokens)
-        return Side(text, text_of_stream(tokens.text), self.keep(f"{name}-text", processor))
+        self.parts[f"{name}-text"] = self.keep(f"{name}-text", processor)
+        return Side(text, text_of_stream(tokens.text), processor)
 
-    def build_system(self, corpus: Artifact, lm_text: Text | None) -> Artifact:
-        engine, settings = self._engine, self._settings
-        source, target = (encode(engine, stream(corpus, side)) for side in ("source", "target"))
-        alignment = align_corpus(engine, source, target, self.url("alignment"), settings.align)
-        links = text_of_stream(self.keep("alignment", alignment).text)
-        url = self.url("phrases")
-        phrases = build_phrase_table(engine, source, target, links, url, settings.phrases)
-        parts = {name: part for name, part in self._parts.items() if name.endswith("-text")}
-        monolingual = encode(engine, stream(corpus, "monolingual"))
-        models = [train_lm(engine, monolingual, self.url("lm"), settings.lm)]
-        if lm_text:
-            extra = encode(engine, self._as_tokens(lm_text))
-            models.append(train_lm(engine, extra, self.url("extra-lm"), settings.lm))
-        views = ["words"] * len(models) + ["classes"] * len(settings.classes)
-        for count in settings.classes:
-            parts[f"lm{len(models)}-classes"], model = self._class_model(monolingual, count)
-            models.append(model)
-        design = Design(systems.default_weights(PhraseTable.open(phrases), views), settings.search)
-        system = systems.create_system(engine, self.url("untuned"), phrases, models, design, parts)
-        return self.keep("untuned", system)
+    def estimate(self) -> None:
+        self.engine.side_by_side(self._align, self._model_target)
 
-    def _class_model(self, corpus: Corpus, count: int) -> tuple[Artifact, Artifact]:
-        engine = self._engine
-        classes = train_classes(engine, corpus, self.url(f"classes-{count}"), count)
-        text, url = encode(engine, text_of_stream(classes.text)), self.url(f"class-lm-{count}")
-        return classes, train_lm(engine, text, url, CLASS_LM)
+    def _align(self) -> None:
+        url = self.url("alignment")
+        self.keep("alignment", align_corpus(self.engine, self.source, self.target, url, ALIGNMENT))
+
+    def _model_target(self) -> None:
+        engine, settings = self.engine, LmSettings(order=self.parameters.lm_order)
+        monolingual = encode(engine, stream(self.corpus, "monolingual"))
+        models = [train_lm(engine, monolingual, self.url("lm"), settings)]
+        if self.data.lm_text:
+            extra = encode(engine, self._as_tokens(self.data.lm_text))
+            models.append(train_lm(engine, extra, self.url("extra-lm"), settings))
+        for count in CLASSES:
+            classes = train_classes(engine, monolingual, self.url(f"classes-{count}"), count)
+            self.parts[f"lm{len(models)}-classes"] = classes
+            text = encode(engine, text_of_stream(classes.text))
+            models.append(train_lm(engine, text, self.url(f"class-lm-{count}"), CLASS_LM))
+        self.language_models = models
 
     def _as_tokens(self, text: Text) -> Text:
-        if self._settings.tokenized:
+        if self.parameters.tokenized:
             return text
         from mtcore.corpus.preparing import prepare_text
 
-        processor, url = self._parts["target-text"], self.url("lm-tokens")
-        tokens = prepare_text(self._engine, "--lm-text", text, processor, url)
+        processor, url = self.parts["target-text"], self.url("lm-tokens")
+        tokens = prepare_text(self.engine, "--lm-text", text, processor, url)
         return text_of_stream(self.keep("lm-tokens", tokens).text)
 
-    def test(self, system: Artifact, test: Sequence[Text]) -> None:
-        decoded = self.keep("test", decode_text(self._engine, system, test[0], self.url("test")))
-        settings = scoring(self._settings)
-        translations, url = text_of_stream(decoded.text), self.url("evaluation")
-        self.keep("evaluation", evaluate(self._engine, translations, test[1:], url, settings))
+    def extract(self) -> None:
+        engine, models, url = self.engine, self.language_models, self.url("phrases")
+        links = text_of_stream(self.stages["alignment"].text)
+        self.phrases = build_phrase_table(engine, self.source, self.target, links, url, FOR_SYSTEMS)
+        views = ["words"] * (len(models) - len(CLASSES)) + ["classes"] * len(CLASSES)
+        design = Design(systems.default_weights(PhraseTable.open(self.phrases), views), SEARCH)
+        url = self.url("untuned")
+        system = systems.create_system(engine, url, self.phrases, models, design, self.parts)
+        self.system = self.keep("untuned", system)
 
-    def publish(self, system: Artifact, dev_origin: str, out: str) -> Artifact:
-        parts, settings = self._parts, self._settings
+    def tune(self) -> None:
+        if self.dev:
+            source, *references = self.dev
+            url, settings = self.url("tune"), TuneSettings(seed=self.parameters.seed)
+            tuned = tune_system(self.engine, self.system, source, references, url, settings)
+            self.system = self.keep("tune", tuned)
+
+    def test(self) -> None:
+        source, *references = self.data.test
+        decoded = self.keep("test", decode_text(self.engine, self.system, source, self.url("test")))
+        translations, url = text_of_stream(decoded.text), self.url("evaluation")
+        settings = scoring(self.parameters)
+        self.keep("evaluation", evaluate(self.engine, translations, references, url, settings))
+
+    def publish(self) -> None:
+        # Stages that ran side by side ended in any order.
+        stages, asked, system = dict(sorted(self.stages.items())), self.parameters, self.system
 
         def build(draft: Draft) -> None:
-            draft.parts.update(parts)
+            draft.parts.update(stages)
             systems.System(system).write(draft)
-            draft.statistics["corpus"] = parts["corpus"].statistics
-            draft.statistics["dev_set"] = dev_origin
-            if "tune" in parts:
-                draft.statistics["tuning"] = parts["tune"].statistics["tuning"]
-            if "evaluation" in parts:
-                draft.statistics["test"] = parts["evaluation"].statistics["metrics"]
+            draft.statistics["corpus"] = self.corpus.statistics
+            origin = "given" if self.data.dev else "held out" if self.dev else "none"
+            draft.statistics["dev_set"] = origin
+            if "tune" in stages:
+                draft.statistics["tuning"] = stages["tune"].statistics["tuning"]
+            if "evaluation" in stages:
+                draft.statistics["test"] = stages["evaluation"].statistics["metrics"]
 
-        return self._engine.stage(
+        self.system = self.engine.stage(
             "publish",
-            out,
+            self.folder,
             kind=systems.KIND,
             version=systems.VERSION,
             parameters={
-                name: getattr(settings, name)
-                for name in ("tokenized", "source_lang", "target_lang")
+                "tokenized": asked.tokenized,
+                "source_lang": language_of(asked.source_lang),
+                "target_lang": language_of(asked.target_lang),
             },
-            inputs=[part.fingerprint for part in parts.values()],
+            inputs=[stage.fingerprint for stage in stages.values()],
             build=build,
         )
 
+    def add_version(self) -> None:
+        asked = self.parameters
+        assert self.versions and asked.keep_versions
+        policy = Policy(asked.keep_versions, asked.margin, scoring(asked))
+        self.versions = add_version(self.engine, self.versions, self.system, self.dev, policy)
+        self.system = self.versions.open(self.versions.history[-1]["name"])
 
-def scoring(settings: TrainSettings) -> EvaluationSettings:
-    if settings.tokenized:
+
+def language_of(tag: str | None) -> str:
+    """The language of a tag such as pt-BR. English has the tokenizer's default rules."""
+    return (tag or "en").lower().replace("_", "-").partition("-")[0]
+
+
+def scoring(parameters: TrainParameters) -> EvaluationSettings:
+    if parameters.tokenized:
         return EvaluationSettings("none")
-    return EvaluationSettings("zh" if settings.target_lang == "zh" else "13a")
+    return EvaluationSettings("zh" if language_of(parameters.target_lang) == "zh" else "13a")

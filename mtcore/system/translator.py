@@ -62,6 +62,19 @@ class Translator:
         self._source = None if prepared else self._processor("source-text")
         self._target = None if prepared else self._processor("target-text")
 
+    @classmethod
+    def train(
+        cls, source: Any = None, target: Any = None, out: Any = None, **parameters: Any
+    ) -> "Translator":
+        """Train a system, with the parameters of `mtflows train` as keywords, and open it.
+
+        Each text is a path, a list of paths or a list of sentences. With no `out`, the system
+        lies in a temporary folder for as long as the translator lives. `engine` is one to run on.
+        """
+        from mtcore.system.keywords import train_by_keywords
+
+        return train_by_keywords(cls, source=source, target=target, out=out, **parameters)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Translator, self._arguments
 

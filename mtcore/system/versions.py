@@ -29,21 +29,17 @@ log = logging.getLogger("mtflows")
 class Policy:
     keep: int  # versions, the current one among them
     margin: float  # BLEU points that a new version may lose
+    scoring: EvaluationSettings
 
 
 def add_version(
-    engine: Engine,
-    versions: Versions,
-    system: Artifact,
-    dev: Sequence[Text],
-    scoring: EvaluationSettings,
-    policy: Policy,
+    engine: Engine, versions: Versions, system: Artifact, dev: Sequence[Text], policy: Policy
 ) -> Versions:
     """`system` was built in `versions.workshop`. It is the newest version of the result."""
     if versions.history and versions.history[-1]["system"] == system.fingerprint:
         log.info("Nothing has changed since %s.", versions.history[-1]["name"])
         return versions.save(system, policy.keep)
-    name, current = versions.next_name(), versions.current
+    name, current, scoring = versions.next_name(), versions.current, policy.scoring
     entry: dict[str, Any] = {"name": name, "system": system.fingerprint, "previous": current}
     if dev:
         entry["dev_bleu"] = _bleu(engine, system, dev, scoring, files.join(versions.url, "new"))

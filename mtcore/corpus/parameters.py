@@ -1,0 +1,56 @@
+"""The parameters that name a parallel corpus."""
+
+from typing import TYPE_CHECKING, Annotated, Self
+
+from pydantic import Field, model_validator
+
+from mtcore.mapreduce.parameters import OptionalInputs, RunParameters
+
+if TYPE_CHECKING:
+    from mtcore.corpus.text import Text
+    from mtcore.mapreduce.engine import Engine
+
+
+class PairParameters(RunParameters):
+    """A parallel corpus, as two sides or as one file of pairs."""
+
+    source: OptionalInputs = Field(
+        [],
+        title="Source text",
+        description="Files, folders or globs, one sentence a line. Needed unless pairs are given.",
+    )
+    target: OptionalInputs = Field(
+        [], title="Target text", description="Its translation, line for line."
+    )
+    bitext: OptionalInputs = Field(
+        [],
+        title="Sentence pairs",
+        description="Instead of the two sides: 'source ||| target' lines, TSV or TMX.",
+    )
+    columns: list[Annotated[int, Field(ge=1)]] = Field(
+        [],
+        title="TSV columns",
+        description="The source's and the target's column, from 1, if there are more than two.",
+    )
+    source_lang: str | None = Field(
+        None, title="Source language", description="A code such as de, for tokenizing and for TMX."
+    )
+    target_lang: str | None = Field(
+        None, title="Target language", description="A code such as en, for tokenizing and for TMX."
+    )
+
+    @model_validator(mode="after")
+    def _one_corpus(self) -> Self:
+        if bool(self.source) != bool(self.target) or bool(self.source) == bool(self.bitext):
+            raise ValueError("Give both --source and --target, or else --bitext")
+        if self.columns and not (self.bitext and len(set(self.columns)) == len(self.columns) == 2):
+            raise ValueError("--columns takes two different numbers, and goes with --bitext")
+        return self
+
+    def scan(self, engine: "Engine") -> "tuple[Text, Text]":
+        from mtcore.corpus.bitext import scan_pairs
+
+        languages = self.source_lang, self.target_lang
+        return scan_pairs(
+            engine, self.source, self.target, self.bitext, self.encoding, languages, self.columns
+        )

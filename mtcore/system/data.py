@@ -1,0 +1,49 @@
+"""The texts that a system is trained, tuned and tested on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mtcore.corpus.cleaning import stream
+from mtcore.corpus.lines import stored_bytes
+from mtcore.corpus.text import Text, scan, scan_parallel
+from mtcore.mapreduce.engine import Engine
+from mtcore.system.parameters import TrainParameters
+from mtcore.system.tuning import check_dev_set
+from storage.artifacts.artifact import Artifact
+
+# Raw text of more stored bytes than this repays starting worker processes to tokenize it.
+_MUCH_RAW_TEXT = 4 << 20
+
+
+class TrainingData(NamedTuple):
+    """`dev` and `test` are each empty, or a source text and then its references."""
+
+    source: Text
+    target: Text
+    dev: Sequence[Text] = ()
+    test: Sequence[Text] = ()
+    lm_text: Text | None = None
+
+
+def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
+    """Every input is read and checked here, before any training."""
+    p = parameters
+    if (
+        not p.tokenized
+        and stored_bytes(p.source + p.target + p.bitext + p.lm_text) > _MUCH_RAW_TEXT
+    ):
+        engine.use_processes()
+    dev, test = (
+        scan_parallel(engine, sides, p.encoding) if sides[0] else []
+        for sides in ([p.dev_source, p.dev_target], [p.test_source, p.test_target])
+    )
+    if dev:
+        check_dev_set(dev[0], dev[1:])
+    lm_text = scan(engine, p.lm_text, p.encoding) if p.lm_text else None
+    return TrainingData(*p.scan(engine), dev, test, lm_text)
+
+
+def dev_set(corpus: Artifact, given: Sequence[Text]) -> Sequence[Text]:
+    if given or not corpus.statistics["held_out_pairs"]:
+        return given
+    return [stream(corpus, "dev-source"), stream(corpus, "dev-target")]
