@@ -1,6 +1,7 @@
 """The public Python API. Each name is imported when it is first used."""
 
-import importlib
+import importlib.util
+from pathlib import Path
 from typing import Any
 
 _HOMES = {
@@ -28,6 +29,22 @@ _HOMES = {
 }
 
 __all__ = sorted(_HOMES)
+
+
+def _check_not_shadowed(package: str) -> None:
+    """Python has one module of each name, and looks in the working folder first."""
+    spec = importlib.util.find_spec(package)
+    found = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
+    ours = Path(__file__).resolve().parent.with_name(package) / "__init__.py"
+    if found and Path(found).resolve() != ours:
+        raise ImportError(
+            f"{found} is in the way of mtflows's own package '{package}'. "
+            "Rename it, or run Python from another folder."
+        )
+
+
+_check_not_shadowed("mtcore")
+_check_not_shadowed("storage")
 
 
 def __getattr__(name: str) -> Any:

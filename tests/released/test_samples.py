@@ -10,17 +10,29 @@ import pytest
 from mtflows import CellTable
 
 
+def unpack(name, folder, monkeypatch):
+    with tarfile.open(Path(__file__).with_name(f"{name}.tar.xz")) as tar:
+        tar.extractall(folder, filter="data")
+    monkeypatch.chdir(folder)
+    return json.loads((folder / "expected.json").read_text())
+
+
 @pytest.fixture(params=["version-1"])
 def sample(request, tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name(f"{request.param}.tar.xz")) as tar:
-        tar.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path)
+    unpack(request.param, tmp_path, monkeypatch)
     return tmp_path
 
 
-def test_artifacts(cli, sample):
-    for command, stdin, expected in json.loads((sample / "expected.json").read_text()):
+@pytest.mark.parametrize("name", ["version-1", "systems-1"])
+def test_artifacts_give_what_they_gave(cli, name, tmp_path, monkeypatch):
+    for command, stdin, expected in unpack(name, tmp_path, monkeypatch):
         assert cli(*command, stdin=stdin).out == expected != "", command
+
+
+def test_a_folder_of_versions_rolls_back(cli, tmp_path, monkeypatch):
+    *_, (command, stdin, second), (_, _, first) = unpack("systems-1", tmp_path, monkeypatch)
+    assert cli("rollback", "versions").status == 0
+    assert cli(*command, stdin=stdin).out == first != second
 
 
 def test_a_table_of_cells(sample):

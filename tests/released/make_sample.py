@@ -1,4 +1,4 @@
-"""Store a small artifact of every kind: python -m tests.stored.make_sample NAME.tar.xz
+"""Store a small artifact of every kind: python -m tests.released.make_sample NAME.tar.xz
 
 Run this once for each new format version. Earlier samples stay as they are.
 """
@@ -68,7 +68,7 @@ def build():
     Path("expected.json").write_text(json.dumps(reads))
 
 
-if __name__ == "__main__":
+def store(build):
     archive = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
@@ -76,3 +76,7 @@ if __name__ == "__main__":
         build()
         with tarfile.open(archive, "w:xz") as tar:
             tar.add(".")
+
+
+if __name__ == "__main__":
+    store(build)
