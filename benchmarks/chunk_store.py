@@ -121,8 +121,8 @@ def memory_row(size: int) -> Row:
     )
     parts = (size, size // 8)
     peaks = [int(subprocess.check_output([sys.executable, "-c", program, str(n)])) for n in parts]
-    cells = [f"{p / 1e3:.0f} MB for {n / 1e6:,.0f} MB" for p, n in zip(peaks, parts, strict=True)]
-    return "Peak memory to write and read", cells[0], cells[1], f"{peaks[0] / peaks[1]:.2f}"
+    costs = [f"{p / 1e3:.0f} MB for {n / 1e6:,.0f} MB" for p, n in zip(peaks, parts, strict=True)]
+    return "Peak memory to write and read", costs[0], costs[1], f"{peaks[0] / peaks[1]:.2f}"
 
 
 def open_row(count: int) -> Row:

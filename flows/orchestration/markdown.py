@@ -10,7 +10,8 @@ from storage.errors import redact
 def summary_markdown(summary: Summary) -> str:
     facts = {"Output": summary.artifact.url} if summary.artifact else {}
     rows = [
-        f"| {_cell(label)} | {_cell(text)} |" for label, text in (facts | {**summary.facts}).items()
+        f"| {_field(label)} | {_field(text)} |"
+        for label, text in (facts | {**summary.facts}).items()
     ]
     sections = ["\n".join(["| Result | |", "| --- | --- |", *rows])]
     for title, text in (
@@ -23,13 +24,13 @@ def summary_markdown(summary: Summary) -> str:
     return "\n\n".join(sections)
 
 
-def _cell(text: str) -> str:
+def _field(text: str) -> str:
     """Anything but plain words goes in a code span, since Markdown links a bare address."""
     text = " ".join(redact(text).split())
     if re.fullmatch(r"(?:[^\W_]|[ ,%()+-]|(?<=\d)\.)*", text):
         return text
     ticks = _more_ticks(text, 1)
-    # A backslash before the one that escapes a bar would cancel it, and the bar end the cell.
+    # A backslash before the one that escapes a bar would cancel it, and the bar end the field.
     text = re.sub(r"(\\*)\|", lambda match: f"{match[1]}{' ' if match[1] else ''}\\|", text)
     return f"{ticks} {text} {ticks}"
 

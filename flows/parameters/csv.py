@@ -16,7 +16,7 @@ class CsvParameters(FlowParameters):
         [], description="A column to train on, by name or by number from 1. Default: all."
     )
     delimiter: str | None = Field(
-        None, description="The character between cells, or 'tab'. Default: found in the file."
+        None, description="The character between fields, or 'tab'. Default: found in the file."
     )
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark. Default: found in the file."

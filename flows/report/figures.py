@@ -20,7 +20,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-_CELL_INCHES = 0.2
+_SQUARE_INCHES = 0.2
 _LETTER_INCHES = 0.075
 _LONGEST_LABEL = 20
 
@@ -46,7 +46,7 @@ def grid_file(pair: Pair, file_format: str) -> bytes:
     """Source words down the side, target words along the top."""
     rows, columns = ([_label(word) for word in side] for side in (pair.source, pair.target))
     left, top = (0.2 + _LETTER_INCHES * max(map(len, side)) for side in (rows, columns))
-    width, height = _CELL_INCHES * len(columns), _CELL_INCHES * len(rows)
+    width, height = _SQUARE_INCHES * len(columns), _SQUARE_INCHES * len(rows)
     across, down = left + width + 0.05, top + height + 0.05
     filled = [[(i, j) in pair.links for j in range(len(columns))] for i in range(len(rows))]
     with matplotlib.rc_context(_STYLE):

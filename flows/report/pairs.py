@@ -80,8 +80,8 @@ def text_grid(pair: Pair) -> list[str]:
         " " * (margin + 1) + "│ " * column + f"┌ {word}" for column, word in enumerate(pair.target)
     ]
     for row, word in enumerate(pair.source):
-        cells = ("■" if (row, column) in pair.links else "·" for column in range(len(pair.target)))
-        lines.append(" " * (margin - _width(word)) + f"{word} {' '.join(cells)}")
+        marks = ("■" if (row, column) in pair.links else "·" for column in range(len(pair.target)))
+        lines.append(" " * (margin - _width(word)) + f"{word} {' '.join(marks)}")
     return lines
 
 

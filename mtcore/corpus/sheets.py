@@ -41,5 +41,5 @@ def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
     return iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])
 
 
-def _as_text(cell: str | int | float) -> str | int | float:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+def _as_text(field: str | int | float) -> str | int | float:
+    return f"'{field}" if isinstance(field, str) and field.startswith(_FORMULA_STARTS) else field

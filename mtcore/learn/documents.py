@@ -36,7 +36,7 @@ def read_documents(lines: Ragged, place: Callable[[int], str]) -> Documents:
     )
     quoted = pc.match_substring_regex(to_arrow(lines), r'^"[^\t]*"\t".*"$')
     faults = {
-        "the label and the text are in quotes. Save the file with no quotes around cells.": (
+        "the label and the text are in quotes. Save the file with no quotes around fields.": (
             quoted.to_numpy(zero_copy_only=False)
         ),
         "there is no tab. Write each document as a label, a tab and its text.": tab == stops,

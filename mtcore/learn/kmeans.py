@@ -19,7 +19,7 @@ from storage.errors import InputError, UsageError
 from storage.fs import files
 
 # Seeding holds about ten times the centroids.
-MAX_CENTROID_CELLS = 2_000_000
+MAX_CENTROID_NUMBERS = 2_000_000
 # An iteration may take a few milliseconds, far less than a stage does.
 _ITERATIONS_PER_STAGE = 50
 
@@ -96,10 +96,10 @@ class _Run:
         self.engine, self.matrix, self.name, self.settings = engine, matrix, name, settings
         if settings.k > matrix.rows:
             raise self._too_few(f"{matrix.rows:,} points")
-        if settings.k * (columns := matrix.chunks[0].columns) > MAX_CENTROID_CELLS:
+        if settings.k * (columns := matrix.chunks[0].columns) > MAX_CENTROID_NUMBERS:
             raise UsageError(
                 f"{settings.k:,} centroids of {columns:,} columns are past the limit of "
-                f"{MAX_CENTROID_CELLS:,} numbers. Lower --k, or choose fewer --columns."
+                f"{MAX_CENTROID_NUMBERS:,} numbers. Lower --k, or choose fewer --columns."
             )
 
     def seed(self, given: np.ndarray | None, draft: Draft) -> None:

@@ -1,8 +1,8 @@
 """Exact Viterbi CKY over a binarized grammar, in log probabilities.
 
-Cells are filled column by column: by their end, then from the shortest to the longest. The right
-children of a cell then all lie in its own column, so only that column is held densely. Finished
-cells are kept as lists of the symbols that they derive.
+Spans are filled column by column: by their end, then from the shortest to the longest. The right
+children of a span then all lie in its own column, so only that column is held densely. Finished
+spans are kept as lists of the symbols that they derive.
 """
 
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class Items(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """Cell (i, j) holds the items from `first[i, j]` up to `stop[i, j]`, in order of symbol."""
+    """Span (i, j) holds the items from `first[i, j]` up to `stop[i, j]`, in order of symbol."""
 
     first: np.ndarray
     stop: np.ndarray
@@ -68,29 +68,29 @@ def fill(rules: Rules, lexicon: Lexicon, terminals: np.ndarray, chart: Chart) ->
     used = 0
     for end in range(1, len(terminals) + 1):
         for start in range(end - 1, -1, -1):
-            cell = Items(column[start], top_rule, split)
+            span = Items(column[start], top_rule, split)
             for symbol in range(symbols):
-                cell.score[symbol] = IMPOSSIBLE
+                span.score[symbol] = IMPOSSIBLE
             if start == end - 1:
-                _tag(lexicon, terminals[start], cell)
+                _tag(lexicon, terminals[start], span)
             for middle in range(start + 1, end):
-                _join(rules, chart, start, middle, end, column[middle], cell)
-            _close_unaries(rules, cell)
+                _join(rules, chart, start, middle, end, column[middle], span)
+            _close_unaries(rules, span)
             chart.first[start, end] = used
-            used = _keep(cell, chart, used)
+            used = _keep(span, chart, used)
             chart.stop[start, end] = used
 
 
 @leaf
-def _tag(lexicon: Lexicon, terminal: int, cell: Items) -> None:
+def _tag(lexicon: Lexicon, terminal: int, span: Items) -> None:
     for entry in range(lexicon.by_terminal[terminal], lexicon.by_terminal[terminal + 1]):
-        cell.score[lexicon.tag[entry]] = lexicon.score[entry]
-        cell.rule[lexicon.tag[entry]] = NONE
+        span.score[lexicon.tag[entry]] = lexicon.score[entry]
+        span.rule[lexicon.tag[entry]] = NONE
 
 
 @leaf
 def _join(
-    rules: Rules, chart: Chart, start: int, middle: int, end: int, right: np.ndarray, cell: Items
+    rules: Rules, chart: Chart, start: int, middle: int, end: int, right: np.ndarray, span: Items
 ) -> None:
     """Apply the binary rules at one boundary. Unsigned indices skip the test for negatives."""
     for item in range(chart.first[start, middle], chart.stop[start, middle]):
@@ -99,33 +99,33 @@ def _join(
         for rule in range(np.uint64(rules.by_left[left]), np.uint64(stop)):
             score = left_score + right[np.uint32(rules.right[rule])] + rules.score[rule]
             parent = np.uint32(rules.parent[rule])
-            if score > cell.score[parent]:
-                cell.score[parent] = score
-                cell.rule[parent] = rule
-                cell.split[parent] = middle
+            if score > span.score[parent]:
+                span.score[parent] = score
+                span.rule[parent] = rule
+                span.split[parent] = middle
 
 
 @leaf
-def _close_unaries(rules: Rules, cell: Items) -> None:
+def _close_unaries(rules: Rules, span: Items) -> None:
     """Relax until nothing improves. No probability exceeds one, so no cycle ever does."""
     improved = True
     while improved:
         improved = False
         for rule in range(rules.by_left[-1], len(rules.score)):
-            score = cell.score[rules.left[rule]] + rules.score[rule]
-            if score > cell.score[rules.parent[rule]]:
-                cell.score[rules.parent[rule]] = score
-                cell.rule[rules.parent[rule]] = rule
+            score = span.score[rules.left[rule]] + rules.score[rule]
+            if score > span.score[rules.parent[rule]]:
+                span.score[rules.parent[rule]] = score
+                span.rule[rules.parent[rule]] = rule
                 improved = True
 
 
 @leaf
-def _keep(cell: Items, chart: Chart, used: int) -> int:
-    for symbol in range(len(cell.score)):
-        if cell.score[symbol] > IMPOSSIBLE:
+def _keep(span: Items, chart: Chart, used: int) -> int:
+    for symbol in range(len(span.score)):
+        if span.score[symbol] > IMPOSSIBLE:
             chart.symbol[used] = symbol
-            chart.items.score[used] = cell.score[symbol]
-            chart.items.rule[used] = cell.rule[symbol]
-            chart.items.split[used] = cell.split[symbol]
+            chart.items.score[used] = span.score[symbol]
+            chart.items.rule[used] = span.rule[symbol]
+            chart.items.split[used] = span.split[symbol]
             used += 1
     return used

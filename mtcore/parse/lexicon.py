@@ -23,7 +23,7 @@ WORD_PRIOR = 0.5
 PARENT_PRIOR = 1.5
 MIN_CLASS_WORDS = 5
 MIN_SHARE = 1e-3
-_CELLS_AT_ONCE = 1 << 20
+_SCORES_AT_ONCE = 1 << 20
 
 
 class TagCounts(NamedTuple):
@@ -92,7 +92,7 @@ def _mix(counts: np.ndarray, prior: np.ndarray, weight: float) -> np.ndarray:
 
 
 def _dense_blocks(seen: TagCounts, words: int, tags: int) -> Iterator[tuple[int, np.ndarray]]:
-    step = max(1, _CELLS_AT_ONCE // tags)
+    step = max(1, _SCORES_AT_ONCE // tags)
     for first in range(0, words, step):
         rows = slice(*np.searchsorted(seen.terminal, [first, first + step]))
         counts = np.zeros((min(step, words - first), tags))

@@ -120,7 +120,7 @@ def mark_corners(sources: int, targets: int, sentence: Sentence) -> None:
 
 @inline
 def orientation(straight: int, crossed: int, straight_corner: int, crossed_corner: int) -> int:
-    """From the marks of the two cells that touch a phrase's corners on one target side."""
+    """From the marks of the two points that touch a phrase's corners on one target side."""
     if straight & straight_corner or (straight & LINK and not crossed & LINK):
         return MONOTONE
     if crossed & crossed_corner or (crossed & LINK and not straight & LINK):

@@ -72,7 +72,7 @@ def test_carriage_returns_alone_end_no_line_but_get_a_warning(cli, tmp_path):
     assert "read as one line" in result.err and "a b\t1" in cli("export", tmp_path / "out").out
 
 
-def test_quoted_cells_never_become_labels(cli, tmp_path):
+def test_quoted_fields_never_become_labels(cli, tmp_path):
     text = write_lines(tmp_path / "in", ['"pet"\t"a dog"'])
     assert "line 1: the label" in cli("naive-bayes", "--input", text, "--out", tmp_path / "o").err
 

@@ -13,7 +13,7 @@ from mtcore.corpus.vocabulary import split_tokens
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, concatenate, take
 
-_BATCH_CELLS = 8 << 20
+_BATCH_POINTS = 8 << 20
 
 
 class Aligned(NamedTuple):
@@ -34,7 +34,7 @@ class LineAligner(NamedTuple):
         return LineAligner(source, target, model_after(iteration, source.units, target.units))
 
     def align(
-        self, sources: Ragged, targets: Ragged, threshold: float, most_cells: int = _BATCH_CELLS
+        self, sources: Ragged, targets: Ragged, threshold: float, most_points: int = _BATCH_POINTS
     ) -> Aligned:
         """Align rows of tokenized UTF-8. No pair's result depends on the others."""
         source_ids, source = _encode(sources, self.source, self.model.source)
@@ -42,7 +42,7 @@ class LineAligner(NamedTuple):
         model = self.model._replace(source=source, target=target)
         results = [
             Block(model, *pairs, MAX_LENGTH).mark(threshold)
-            for pairs in batches(source_ids, target_ids, MAX_LENGTH, most_cells)
+            for pairs in batches(source_ids, target_ids, MAX_LENGTH, most_points)
         ]
         candidates, scores = zip(*results, strict=True)
         longer = np.maximum(source_ids.lengths, target_ids.lengths)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.align.model.grid import Postings, Tally, collect_counts, group_tokens, weigh_cells
+from mtcore.align.model.grid import Postings, Tally, collect_counts, group_tokens, weigh_points
 from mtcore.align.model.hmm import new_trellis
 from mtcore.align.model.lanes import LANES
 from mtcore.align.model.lexicon import Lexicon
 from mtcore.align.model.parameters import Language
-from mtcore.align.model.posteriors import CLASSES, Side, count_cells, mark_cells
+from mtcore.align.model.posteriors import CLASSES, Side, count_points, mark_points
 from mtcore.align.settings import Method
 from storage.columns import Ragged, Rows, offsets_of, slice_rows, take
 
@@ -36,7 +36,7 @@ class Expected(NamedTuple):
 
 
 class Block:
-    """The cells of the pairs that have from 1 to `max_length` words on each side."""
+    """The points of the pairs that have from 1 to `max_length` words on each side."""
 
     def __init__(self, model: Model, source: Ragged, target: Ragged, max_length: int) -> None:
         self.model = model
@@ -44,13 +44,13 @@ class Block:
         if not self.kept.all():
             source, target = take(source, self.kept), take(target, self.kept)
         self.source, self.target = source, target
-        self.cells = np.ones(source.lengths @ target.lengths, np.float32)
+        self.points = np.ones(source.lengths @ target.lengths, np.float32)
         self._postings = [self._group(view) for view in range(len(model.source.of_word))]
         if model.lexicon is not None:
             dense = np.ones(len(model.target.unit_factors), np.float32)
             for postings in self._postings:
                 for rows in model.lexicon.fetch(np.flatnonzero(np.diff(postings.starts))):
-                    weigh_cells(postings, rows, dense, self.cells)
+                    weigh_points(postings, rows, dense, self.points)
 
     def _group(self, view: int) -> Postings:
         source, target = self.model.source, self.model.target
@@ -72,7 +72,7 @@ class Block:
         """Expected counts. The pieces are sorted by `source unit << 32 | target unit`."""
         source, target = self._sides()
         log_likelihoods = np.empty(self.source.rows)
-        count_cells(source, target, self.cells, method == "hmm", log_likelihoods)
+        count_points(source, target, self.points, method == "hmm", log_likelihoods)
         expected = Expected(
             source.null_counts,
             source.jump_counts,
@@ -91,12 +91,12 @@ class Block:
             np.zeros(size // 64**2 + 1, np.uint64),
         )
         keys = np.empty(size + _ENTRIES_PER_PIECE, np.uint64)
-        counts, cells = np.empty(len(keys), np.int64), self.cells.view(np.int32)
+        counts, points = np.empty(len(keys), np.int64), self.points.view(np.int32)
         pieces = []
         for postings in self._postings:
             unit = 0
             while unit < len(postings.starts) - 1:
-                unit, written = collect_counts(postings, cells, unit, tally, keys, counts)
+                unit, written = collect_counts(postings, points, unit, tally, keys, counts)
                 pieces.append({"key": keys[:written].copy(), "count": counts[:written].copy()})
         return pieces
 
@@ -104,8 +104,8 @@ class Block:
         """Each pair's candidate links and score. One that was not kept has minus infinity."""
         rows, columns = self.source.lengths, self.target.lengths
         offsets, log_likelihoods = np.zeros(len(rows) + 1, np.int64), np.empty(len(rows))
-        mark_cells(*self._sides(), self.cells, float(threshold), offsets, log_likelihoods)
-        candidates = self.cells.view(np.uint32)[: offsets[-1]].copy()
+        mark_points(*self._sides(), self.points, float(threshold), offsets, log_likelihoods)
+        candidates = self.points.view(np.uint32)[: offsets[-1]].copy()
         lengths = np.zeros(len(self.kept), np.int64)
         scores = np.full(len(self.kept), -np.inf, np.float32)
         lengths[self.kept] = np.diff(offsets)
@@ -119,12 +119,12 @@ def usable(source_lengths: np.ndarray, target_lengths: np.ndarray, max_length: i
 
 
 def batches(
-    source: Ragged, target: Ragged, max_length: int, most_cells: int
+    source: Ragged, target: Ragged, max_length: int, most_points: int
 ) -> Iterator[tuple[Ragged, Ragged]]:
-    """The pairs in even runs of about `most_cells` or fewer. Long sentences have many a token."""
+    """The pairs in even runs of about `most_points` or fewer. Long sentences have many a token."""
     kept = usable(source.lengths, target.lengths, max_length)
     before = offsets_of(source.lengths * target.lengths * kept)
-    marks = np.linspace(0, before[-1], before[-1] // most_cells + 2)[1:-1]
+    marks = np.linspace(0, before[-1], before[-1] // most_points + 2)[1:-1]
     cuts = np.unique(np.searchsorted(before[:-1], marks).clip(max=source.rows - 1))
     for start, stop in pairwise([0, *cuts[cuts > 0].tolist(), source.rows]):
         yield slice_rows(source, start, stop), slice_rows(target, start, stop)

@@ -1,8 +1,10 @@
-"""Move numbers between lexicon rows and the cells of a block of sentence pairs.
+"""Move numbers between lexicon rows and the points of a block of sentence pairs.
 
-A pair of I source and J target words has I rows of J cells, and a block's cells are one flat array.
+A point is one source position with one target position: a place where a link might stand. A pair
+of I source and J target words has I rows of J points, and a block's points are one flat array.
+
 The block is walked source unit by source unit, not sentence by sentence. One lexicon row is then
-spread over an array as long as the target vocabulary and serves all the unit's tokens. So no cell
+spread over an array as long as the target vocabulary and serves all the unit's tokens. So no point
 is hashed, rows can be fetched a few at a time, and counts come out in key order.
 """
 
@@ -15,7 +17,7 @@ from storage.jit import inline, kernel, leaf
 from storage.prefetch import prefetch
 
 _AHEAD = 12  # Tokens between a prefetch and its use
-_CELL, _TARGET, _LENGTH = range(3)
+_POINT, _TARGET, _LENGTH = range(3)
 
 
 class Postings(NamedTuple):
@@ -24,7 +26,7 @@ class Postings(NamedTuple):
     starts: np.ndarray  # (source units + 1,) into `tokens`
     tokens: (
         np.ndarray
-    )  # (tokens, 3): the first cell of its row, its first target token, their count
+    )  # (tokens, 3): the first point of its row, its first target token, their count
     targets: np.ndarray  # uint32, the unit of each target token
 
 
@@ -39,32 +41,32 @@ def group_tokens(
     for unit in range(unit_count):
         starts[unit + 2] += starts[unit + 1]
     tokens = np.empty((len(units), 3), np.uint32)
-    cell = 0
+    point = 0
     for pair in range(len(source_offsets) - 1):
         length = target_offsets[pair + 1] - target_offsets[pair]
         for token in range(source_offsets[pair], source_offsets[pair + 1]):
             place = starts[units[token] + 1]
             starts[units[token] + 1] = place + 1
-            tokens[place, _CELL] = cell
+            tokens[place, _POINT] = point
             tokens[place, _TARGET] = target_offsets[pair]
             tokens[place, _LENGTH] = length
-            cell += length
+            point += length
     return starts[:-1], tokens
 
 
 @inline
 def _token(
-    tokens: np.ndarray, token: int, cells: np.ndarray, targets: np.ndarray
+    tokens: np.ndarray, token: int, points: np.ndarray, targets: np.ndarray
 ) -> tuple[np.uint64, np.uint64, np.uint64]:
     """A row of `tokens`, unsigned so that indexing skips the test for negatives."""
     later = min(token + _AHEAD, len(tokens) - 1)
-    cell, target, last = tokens[later, _CELL], tokens[later, _TARGET], tokens[later, _LENGTH] - 1
-    prefetch(cells, cell)
-    prefetch(cells, cell + last)
+    point, target, last = tokens[later, _POINT], tokens[later, _TARGET], tokens[later, _LENGTH] - 1
+    prefetch(points, point)
+    prefetch(points, point + last)
     prefetch(targets, target)
     prefetch(targets, target + last)
     return (
-        np.uint64(tokens[token, _CELL]),
+        np.uint64(tokens[token, _POINT]),
         np.uint64(tokens[token, _TARGET]),
         np.uint64(tokens[token, _LENGTH]),
     )
@@ -81,18 +83,18 @@ class LexiconRows(NamedTuple):
 
 
 @leaf
-def weigh_cells(
-    postings: Postings, rows: LexiconRows, dense: np.ndarray, cells: np.ndarray
+def weigh_points(
+    postings: Postings, rows: LexiconRows, dense: np.ndarray, points: np.ndarray
 ) -> None:
-    """Multiply each cell by its entry's weight. `dense` is all ones, before and after."""
+    """Multiply each point by its entry's weight. `dense` is all ones, before and after."""
     starts, tokens, targets = postings
     for row in range(len(rows.units)):
         for entry in range(rows.starts[row], rows.stops[row]):
             dense[rows.targets[entry]] = rows.weights[entry]
         for token in range(starts[rows.units[row]], starts[rows.units[row] + 1]):
-            cell, target, length = _token(tokens, token, cells, targets)
+            point, target, length = _token(tokens, token, points, targets)
             for j in range(length):
-                cells[cell + j] *= dense[targets[target + j]]
+                points[point + j] *= dense[targets[target + j]]
         for entry in range(rows.starts[row], rows.stops[row]):
             dense[rows.targets[entry]] = 1
 
@@ -109,13 +111,13 @@ class Tally(NamedTuple):
 @leaf
 def collect_counts(
     postings: Postings,
-    cells: np.ndarray,
+    points: np.ndarray,
     unit: int,
     tally: Tally,
     keys: np.ndarray,
     counts: np.ndarray,
 ) -> tuple[int, int]:
-    """Sum the int32 cells by pair of units, from source `unit` on, until `keys` may overflow.
+    """Sum the int32 points by pair of units, from source `unit` on, until `keys` may overflow.
 
     Returns the next unit and the number of entries written. `tally` is zero, before and after.
     """
@@ -125,9 +127,9 @@ def collect_counts(
     while unit < len(starts) - 1 and written + len(sums) <= len(keys):
         found = np.uint64(0)
         for token in range(starts[unit], starts[unit + 1]):
-            cell, target, length = _token(tokens, token, cells, targets)
+            point, target, length = _token(tokens, token, points, targets)
             for j in range(length):
-                other, count = targets[target + j], cells[cell + j]
+                other, count = targets[target + j], points[point + j]
                 touched[found] = other
                 found += np.uint64((sums[other] == 0) & (count != 0))
                 sums[other] += count

@@ -2,7 +2,7 @@
 
 key      uint64           the source unit
 targets  Ragged uint32    units of the same view
-weights  Ragged float32   what the E-step multiplies a cell by; see `parameters`
+weights  Ragged float32   what the E-step multiplies a point by; see `parameters`
 """
 
 from collections.abc import Iterator

@@ -1,11 +1,11 @@
-"""The E-step's kernels: from the weights of a block's cells to their posteriors.
+"""The E-step's kernels: from the weights of a block's points to their posteriors.
 
-Both directions run on each pair, and a cell's expected count is the product of its two posteriors
+Both directions run on each pair, and a point's expected count is the product of its two posteriors
 (Liang, Taskar and Klein 2006). "Forward" emits the target's words from the source's.
 
 Emissions are ratios to the emitted word's unigram probability, and so are the likelihoods:
 
-    p(t | s) / p(t) = cell * given[s] * emitted[t]
+    p(t | s) / p(t) = point * given[s] * emitted[t]
 """
 
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from mtcore.align.model.marks import FORWARD_BEST, LIKELY, REVERSE_BEST
 from storage.jit import inline, leaf
 
 COUNT_UNIT = 1 << 20  # Expected counts are integers, so that their sums do not depend on order.
-_LEAST_COUNT = COUNT_UNIT >> 13  # Less than this in one cell is not worth shuffling.
+_LEAST_COUNT = COUNT_UNIT >> 13  # Less than this in one point is not worth shuffling.
 GIVEN, EMITTED, NULL, CLASS = range(4)  # The columns of `Side.factors`
 CLASSES = 64  # The sentence's edge, the most frequent words one by one, and all other words
 
@@ -48,9 +48,9 @@ def _fixed(posterior: np.float32) -> np.int32:
 
 @leaf
 def _fill(
-    side: Side, other: Side, pair: int, cells: np.ndarray, word_stride: int, position_stride: int
+    side: Side, other: Side, pair: int, points: np.ndarray, word_stride: int, position_stride: int
 ) -> None:
-    """Set the inputs of `side`'s trellis from the pair's cells."""
+    """Set the inputs of `side`'s trellis from the pair's points."""
     words, positions = _bounds(side, pair), _bounds(other, pair)
     emission, given = side.trellis.emission, side.trellis.after
     width = padded(len(positions))
@@ -61,8 +61,8 @@ def _fill(
     previous = 0
     for step in range(len(words)):
         for position in range(len(positions)):
-            cell = np.uint64(step * word_stride + position * position_stride)
-            emission[step, position + 1] = cells[cell]
+            point = np.uint64(step * word_stride + position * position_stride)
+            emission[step, position + 1] = points[point]
         current = int32(side.factors[words[step], CLASS])
         side.trellis.context[step], previous = current * CLASSES + previous, current
         side.trellis.null[step] = side.factors[words[step], NULL]
@@ -103,7 +103,7 @@ def _null_posterior(trellis: Trellis, step: int, positions: int) -> np.float32:
 
 
 @leaf
-def _infer(source: Side, target: Side, pair: int, cells: np.ndarray, hmm: bool) -> float:
+def _infer(source: Side, target: Side, pair: int, points: np.ndarray, hmm: bool) -> float:
     """Fill the posteriors of both trellises, and return the sum of their log-likelihoods."""
     rows, columns = len(_bounds(source, pair)), len(_bounds(target, pair))
     log_likelihood = 0.0
@@ -111,7 +111,7 @@ def _infer(source: Side, target: Side, pair: int, cells: np.ndarray, hmm: bool) 
         (target, source, columns, rows, 1, columns),
         (source, target, rows, columns, columns, 1),
     ):
-        _fill(side, other, pair, cells, word_stride, position_stride)
+        _fill(side, other, pair, points, word_stride, position_stride)
         if hmm:
             log_likelihood += forward(side.trellis, side.jumps, words, positions)
             backward(side.trellis, side.jumps, words, positions)
@@ -130,22 +130,22 @@ def _count_side(side: Side, pair: int, positions: int, hmm: bool) -> None:
 
 
 @leaf
-def count_cells(
-    source: Side, target: Side, cells: np.ndarray, hmm: bool, log_likelihoods: np.ndarray
+def count_points(
+    source: Side, target: Side, points: np.ndarray, hmm: bool, log_likelihoods: np.ndarray
 ) -> None:
-    """Replace each cell's float32 weight with its int32 expected count."""
+    """Replace each point's float32 weight with its int32 expected count."""
     for pair in range(len(log_likelihoods)):
         rows, columns = len(_bounds(source, pair)), len(_bounds(target, pair))
-        log_likelihoods[pair] = _infer(source, target, pair, cells, hmm)
+        log_likelihoods[pair] = _infer(source, target, pair, points, hmm)
         _count_side(source, pair, columns, hmm)
         _count_side(target, pair, rows, hmm)
-        counts = cells.view(np.int32)
+        counts = points.view(np.int32)
         for i in range(rows):
             for j in range(columns):
                 agreed = target.trellis.posterior[j, i + 1] * source.trellis.posterior[i, j + 1]
                 count = _fixed(agreed)
                 counts[np.uint64(i * columns + j)] = count if count >= _LEAST_COUNT else 0
-        cells = cells[rows * columns :]
+        points = points[rows * columns :]
 
 
 @leaf
@@ -160,19 +160,19 @@ def _find_best(trellis: Trellis, words: int, positions: int) -> None:
 
 
 @leaf
-def mark_cells(
+def mark_points(
     source: Side,
     target: Side,
-    cells: np.ndarray,
+    points: np.ndarray,
     threshold: float,
     offsets: np.ndarray,
     log_likelihoods: np.ndarray,
 ) -> None:
-    """Write each pair's candidate links, as in `marks`, over cells that have been read."""
-    candidates, found = cells.view(np.uint32), 0
+    """Write each pair's candidate links, as in `marks`, over points that have been read."""
+    candidates, found = points.view(np.uint32), 0
     for pair in range(len(log_likelihoods)):
         rows, columns = len(_bounds(source, pair)), len(_bounds(target, pair))
-        log_likelihoods[pair] = _infer(source, target, pair, cells, True)
+        log_likelihoods[pair] = _infer(source, target, pair, points, True)
         _find_best(source.trellis, rows, columns)
         _find_best(target.trellis, columns, rows)
         for i in range(rows):
@@ -184,4 +184,4 @@ def mark_cells(
                 candidates[np.uint64(found)] = marks | i << 16 | j
                 found += marks != 0
         offsets[pair + 1] = found
-        cells = cells[rows * columns :]
+        points = points[rows * columns :]

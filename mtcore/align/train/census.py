@@ -20,7 +20,7 @@ class Census(NamedTuple):
 
     source_counts: np.ndarray  # For each word, its tokens in the pairs that are trained on
     target_counts: np.ndarray
-    cells: int
+    points: int
     empty_pairs: int
     long_pairs: int
 
@@ -40,7 +40,7 @@ def take_census(engine: Engine, source: Corpus, target: Corpus) -> Census:
     sizes = len(source.vocabulary), len(target.vocabulary)
     pairs = blocks(engine, [source, target], engine.task_bytes // _BYTES_PER_TOKEN)
     census: Census = engine.fold(pairs.map(_count, *sizes), _add, "Measuring the pairs")
-    if not census.cells:
+    if not census.points:
         raise InputError(
             f"No pair can be trained on, from {source.text.locate(0)} on: "
             f"{census.empty_pairs:,} have an empty side and {census.long_pairs:,} have more than "

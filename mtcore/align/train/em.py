@@ -27,7 +27,7 @@ from storage.tables.tablet import TabletInfo, write_tablet
 
 _UNIT_SHIFT = np.uint64(32)
 _OTHER_COUNTS = np.uint64(0xFFFFFFFF) << _UNIT_SHIFT
-_BYTES_PER_CELL = 32  # Its weight, and its share of the counts and of the lexicon's rows
+_BYTES_PER_POINT = 32  # Its weight, and its share of the counts and of the lexicon's rows
 _REDUCE_EXPANSION = 4.0
 
 
@@ -46,8 +46,8 @@ class _Reduced(NamedTuple):
     other_counts: Rows
 
 
-def cells_per_task(engine: Engine) -> int:
-    return engine.task_bytes // _BYTES_PER_CELL
+def points_per_task(engine: Engine) -> int:
+    return engine.task_bytes // _BYTES_PER_POINT
 
 
 def iterate(
@@ -55,7 +55,7 @@ def iterate(
 ) -> None:
     """Fill `draft` with the counts that `model` expects."""
     runs = training.pairs.map(
-        serving.wrap(_expect), engine.share(model), method, cells_per_task(engine)
+        serving.wrap(_expect), engine.share(model), method, points_per_task(engine)
     )
     shuffled = shuffle(
         engine,
@@ -88,9 +88,9 @@ def iterate(
     }
 
 
-def _expect(pairs: tuple[Ragged, Ragged], model: Model, method: Method, most_cells: int) -> Rows:
+def _expect(pairs: tuple[Ragged, Ragged], model: Model, method: Method, most_points: int) -> Rows:
     runs: list[Rows] = []
-    for batch in batches(*pairs, MAX_TRAINING_LENGTH, most_cells):
+    for batch in batches(*pairs, MAX_TRAINING_LENGTH, most_points):
         pieces, expected = Block(model, *batch, MAX_TRAINING_LENGTH).expect(method)
         runs.append(concatenate([*pieces, _pack(expected)]))
         del pieces

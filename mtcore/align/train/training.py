@@ -21,7 +21,7 @@ from mtcore.align.model.stored import (
 from mtcore.align.model.units import Units, prefix_lengths
 from mtcore.align.settings import MAX_LENGTH, AlignSettings, Linking, Method
 from mtcore.align.train.census import Census, take_census
-from mtcore.align.train.em import Training, cells_per_task, iterate
+from mtcore.align.train.em import Training, iterate, points_per_task
 from mtcore.corpus.encoded import Block, Corpus, blocks
 from mtcore.corpus.lines import join_lines
 from mtcore.corpus.vocabulary import Vocabulary
@@ -115,9 +115,9 @@ def _prepare(
         units.append(Units.of(vocabulary.words.to_strings(), vocabulary.counts, prefixes))
         numbers.append(np.cumsum(seen, dtype=np.int32) - 1)
         Words(vocabulary, units[-1]).write(draft, side)
-    # A margin, so that few blocks have to be split for their cells.
-    block_tokens = int(0.8 * cells_per_task(engine) * source.tokens / census.cells)
-    pairs = blocks(engine, [source, target], min(block_tokens, cells_per_task(engine) // 4))
+    # A margin, so that few blocks have to be split for their points.
+    block_tokens = int(0.8 * points_per_task(engine) * source.tokens / census.points)
+    pairs = blocks(engine, [source, target], min(block_tokens, points_per_task(engine) // 4))
     renumbered = pairs.map(_renumber, engine.share(numbers))
     return Training(renumbered, units[0], units[1], engine.share(units))
 
@@ -178,7 +178,7 @@ def _link(
             serving.wrap(_link_block),
             engine.share(aligner),
             settings.linking,
-            cells_per_task(engine),
+            points_per_task(engine),
             draft.data(),
         )
         results: list[_Linked] = engine.gather(linked, "Linking")
@@ -196,10 +196,10 @@ def _link(
 
 
 def _link_block(
-    block: Block, aligner: LineAligner, linking: Linking, most_cells: int, folder: str
+    block: Block, aligner: LineAligner, linking: Linking, most_points: int, folder: str
 ) -> _Linked:
     sources, targets = block.sides
-    candidates, _, too_long = aligner.align(sources, targets, linking.threshold, most_cells)
+    candidates, _, too_long = aligner.align(sources, targets, linking.threshold, most_points)
     write_candidates(folder, block.index, candidates)
     links = symmetrize(candidates, linking.symmetrization)
     url = part_url(files.join(folder, "links"), block.index)

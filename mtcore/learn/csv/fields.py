@@ -1,4 +1,4 @@
-"""The cells of one line of CSV, and the numbers in them."""
+"""The fields of one line of CSV, and the numbers in them."""
 
 import csv
 import re
@@ -54,29 +54,29 @@ class Layout(NamedTuple):
 
     def row(self, line: str) -> list[float] | None:
         """The wanted numbers, or None for an empty row."""
-        cells = split_cells(line, self.delimiter)
-        if not cells:
+        fields = split_fields(line, self.delimiter)
+        if not fields:
             return None
-        if len(cells) > len(self.names):
+        if len(fields) > len(self.names):
             raise RowError(
-                f"the row has {len(cells)} cells but the table has {len(self.names)} columns. "
-                f"Put quotes around a cell that holds {self.delimiter!r}."
+                f"the row has {len(fields)} fields but the table has {len(self.names)} columns. "
+                f"Put quotes around a field that holds {self.delimiter!r}."
             )
-        cells += [""] * (len(self.names) - len(cells))
-        return [self._value(cells[column], column) for column in self.columns]
+        fields += [""] * (len(self.names) - len(fields))
+        return [self._value(fields[column], column) for column in self.columns]
 
-    def _value(self, cell: str, column: int) -> float:
-        name, value = self.names[column], number(cell, self.decimal)
-        if value is None and column in self.certain and reads_either_way(cell):
-            value = number(cell.replace(_OTHER_MARK[self.decimal], ""), self.decimal)
+    def _value(self, field: str, column: int) -> float:
+        name, value = self.names[column], number(field, self.decimal)
+        if value is None and column in self.certain and reads_either_way(field):
+            value = number(field.replace(_OTHER_MARK[self.decimal], ""), self.decimal)
         if value is not None and abs(value) <= MAX_MAGNITUDE:
             return value
-        if not cell:
-            raise RowError(f"column {name!r} is empty. Fill the cell in, or remove the row.")
-        holds = f"column {name!r} holds {cell[:40]!r}"
+        if not field:
+            raise RowError(f"column {name!r} is empty. Fill the field in, or remove the row.")
+        holds = f"column {name!r} holds {field[:40]!r}"
         if value is not None:
             raise RowError(f"{holds}, which is past the limit of {MAX_MAGNITUDE}. Rescale it.")
-        if is_number(cell):
+        if is_number(field):
             raise RowError(
                 f"{holds}, but the decimal mark is taken to be {self.decimal!r}. Write all numbers "
                 "with one mark. If the other one separates thousands, give the mark with --decimal."
@@ -88,55 +88,55 @@ class Layout(NamedTuple):
 
 
 def ends_in_quotes(line: str, delimiters: str) -> bool:
-    """Whether the line's last cell opens a quote and goes on past the line's end."""
+    """Whether the line's last field opens a quote and goes on past the line's end."""
     return line.count('"') % 2 == 1 and bool(
         re.search(rf'(^|[{re.escape(delimiters)}]) *"(?:[^"]++|"")*+$', line)
     )
 
 
-def split_cells(line: str, delimiter: str) -> list[str]:
-    """Cells with their spaces tidied, up to the last that is not empty."""
+def split_fields(line: str, delimiter: str) -> list[str]:
+    """Fields with their spaces tidied, up to the last that is not empty."""
     if ends_in_quotes(line, delimiter):
-        raise RowError("a quote is not closed. Close it, or remove the line break from its cell.")
+        raise RowError("a quote is not closed. Close it, or remove the line break from its field.")
     try:
         row = next(
             csv.reader([line.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True)
         )
     except csv.Error as error:
         raise RowError(f"{error}. Is this a CSV file?") from None
-    cells = [" ".join(cell.split()) for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    fields = [" ".join(field.split()) for field in row]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
 
 
-def number(cell: str, decimal: str) -> float | None:
-    """The cell's value with this decimal mark, or None if it is not written as a number."""
-    cell = cell.replace("−", "-")
-    if len(cell) > _MAX_NUMBER_LETTERS:
+def number(field: str, decimal: str) -> float | None:
+    """The field's value with this decimal mark, or None if it is not written as a number."""
+    field = field.replace("−", "-")
+    if len(field) > _MAX_NUMBER_LETTERS:
         return None
-    if _PLAIN[decimal].fullmatch(cell) or _GROUPED[decimal].fullmatch(cell):
-        return float(cell.translate(_TO_PYTHON[decimal]))
+    if _PLAIN[decimal].fullmatch(field) or _GROUPED[decimal].fullmatch(field):
+        return float(field.translate(_TO_PYTHON[decimal]))
     return None
 
 
-def is_number(cell: str) -> bool:
-    return any(number(cell, mark) is not None for mark in _OTHER_MARK)
+def is_number(field: str) -> bool:
+    return any(number(field, mark) is not None for mark in _OTHER_MARK)
 
 
-def reads_either_way(cell: str) -> bool:
-    """Whether the cell's one mark could be a decimal mark or a thousands separator."""
-    return bool(_EITHER_WAY.fullmatch(cell))
+def reads_either_way(field: str) -> bool:
+    """Whether the field's one mark could be a decimal mark or a thousands separator."""
+    return bool(_EITHER_WAY.fullmatch(field))
 
 
-def proven_mark(cell: str) -> str | None:
-    """The decimal mark that the cell must have been written with, if it shows one."""
-    marks = [mark for mark in _OTHER_MARK if number(cell, mark) is not None]
-    return marks[0] if len(marks) == 1 and not reads_either_way(cell) else None
+def proven_mark(field: str) -> str | None:
+    """The decimal mark that the field must have been written with, if it shows one."""
+    marks = [mark for mark in _OTHER_MARK if number(field, mark) is not None]
+    return marks[0] if len(marks) == 1 and not reads_either_way(field) else None
 
 
 def usual_mark(delimiter: str) -> str:
-    """Spreadsheets separate cells with semicolons where the comma is the decimal mark."""
+    """Spreadsheets separate fields with semicolons where the comma is the decimal mark."""
     return "," if delimiter == ";" else "."
 
 

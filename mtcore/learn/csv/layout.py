@@ -19,7 +19,7 @@ from mtcore.learn.csv.fields import (
     numbered_columns,
     proven_mark,
     reads_either_way,
-    split_cells,
+    split_fields,
     usual_mark,
 )
 from storage.errors import InputError
@@ -41,13 +41,13 @@ class CsvOptions:
 class _Row(NamedTuple):
     line: int
     next_line: int
-    cells: list[str]
+    fields: list[str]
 
     def has_number(self) -> bool:
-        return any(map(is_number, self.cells))
+        return any(map(is_number, self.fields))
 
     def starts_with_text(self) -> bool:
-        return not is_number(next(filter(None, self.cells)))
+        return not is_number(next(filter(None, self.fields)))
 
 
 class Head:
@@ -67,10 +67,10 @@ class Head:
         declared = _EXCEL_DELIMITER.fullmatch(lines[0].rstrip(" ")) if lines else None
         skipped = max(skipped, bool(declared))
         self.delimiter = options.delimiter or (declared[1] if declared else _delimiter(lines))
-        self.rows = [row for row in self._split(lines, skipped) if row.cells]
+        self.rows = [row for row in self._split(lines, skipped) if row.fields]
         for row in self.rows:
-            if len(row.cells) > MAX_COLUMNS:
-                cause = f"{len(row.cells):,} columns are past the limit of {MAX_COLUMNS:,}."
+            if len(row.fields) > MAX_COLUMNS:
+                cause = f"{len(row.fields):,} columns are past the limit of {MAX_COLUMNS:,}."
                 raise self._error(row, cause)
         self.header: _Row | None = None
         self.names: list[str] = []
@@ -86,7 +86,7 @@ class Head:
     def default_columns(self) -> list[str]:
         """All columns, but for blank ones."""
         for column, name in enumerate(self.names):
-            if not name and any(any(row.cells[column : column + 1]) for row in self.rows):
+            if not name and any(any(row.fields[column : column + 1]) for row in self.rows):
                 raise self._error(
                     self.header or self.rows[0],
                     f"column {column + 1} has no name. Name it, or leave it out with --columns.",
@@ -114,8 +114,8 @@ class Head:
         return Layout(self.delimiter, mark, self.names, columns, certain)
 
     def _shows(self, mark: str, column: int) -> bool:
-        cells = (row.cells[column] for row in self.rows if column < len(row.cells))
-        return any(mark in cell and proven_mark(cell) == mark for cell in cells)
+        fields = (row.fields[column] for row in self.rows if column < len(row.fields))
+        return any(mark in field and proven_mark(field) == mark for field in fields)
 
     def _split(self, lines: list[str], line: int) -> Iterator[_Row]:
         """The rows from `line` on. Those above the first with a number may span lines."""
@@ -126,7 +126,7 @@ class Head:
             while may_wrap and stop < last and ends_in_quotes(text, self.delimiter):
                 text, stop = f"{text} {lines[stop]}", stop + 1
             try:
-                row = _Row(line, stop, split_cells(text, self.delimiter))
+                row = _Row(line, stop, split_fields(text, self.delimiter))
             except RowError as error:
                 raise InputError(f"{self._place(line)}: {error}") from None
             yield row
@@ -134,8 +134,8 @@ class Head:
 
     def _find_header(self, named: list[str]) -> None:
         data = [row for row in self.rows if row.has_number()] or self.rows
-        widths = Counter(len(row.cells) for row in data)
-        width = max(widths, key=lambda cells: (widths[cells], cells))
+        widths = Counter(len(row.fields) for row in data)
+        width = max(widths, key=lambda fields: (widths[fields], fields))
         if self._options.header_line is None:
             titles = 0
             while titles + 1 < len(self.rows) and self._is_title(titles, width, named):
@@ -144,16 +144,16 @@ class Head:
             if titles and not has_header:
                 raise self._error(
                     self.rows[titles - 1],
-                    f"this line has {len(self.rows[titles - 1].cells)} cell(s) but the rows below "
-                    f"have {width}. If their commas are decimal marks, pass --delimiter ';'. If "
-                    "it is a title, remove it or put a header below it.",
+                    f"this line has {len(self.rows[titles - 1].fields)} field(s) but the rows "
+                    f"below have {width}. If their commas are decimal marks, pass --delimiter ';'. "
+                    "If it is a title, remove it or put a header below it.",
                 )
             del self.rows[:titles]
         else:
             has_header = self._options.header_line > 0
         if has_header:
             self.header = self.rows.pop(0)
-            self.names, self.first_line = self.header.cells, self.header.next_line
+            self.names, self.first_line = self.header.fields, self.header.next_line
         else:
             self.names = numbered_columns(width)
             self.first_line = self.rows[0].line
@@ -162,52 +162,52 @@ class Head:
         row, below = self.rows[index : index + 2]
         if not row.starts_with_text():
             return False
-        if len(row.cells) < width:
+        if len(row.fields) < width:
             return True
         # A title with delimiters in it is as wide as a header, so it takes more to tell them apart.
-        if below.has_number() or len(below.cells) < width:
+        if below.has_number() or len(below.fields) < width:
             return False
-        names_are_below = set(named) <= set(below.cells) and not set(named) <= set(row.cells)
+        names_are_below = set(named) <= set(below.fields) and not set(named) <= set(row.fields)
         return names_are_below or below.line > row.next_line
 
     def _is_header(self, index: int, named: list[str]) -> bool:
         row, below = self.rows[index], self.rows[index + 1 :]
-        if not row.has_number() or any(n in row.cells and not is_number(n) for n in named):
+        if not row.has_number() or any(n in row.fields and not is_number(n) for n in named):
             return True
         # Text in a column that holds text further down too is no sign of a header.
         text_above_numbers = below and any(
-            cell and not is_number(cell) and is_number(under)
-            for cell, under in zip(row.cells, below[0].cells, strict=False)
+            field and not is_number(field) and is_number(under)
+            for field, under in zip(row.fields, below[0].fields, strict=False)
         )
         numbers_its_columns = (
-            len(row.cells) > 1
+            len(row.fields) > 1
             and len(below) > 1
-            and row.cells == [str(column) for column in range(len(row.cells))]
-            and all(re.search("[.,]", cell) for under in below for cell in under.cells)
+            and row.fields == [str(column) for column in range(len(row.fields))]
+            and all(re.search("[.,]", field) for under in below for field in under.fields)
         )
         if text_above_numbers or numbers_its_columns:
-            text = [cell for cell in row.cells if cell and not is_number(cell)]
-            cause = f"{text[0][:40]!r} is not a number" if text else "the cells count from 0"
+            text = [field for field in row.fields if field and not is_number(field)]
+            cause = f"{text[0][:40]!r} is not a number" if text else "the fields count from 0"
             raise self._error(
                 row,
                 f"{cause}, so this may be a header or a row of data. For a header pass "
                 f"--header-line {row.line + 1}. For data "
-                + ("mend the cell." if text else "pass --header-line 0."),
+                + ("mend the field." if text else "pass --header-line 0."),
             )
         return False
 
     def _decimal(self, columns: list[int]) -> str:
         if self._options.decimal:
             return self._options.decimal
-        cells = [(row, row.cells[c]) for row in self.rows for c in columns if c < len(row.cells)]
-        if mark := next(filter(None, (proven_mark(cell) for _, cell in cells)), None):
+        fields = [(row, row.fields[c]) for row in self.rows for c in columns if c < len(row.fields)]
+        if mark := next(filter(None, (proven_mark(field) for _, field in fields)), None):
             return mark
         usual = usual_mark(self.delimiter)
-        for row, cell in cells:
-            if reads_either_way(cell) and usual not in cell:
+        for row, field in fields:
+            if reads_either_way(field) and usual not in field:
                 raise self._error(
                     row,
-                    f"{cell!r} may have a decimal mark or a thousands separator. Pass --decimal "
+                    f"{field!r} may have a decimal mark or a thousands separator. Pass --decimal "
                     f"with the file's decimal mark, '.' or ','.",
                 )
         return usual
@@ -217,7 +217,7 @@ class Head:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The first to part numbers from other cells. The comma is last: it may be a decimal mark."""
+    """The first to part numbers from other fields. The comma is last: it may be a decimal mark."""
     sample = [line for line in lines if any(map(str.isdigit, line))][-_ROWS_FOR_DELIMITER:]
 
     def rows_split(delimiter: str) -> int:
@@ -228,7 +228,7 @@ def _delimiter(lines: list[str]) -> str:
 
 def _splits(line: str, delimiter: str) -> bool:
     try:
-        cells = split_cells(line, delimiter)
+        fields = split_fields(line, delimiter)
     except RowError:
         return False
-    return len(cells) > 1 and any(map(is_number, cells))
+    return len(fields) > 1 and any(map(is_number, fields))

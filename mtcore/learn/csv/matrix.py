@@ -18,7 +18,7 @@ from storage.columns import as_bytes, offsets_of, slice_rows
 from storage.errors import InputError
 from storage.fs import files
 
-CHUNK_CELLS = 1 << 21
+CHUNK_NUMBERS = 1 << 21
 _BLOCK_BYTES = 8 << 20
 _HEAD_LINES = 1000
 _HEAD_BYTES = 1 << 20
@@ -111,7 +111,7 @@ def _parse(piece: _Piece, last_is_weight: bool) -> int:
 
 
 def _chunks(urls: list[str], firsts: np.ndarray, columns: int) -> Iterator[Chunk]:
-    step, width = max(CHUNK_CELLS // columns, 1), 8 * columns
+    step, width = max(CHUNK_NUMBERS // columns, 1), 8 * columns
     for start in range(0, firsts[-1], step):
         stop = min(start + step, firsts[-1])
         spans = []

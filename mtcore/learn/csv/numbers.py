@@ -1,7 +1,7 @@
 """Turns lines of CSV into a matrix.
 
 pyarrow reads the usual rows. Lines that it refuses go to `Layout.row`, which is the definition:
-it reads thousands separators and empty rows too, and says what is wrong with a cell.
+it reads thousands separators and empty rows too, and says what is wrong with a field.
 """
 
 import csv

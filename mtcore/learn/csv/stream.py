@@ -13,7 +13,7 @@ from mtcore.learn.csv.fields import (
     is_number,
     numbered_columns,
     proven_mark,
-    split_cells,
+    split_fields,
     usual_mark,
 )
 from mtcore.learn.csv.numbers import Numbers, read_in_bulk
@@ -91,8 +91,8 @@ class RowStream:
         if self._layout is None:
             return None
         if self._decimal is None:
-            cells = split_cells(line, self._layout.delimiter)
-            wanted = (cells[column] for column in self._layout.columns if column < len(cells))
+            fields = split_fields(line, self._layout.delimiter)
+            wanted = (fields[column] for column in self._layout.columns if column < len(fields))
             self._decimal = next(filter(None, map(proven_mark, wanted)), None)
         return self._layout._replace(decimal=self._decimal or self._layout.decimal).row(line)
 
@@ -101,22 +101,22 @@ class RowStream:
         # A model from a file with no header has numbers for names, which a row may hold too.
         is_numbered = columns == numbered_columns(len(columns))
         for delimiter in self._delimiters:
-            cells = split_cells(line, delimiter)
-            if cells == [CLUSTER_COLUMN, *features] if is_numbered else {*features} <= {*cells}:
-                self._layout, self._title = self._layout_of(delimiter, cells), None
+            fields = split_fields(line, delimiter)
+            if fields == [CLUSTER_COLUMN, *features] if is_numbered else {*features} <= {*fields}:
+                self._layout, self._title = self._layout_of(delimiter, fields), None
                 return True
         return False
 
     def _find_columns(self, line: str) -> None:
-        splits = {delimiter: split_cells(line, delimiter) for delimiter in self._delimiters}
+        splits = {delimiter: split_fields(line, delimiter) for delimiter in self._delimiters}
         if not all(splits.values()):
             return
         features, columns, _ = self._schema
         fitting = [
             self._layout_of(delimiter, names)
-            for delimiter, cells in splits.items()
+            for delimiter, fields in splits.items()
             for names in (features, columns)
-            if len(cells) == len(names) and any(map(is_number, cells))
+            if len(fields) == len(names) and any(map(is_number, fields))
         ]
         if fitting:
             self.finish()
@@ -129,7 +129,7 @@ class RowStream:
             f"{len(features)} number(s) nor a header that names the model's columns: "
             f"{', '.join(map(repr, features[:30]))}."
         )
-        if any(is_number(cells[0]) for cells in splits.values()):
+        if any(is_number(fields[0]) for fields in splits.values()):
             self.finish()
 
     def _layout_of(self, delimiter: str, names: list[str]) -> Layout:

@@ -29,7 +29,7 @@ SAVED = {
     "no header": "1.5,2\n-3,1234.25\n0.5,6",
     "no header and semicolons": "1,5;2\n-3;1234,25\n0,5;6",
 }
-CELLS = [
+FIELDS = [
     "1",
     "2.5",
     "2,5",
@@ -45,8 +45,8 @@ CELLS = [
     "0x1",
     "a",
 ]
-CELLS += ['"', '"7', '7"', "+1", "1_0", ".", "1.", "1e", "--1", "1,234.5", "\r", "\0", "\ufeff1"]
-LINES = st.builds(str.join, st.sampled_from(",;"), st.lists(st.sampled_from(CELLS), max_size=3))
+FIELDS += ['"', '"7', '7"', "+1", "1_0", ".", "1.", "1e", "--1", "1,234.5", "\r", "\0", "\ufeff1"]
+LINES = st.builds(str.join, st.sampled_from(",;"), st.lists(st.sampled_from(FIELDS), max_size=3))
 
 
 def read(text, **options):
@@ -79,7 +79,7 @@ def test_a_spreadsheets_file_reads_as_the_clean_one(reader, form):
         ("x,y\n1,2\nabc,3", "line 3: column 'x' holds 'abc', which is not a number"),
         ("x,y\n1,2\nNaN,3", "line 3: column 'x' holds 'NaN'"),
         ("x,y\n1,2\n1e200,3", "line 3: .* past the limit"),
-        ("x,y\n1,2\n1,2\n1,2,3", "line 4: the row has 3 cells"),
+        ("x,y\n1,2\n1,2\n1,2,3", "line 4: the row has 3 fields"),
         ('x,y\n1,2\n"1,2', "line 3: a quote is not closed"),
         ("x;y\n1.234;2\n5.678;3", "line 2: '1.234' may have .* --decimal"),
         ("x;y\n1.5;2\n1,5;3", "line 3: .* decimal mark is taken to be '.'"),

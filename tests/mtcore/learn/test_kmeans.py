@@ -40,7 +40,7 @@ def test_a_draw_by_blocks_equals_one_that_knows_the_whole_cost():
 
 
 def test_iterations_match_plain_lloyd_across_chunks_and_stages(engine, tmp_path, monkeypatch):
-    monkeypatch.setattr(matrix, "CHUNK_CELLS", 400)
+    monkeypatch.setattr(matrix, "CHUNK_NUMBERS", 400)
     monkeypatch.setattr(kmeans, "_ITERATIONS_PER_STAGE", 4)
     points = np.random.default_rng(0).normal(size=(500, 2))
     expected, previous = points[:3], None

@@ -54,7 +54,7 @@ def test_columns_that_differ_only_by_rounding_are_collinear():
 
 
 def test_the_fit_is_the_same_to_the_bit_however_rows_are_saved(engine, tmp_path, monkeypatch):
-    monkeypatch.setattr(matrix, "CHUNK_CELLS", 500)
+    monkeypatch.setattr(matrix, "CHUNK_NUMBERS", 500)
     data = np.random.default_rng(0).uniform(size=(2000, 4))
     lines = [",".join(map(str, row)) + "\n" for row in data.tolist()]
     (tmp_path / "clean").write_text("a,b,y,w\n" + "".join(lines))
