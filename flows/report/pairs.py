@@ -4,6 +4,7 @@ import unicodedata
 from itertools import pairwise
 from typing import NamedTuple
 
+from mtcore.align.links.gold import read_proposed
 from mtcore.corpus.text import text_of_stream
 from mtcore.corpus.vocabulary import split_tokens
 from storage.artifacts.artifact import Artifact
@@ -26,9 +27,7 @@ def training_pairs(system: Artifact, start: int, stop: int) -> list[Pair]:
     corpus = system.part("corpus")
     sides = [_words(stream(corpus, side).read(start, stop)) for side in ("source", "target")]
     lines = text_of_stream(system.part("alignment").text).read(start, stop).to_strings()
-    links = [[link.partition("-") for link in line.split()] for line in lines]
-    numbered = [[(int(source), int(target)) for source, _, target in own] for own in links]
-    return list(map(Pair, *sides, numbered))
+    return list(map(Pair, *sides, (sorted(read_proposed(line, system.url)) for line in lines)))
 
 
 def chosen_pair(artifact: Artifact, choice: str) -> Pair:

@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING
 
 from mtcore.align.links.aligner import Aligned, LineAligner
 from mtcore.align.links.gold import AlignmentScore, Link, read_gold, read_proposed, score_links
-from mtcore.align.links.symmetrize import symmetrize as choose_links
 from mtcore.align.model.dictionary import Dictionary
-from mtcore.align.model.marks import POSITION
 from mtcore.align.model.stored import VERSION, open_alignment
 from mtcore.align.settings import MAX_LENGTH, AlignSettings, Linking, Symmetrization
 from storage.columns import Ragged
@@ -67,11 +65,8 @@ class Aligner:
     ) -> list[list[Link]]:
         """Each pair's (source position, target position) links. Defaults are the model's own."""
         linking = Linking.of(symmetrize, threshold, self.artifact.parameters)
-        return [
-            [(link >> 16, link & POSITION) for link in row]
-            for aligned in self._batches(pairs, linking.threshold)
-            for row in choose_links(aligned.candidates, linking.symmetrization).to_lists()
-        ]
+        batches = self._batches(pairs, linking.threshold)
+        return [row for aligned in batches for row in aligned.links(linking.symmetrization)]
 
     def score(self, pairs: Iterable[tuple[Sentence, Sentence]]) -> list[float]:
         """How well each pair's sides explain each other. Minus infinity if one is empty."""

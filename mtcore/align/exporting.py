@@ -7,7 +7,6 @@ import numpy as np
 from mtcore.align.links import symmetrize as heuristics
 from mtcore.align.links.pharaoh import format_links
 from mtcore.align.model.dictionary import Dictionary
-from mtcore.align.model.marks import POSITION
 from mtcore.align.model.stored import VERSION, model_of, read_candidates
 from mtcore.align.settings import Linking
 from mtcore.corpus.lines import join_lines
@@ -34,9 +33,8 @@ def links(
 
 
 def _swapped(chosen: Ragged) -> Ragged:
-    swapped = (chosen.data & POSITION) << 16 | chosen.data >> 16
-    order = np.lexsort((swapped, np.repeat(np.arange(chosen.rows), chosen.lengths)))
-    return Ragged(swapped[order], chosen.offsets)
+    order = np.lexsort((*chosen.data.T, np.repeat(np.arange(chosen.rows), chosen.lengths)))
+    return Ragged(chosen.data[order, ::-1], chosen.offsets)
 
 
 def lexicon(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.align.links.pharaoh import read_links
 from mtcore.corpus import encoded
 from mtcore.corpus.encoded import Corpus
 from mtcore.corpus.text import Text
@@ -14,7 +15,6 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, reduce_to_table, shuffle
 from mtcore.phrases import extraction, lexicon, steps
 from mtcore.phrases.layout import Layout, first_of_phrase
-from mtcore.phrases.pharaoh import read_links
 from mtcore.phrases.scoring import Discounts
 from mtcore.phrases.settings import LONGEST_SENTENCE, PhraseSettings
 from mtcore.phrases.smoothing import discounts

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from mtcore.align.links.pharaoh import format_links
 from mtcore.corpus.vocabulary import Vocabulary
-from mtcore.phrases.numerals import format_links, format_numbers
+from mtcore.phrases.numerals import format_numbers
 from mtcore.phrases.table import VERSION, PhraseTable
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, Rows, concatenate, take

@@ -1,4 +1,4 @@
-"""Scores and links as the text of Moses's tables, in kernels."""
+"""Scores as the text of Moses's tables, in kernels."""
 
 import math
 
@@ -9,7 +9,6 @@ from storage.columns import Ragged
 from storage.jit import leaf
 
 _SPACE, _DASH, _E, _ZERO = b" -e0"
-_LINK_BYTES = len("255-255 ")
 # As C's %g, which writes smaller numbers with an exponent.
 _LEAST_PLAIN_EXPONENT = -4
 _MOST_PLAIN_EXPONENT = 15
@@ -20,13 +19,6 @@ def format_numbers(values: np.ndarray, digits: int) -> Ragged:
     text = np.empty(values.size * LONGEST_NUMBER, np.uint8)
     offsets = np.zeros(len(values) + 1, np.int64)
     _write_numbers(values.astype(np.float64), digits, text, offsets)
-    return Ragged(text[: offsets[-1]], offsets)
-
-
-def format_links(links: Ragged) -> Ragged:
-    text = np.empty(len(links.data) // 2 * _LINK_BYTES, np.uint8)
-    offsets = np.zeros(links.rows + 1, np.int64)
-    _write_links(links, text, offsets)
     return Ragged(text[: offsets[-1]], offsets)
 
 
@@ -57,17 +49,6 @@ def _write_numbers(values: np.ndarray, digits: int, text: np.ndarray, ends: np.n
         for column in range(values.shape[1]):
             text[at] = _SPACE
             at = _write_number(values[row, column], digits, text, at + (column > 0))
-        ends[row + 1] = at
-
-
-@leaf
-def _write_links(links: Ragged, text: np.ndarray, ends: np.ndarray) -> None:
-    at = np.int64(0)
-    for row in range(len(ends) - 1):
-        for index in range(links.offsets[row], links.offsets[row + 1]):
-            text[at] = _DASH if index % 2 else _SPACE
-            at += index > links.offsets[row]
-            at = write_fixed(float(links.data[index]), np.int64(0), text, at)
         ends[row + 1] = at
 
 

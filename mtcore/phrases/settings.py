@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from mtcore.align.settings import MAX_TRAINING_LENGTH
 from storage.errors import UsageError
 
 Smoothing = Literal["none", "good-turing", "kneser-ney"]
 Reordering = Literal["word", "hierarchical"]
 
 LONGEST_PHRASE = 20
-LONGEST_SENTENCE = 400
+LONGEST_SENTENCE = MAX_TRAINING_LENGTH
 
 
 @dataclass(frozen=True)

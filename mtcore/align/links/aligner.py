@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.align.links.gold import Link
+from mtcore.align.links.symmetrize import symmetrize
 from mtcore.align.model.block import Block, Model, batches
 from mtcore.align.model.parameters import Language
 from mtcore.align.model.stored import SIDES, VERSION, Words, model_after
 from mtcore.align.model.units import spell
-from mtcore.align.settings import MAX_LENGTH
+from mtcore.align.settings import MAX_LENGTH, Symmetrization
 from mtcore.corpus.vocabulary import split_tokens
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, concatenate, take
@@ -20,6 +22,10 @@ class Aligned(NamedTuple):
     candidates: Ragged  # As `marks` describes and `symmetrize` takes them
     scores: np.ndarray  # Nats a token. Minus infinity for a pair that is empty or too long.
     too_long: np.ndarray  # The rows with a side past MAX_LENGTH, which have no links
+
+    def links(self, symmetrization: Symmetrization) -> list[list[Link]]:
+        rows = symmetrize(self.candidates, symmetrization).to_lists()
+        return [[(source, target) for source, target in row] for row in rows]
 
 
 class LineAligner(NamedTuple):

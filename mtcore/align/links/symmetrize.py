@@ -3,7 +3,7 @@
 import numpy as np
 from numba import int64
 
-from mtcore.align.model.marks import FORWARD_BEST, LIKELY, LINK, POSITION, REVERSE_BEST
+from mtcore.align.model.marks import FORWARD_BEST, LIKELY, POSITION, REVERSE_BEST
 from storage.columns import Ragged, offsets_of
 from storage.jit import inline, kernel, leaf
 
@@ -20,13 +20,15 @@ _RULES = {
 
 
 def symmetrize(candidates: Ragged, method: str) -> Ragged:
-    """Each pair's links, `source << 16 | target`. Its candidates ascend by the same."""
+    """Each pair's links, as (source, target) positions. Its candidates ascend by the same."""
     if method == "grow-diag-final-and":
         chosen = _grow_diag_final_and(candidates)
     else:
         mask, least = _RULES[method]
         chosen = candidates.data & mask >= least
-    return Ragged(candidates.data[chosen] & LINK, offsets_of(chosen)[candidates.offsets])
+    marked = candidates.data[chosen].view(np.int32)
+    links = np.column_stack([marked >> 16 & POSITION, marked & POSITION])
+    return Ragged(links, offsets_of(chosen)[candidates.offsets])
 
 
 @inline

@@ -1,7 +1,6 @@
 """A candidate link as one uint32: `marks | source << 16 | target`."""
 
 POSITION = 0xFFF  # The mask of either position
-LINK = POSITION << 16 | POSITION
 
 FORWARD_BEST = 1 << 28  # The likeliest source of its target word
 REVERSE_BEST = 1 << 29  # The likeliest target of its source word

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mtcore.align.links.pharaoh import read_links
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.phrases.layout import LOG_FLOOR
 from mtcore.phrases.numerals import parse_numbers
-from mtcore.phrases.pharaoh import read_links
 from storage.columns import Ragged, expand, offsets_of, take
 from storage.errors import InputError
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mtcore.align.links.pharaoh import read_links
 from mtcore.phrases.numerals import format_numbers, parse_numbers
-from mtcore.phrases.pharaoh import read_links
 from storage.columns import Ragged
 from storage.errors import InputError
 
