@@ -1,5 +1,6 @@
 """Aligns lines of text with a saved model. Training links its own corpus with this too."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -43,18 +44,22 @@ class LineAligner(NamedTuple):
         self, sources: Ragged, targets: Ragged, threshold: float, most_points: int = _BATCH_POINTS
     ) -> Aligned:
         """Align rows of tokenized UTF-8. No pair's result depends on the others."""
+        results = [
+            (*block.mark(threshold), block.too_long)
+            for block in self.blocks(sources, targets, most_points)
+        ]
+        candidates, scores, too_long = map(concatenate, zip(*results, strict=True))
+        return Aligned(candidates, scores, np.flatnonzero(too_long))
+
+    def blocks(
+        self, sources: Ragged, targets: Ragged, most_points: int = _BATCH_POINTS
+    ) -> Iterator[Block]:
+        """The pairs in order, weighed by the lexicon, in blocks of bounded memory."""
         source_ids, source = _encode(sources, self.source, self.model.source)
         target_ids, target = _encode(targets, self.target, self.model.target)
         model = self.model._replace(source=source, target=target)
-        results = [
-            Block(model, *pairs, MAX_LENGTH).mark(threshold)
-            for pairs in batches(source_ids, target_ids, MAX_LENGTH, most_points)
-        ]
-        candidates, scores = zip(*results, strict=True)
-        longer = np.maximum(source_ids.lengths, target_ids.lengths)
-        return Aligned(
-            concatenate(candidates), concatenate(scores), np.flatnonzero(longer > MAX_LENGTH)
-        )
+        for pairs in batches(source_ids, target_ids, MAX_LENGTH, most_points):
+            yield Block(model, *pairs, MAX_LENGTH)
 
 
 def _encode(lines: Ragged, words: Words, language: Language) -> tuple[Ragged, Language]:

@@ -11,7 +11,14 @@ from mtcore.align.model.hmm import new_trellis
 from mtcore.align.model.lanes import LANES
 from mtcore.align.model.lexicon import Lexicon
 from mtcore.align.model.parameters import Language
-from mtcore.align.model.posteriors import CLASSES, Side, count_points, mark_points
+from mtcore.align.model.posteriors import (
+    CLASSES,
+    Side,
+    Tokens,
+    count_points,
+    describe_points,
+    mark_points,
+)
 from mtcore.align.settings import Method
 from storage.columns import Ragged, Rows, offsets_of, slice_rows, take
 
@@ -35,12 +42,22 @@ class Expected(NamedTuple):
     log_likelihood: int  # Of both directions against unigram models, in LIKELIHOOD_UNITs
 
 
+class Description(NamedTuple):
+    """All that the HMM infers about some pairs. Each pair has a row of points for each source."""
+
+    forward: Ragged  # For each point, p(its source emitted its target)
+    reverse: Ragged  # And p(its target emitted its source)
+    source: Tokens
+    target: Tokens
+
+
 class Block:
     """The points of the pairs that have from 1 to `max_length` words on each side."""
 
     def __init__(self, model: Model, source: Ragged, target: Ragged, max_length: int) -> None:
         self.model = model
         self.kept = usable(source.lengths, target.lengths, max_length)
+        self.too_long = np.maximum(source.lengths, target.lengths) > max_length
         if not self.kept.all():
             source, target = take(source, self.kept), take(target, self.kept)
         self.source, self.target = source, target
@@ -48,8 +65,9 @@ class Block:
         self._postings = [self._group(view) for view in range(len(model.source.of_word))]
         if model.lexicon is not None:
             dense = np.ones(len(model.target.unit_factors), np.float32)
-            for postings in self._postings:
-                for rows in model.lexicon.fetch(np.flatnonzero(np.diff(postings.starts))):
+            units = [np.flatnonzero(np.diff(postings.starts)) for postings in self._postings]
+            for rows in model.lexicon.fetch(np.concatenate(units)):
+                for postings in self._postings:
                     weigh_points(postings, rows, dense, self.points)
 
     def _group(self, view: int) -> Postings:
@@ -112,6 +130,14 @@ class Block:
         scores[self.kept] = log_likelihoods / (rows + columns)
         return Ragged(candidates, offsets_of(lengths)), scores
 
+    def describe(self) -> Description:
+        """Of the pairs that were kept."""
+        source, target = _no_tokens(self.source), _no_tokens(self.target)
+        reverse = np.empty_like(self.points)
+        describe_points(*self._sides(), self.points, reverse, (source, target))
+        offsets = offsets_of(self.source.lengths * self.target.lengths)
+        return Description(Ragged(self.points, offsets), Ragged(reverse, offsets), source, target)
+
 
 def usable(source_lengths: np.ndarray, target_lengths: np.ndarray, max_length: int) -> np.ndarray:
     shorter = np.minimum(source_lengths, target_lengths)
@@ -128,6 +154,11 @@ def batches(
     cuts = np.unique(np.searchsorted(before[:-1], marks).clip(max=source.rows - 1))
     for start, stop in pairwise([0, *cuts[cuts > 0].tolist(), source.rows]):
         yield slice_rows(source, start, stop), slice_rows(target, start, stop)
+
+
+def _no_tokens(sentences: Ragged) -> Tokens:
+    linked, ratios = np.zeros((2, len(sentences.data)), np.float32)
+    return Tokens(linked, ratios, np.zeros(sentences.rows, np.float32))
 
 
 def _side(language: Language, sentences: Ragged, other: Ragged) -> Side:

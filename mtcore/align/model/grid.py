@@ -89,6 +89,8 @@ def weigh_points(
     """Multiply each point by its entry's weight. `dense` is all ones, before and after."""
     starts, tokens, targets = postings
     for row in range(len(rows.units)):
+        if starts[rows.units[row]] == starts[rows.units[row] + 1]:
+            continue
         for entry in range(rows.starts[row], rows.stops[row]):
             dense[rows.targets[entry]] = rows.weights[entry]
         for token in range(starts[rows.units[row]], starts[rows.units[row] + 1]):

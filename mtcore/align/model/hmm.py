@@ -47,7 +47,7 @@ class Trellis(NamedTuple):
 @kernel
 def new_trellis(words: int, positions: int) -> Trellis:
     """Room to emit up to `words` words from up to `positions` words."""
-    steps, width = words + 2, padded(positions)
+    steps, width = padded(words), padded(positions) + LANES  # Whole squares, for `transpose`
     return Trellis(
         np.zeros((steps, width), np.float32),
         np.zeros(steps, np.float32),

@@ -2,116 +2,65 @@
 
 Sentences are too short for LLVM's loop vectorizer, whose set-up costs more than a row of twelve
 words. These are LLVM's own vectors, which it lowers to whatever registers the processor has.
+
+Each operation is written in NumPy, which is what runs with the compiler off, and `lowering` has
+the instructions that stand for it in compiled code.
 """
 
-import operator
-from collections.abc import Callable
-from typing import Any
+import numpy as np
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import models, overload, register_model
-
-from storage.jit import intrinsic
-
-LANES = 16
-
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_INDEX = ir.IntType(32)
+from mtcore.align.model import lowering
+from mtcore.align.model.lowering import LANES, compiled_as
 
 
-class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+@compiled_as(lowering.load)
+def load(matrix: np.ndarray, row: int, column: int) -> np.ndarray:
+    return matrix[row, column : column + LANES].copy()
 
 
-_lanes = _Lanes()
+@compiled_as(lowering.store)
+def store(matrix: np.ndarray, row: int, column: int, values: np.ndarray) -> None:
+    matrix[row, column : column + LANES] = values
 
 
-@register_model(_Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+@compiled_as(lowering.load_within)
+def load_within(array: np.ndarray, at: int, start: int, stop: int) -> np.ndarray:
+    """The values from `at` on, with zeros for those outside `start` up to `stop`."""
+    places = at + np.arange(LANES)
+    return np.where((start <= places) & (places < stop), array.take(places, mode="clip"), 0)
 
 
-def _pointer(context: Any, builder: Any, matrix_type: Any, arguments: Any) -> Any:
-    """The address of matrix[row, column]. Numba's bounds checks, if on, cover both ends."""
-    matrix, row, column = arguments[:3]
-    array = context.make_array(matrix_type)(context, builder, matrix)
-    for lane in (LANES - 1, 0):
-        index = [row, builder.add(column, column.type(lane))]
-        pointer = cgutils.get_item_pointer(
-            context, builder, matrix_type, array, index, boundscheck=context.enable_boundscheck
-        )
-    return builder.bitcast(pointer, _VECTOR.as_pointer())
+@compiled_as(lowering.store_within)
+def store_within(array: np.ndarray, at: int, start: int, stop: int, values: np.ndarray) -> None:
+    """The inverse of `load_within`. An int32 array gets the values' whole parts."""
+    places = at + np.arange(LANES)
+    inside = (start <= places) & (places < stop)
+    array[places[inside]] = values[inside]
 
 
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, LANES)(order))
+@compiled_as(lowering.spread)
+def spread(value: float) -> np.ndarray:
+    return np.full(LANES, value, np.float32)
 
 
-@intrinsic
-def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """matrix[row, column : column + LANES]"""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_pointer(context, builder, matrix, arguments), align=4, typ=_VECTOR)
-
-    return _lanes(matrix, types.intp, types.intp), generate
-
-
-@intrinsic
-def store(_: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
-    """matrix[row, column : column + LANES] = values"""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[3], _pointer(context, builder, matrix, arguments), align=4)
-        return context.get_dummy_value()
-
-    return types.none(matrix, types.intp, types.intp, _lanes), generate
-
-
-@intrinsic
-def spread(_: Any, value: Any) -> Any:
-    """The same value in every lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), arguments[0], _INDEX(0))
-        return _shuffle(builder, first, [0] * LANES)
-
-    return _lanes(types.float32), generate
-
-
-@intrinsic
-def total(_: Any, values: Any) -> Any:
+@compiled_as(lowering.total)
+def total(values: np.ndarray) -> np.float32:
     """The sum of the lanes, added in an order that does not depend on the processor."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sums = arguments[0]
-        for step in (8, 4, 2, 1):
-            partners = _shuffle(builder, sums, [lane ^ step for lane in range(LANES)])
-            sums = builder.fadd(sums, partners)
-        return builder.extract_element(sums, _INDEX(0))
-
-    return types.float32(_lanes), generate
+    for step in lowering.HALVES:
+        values = values + values[np.arange(LANES) ^ step]
+    return values[0]
 
 
-def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments)
-
-        return _lanes(_lanes, _lanes), generate
-
-    @overload(operation)
-    def choose(left: Any, right: Any) -> Any:
-        def implementation(left: Any, right: Any) -> Any:
-            return apply(left, right)
-
-        return implementation if left == right == _lanes else None
+@compiled_as(lowering.zero_below)
+def zero_below(values: np.ndarray, least: np.ndarray) -> np.ndarray:
+    return np.where(values < least, 0, values)
 
 
-_define(operator.add, "fadd")
-_define(operator.mul, "fmul")
+@compiled_as(lowering.transpose)
+def transpose(source: np.ndarray, row: int, column: int, target: np.ndarray) -> None:
+    """Copy a square of LANES words by LANES positions, so that words and positions change places.
+
+    Both matrices have a row for each word from 0, and a column for each position from 1.
+    """
+    square = source[row : row + LANES, column + 1 : column + 1 + LANES]
+    target[column : column + LANES, row + 1 : row + 1 + LANES] = square.T

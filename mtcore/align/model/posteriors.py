@@ -14,7 +14,17 @@ import numpy as np
 from numba import int32
 
 from mtcore.align.model.hmm import Jumps, Trellis, backward, count_jumps, forward, padded
-from mtcore.align.model.lanes import LANES, load, spread, store, total
+from mtcore.align.model.lanes import (
+    LANES,
+    load,
+    load_within,
+    spread,
+    store,
+    store_within,
+    total,
+    transpose,
+    zero_below,
+)
 from mtcore.align.model.marks import FORWARD_BEST, LIKELY, REVERSE_BEST
 from storage.jit import inline, leaf
 
@@ -36,6 +46,14 @@ class Side(NamedTuple):
     jump_counts: np.ndarray  # Out
 
 
+class Tokens(NamedTuple):
+    """How well the other side explains one side's tokens. All are float32."""
+
+    linked: np.ndarray  # Each token's expected links on which both directions agree
+    ratios: np.ndarray  # Its probability after the tokens before it, over its unigram probability
+    endings: np.ndarray  # For each pair, the probability of the last jump, to the other's end
+
+
 @inline
 def _bounds(side: Side, pair: int) -> np.ndarray:
     return side.words[side.offsets[pair] : side.offsets[pair + 1]]
@@ -47,32 +65,38 @@ def _fixed(posterior: np.float32) -> np.int32:
 
 
 @leaf
+def _transpose(source: np.ndarray, words: int, positions: int, target: np.ndarray) -> None:
+    for row in range(0, words, LANES):
+        for column in range(0, positions, LANES):
+            transpose(source, row, column, target)
+
+
+@leaf
 def _fill(
-    side: Side, other: Side, pair: int, points: np.ndarray, word_stride: int, position_stride: int
+    trellis: Trellis,
+    words: np.ndarray,
+    factors: np.ndarray,
+    positions: np.ndarray,
+    given_factors: np.ndarray,
 ) -> None:
-    """Set the inputs of `side`'s trellis from the pair's points."""
-    words, positions = _bounds(side, pair), _bounds(other, pair)
-    emission, given = side.trellis.emission, side.trellis.after
+    """Set a trellis's inputs. Its `emission` holds the weights of the pair's points."""
+    emission, given = trellis.emission, trellis.after
     width = padded(len(positions))
     for start in range(0, width, LANES):
         store(given, 0, start, spread(0))
     for position in range(len(positions)):
-        given[0, position + 1] = other.factors[positions[position], GIVEN]
+        given[0, position + 1] = given_factors[np.uint32(positions[position]), GIVEN]
     previous = 0
     for step in range(len(words)):
-        for position in range(len(positions)):
-            point = np.uint64(step * word_stride + position * position_stride)
-            emission[step, position + 1] = points[point]
-        current = int32(side.factors[words[step], CLASS])
-        side.trellis.context[step], previous = current * CLASSES + previous, current
-        side.trellis.null[step] = side.factors[words[step], NULL]
-    side.trellis.context[len(words)] = previous
-    for step in range(len(words)):
-        emitted = spread(side.factors[words[step], EMITTED])
+        word = np.uint32(words[step])
+        current = int32(factors[word, CLASS])
+        trellis.context[step], previous = current * CLASSES + previous, current
+        trellis.null[step] = factors[word, NULL]
+        emitted = spread(factors[word, EMITTED])
         for start in range(0, width, LANES):
-            store(
-                emission, step, start, load(emission, step, start) * load(given, 0, start) * emitted
-            )
+            weights = load(emission, step, start)
+            store(emission, step, start, weights * load(given, 0, start) * emitted)
+    trellis.context[len(words)] = previous
 
 
 @leaf
@@ -102,29 +126,38 @@ def _null_posterior(trellis: Trellis, step: int, positions: int) -> np.float32:
     return max(np.float32(1) - total(linked), np.float32(0))
 
 
-@leaf
-def _infer(source: Side, target: Side, pair: int, points: np.ndarray, hmm: bool) -> float:
-    """Fill the posteriors of both trellises, and return the sum of their log-likelihoods."""
-    rows, columns = len(_bounds(source, pair)), len(_bounds(target, pair))
-    log_likelihood = 0.0
-    for side, other, words, positions, word_stride, position_stride in (
-        (target, source, columns, rows, 1, columns),
-        (source, target, rows, columns, columns, 1),
-    ):
-        _fill(side, other, pair, points, word_stride, position_stride)
-        if hmm:
-            log_likelihood += forward(side.trellis, side.jumps, words, positions)
-            backward(side.trellis, side.jumps, words, positions)
-        else:
-            log_likelihood += _model1(side.trellis, words, positions)
+@inline
+def _run(trellis: Trellis, jumps: Jumps, words: int, positions: int, hmm: bool) -> float:
+    if not hmm:
+        return _model1(trellis, words, positions)
+    log_likelihood = forward(trellis, jumps, words, positions)
+    backward(trellis, jumps, words, positions)
     return log_likelihood
 
 
 @leaf
+def _infer(source: Side, target: Side, pair: int, points: np.ndarray, hmm: bool) -> float:
+    """Fill the posteriors of both trellises, and return the sum of their log-likelihoods."""
+    sources, targets = _bounds(source, pair), _bounds(target, pair)
+    rows, columns = len(sources), len(targets)
+    for i in range(rows):
+        first = i * columns
+        for start in range(0, padded(columns), LANES):
+            weights = load_within(points, first + start - 1, first, first + columns)
+            store(source.trellis.emission, i, start, weights)
+    _transpose(source.trellis.emission, rows, columns, target.trellis.emission)
+    _fill(target.trellis, targets, target.factors, sources, source.factors)
+    _fill(source.trellis, sources, source.factors, targets, target.factors)
+    log_likelihood = _run(target.trellis, target.jumps, columns, rows, hmm)
+    return log_likelihood + _run(source.trellis, source.jumps, rows, columns, hmm)
+
+
+@inline
 def _count_side(side: Side, pair: int, positions: int, hmm: bool) -> None:
     words = _bounds(side, pair)
     for step in range(len(words)):
-        side.null_counts[words[step]] += _fixed(_null_posterior(side.trellis, step, positions))
+        unlinked = _fixed(_null_posterior(side.trellis, step, positions))
+        side.null_counts[np.uint32(words[step])] += unlinked
     if hmm:
         count_jumps(side.trellis, side.jumps, len(words), positions, side.jump_counts)
 
@@ -134,18 +167,20 @@ def count_points(
     source: Side, target: Side, points: np.ndarray, hmm: bool, log_likelihoods: np.ndarray
 ) -> None:
     """Replace each point's float32 weight with its int32 expected count."""
+    counts, first = points.view(np.int32), 0
+    reverse, turned = source.trellis.posterior, source.trellis.emission
     for pair in range(len(log_likelihoods)):
         rows, columns = len(_bounds(source, pair)), len(_bounds(target, pair))
-        log_likelihoods[pair] = _infer(source, target, pair, points, hmm)
+        log_likelihoods[pair] = _infer(source, target, pair, points[first:], hmm)
+        _transpose(target.trellis.posterior, columns, rows, turned)
         _count_side(source, pair, columns, hmm)
         _count_side(target, pair, rows, hmm)
-        counts = points.view(np.int32)
         for i in range(rows):
-            for j in range(columns):
-                agreed = target.trellis.posterior[j, i + 1] * source.trellis.posterior[i, j + 1]
-                count = _fixed(agreed)
-                counts[np.uint64(i * columns + j)] = count if count >= _LEAST_COUNT else 0
-        points = points[rows * columns :]
+            for start in range(0, columns + 1, LANES):
+                agreed = load(turned, i, start) * load(reverse, i, start) * spread(COUNT_UNIT)
+                kept = zero_below(agreed, spread(_LEAST_COUNT))
+                store_within(counts, first + start - 1, first, first + columns, kept)
+            first += columns
 
 
 @leaf
@@ -185,3 +220,35 @@ def mark_points(
                 found += marks != 0
         offsets[pair + 1] = found
         points = points[rows * columns :]
+
+
+@leaf
+def describe_points(
+    source: Side,
+    target: Side,
+    points: np.ndarray,
+    reverse: np.ndarray,
+    tokens: tuple[Tokens, ...],
+) -> None:
+    """Replace each point's weight with its forward posterior, and fill `reverse` and `tokens`."""
+    point = 0
+    for pair in range(len(source.offsets) - 1):
+        rows, columns = len(_bounds(source, pair)), len(_bounds(target, pair))
+        _infer(source, target, pair, points[point:], np.bool_(True))
+        first_source, first_target = source.offsets[pair], target.offsets[pair]
+        _note_ratios(source.trellis.scale, rows, tokens[0], first_source, pair)
+        _note_ratios(target.trellis.scale, columns, tokens[1], first_target, pair)
+        for i in range(rows):
+            for j in range(columns):
+                points[point] = target.trellis.posterior[j, i + 1]
+                reverse[point] = source.trellis.posterior[i, j + 1]
+                tokens[0].linked[first_source + i] += points[point] * reverse[point]
+                tokens[1].linked[first_target + j] += points[point] * reverse[point]
+                point += 1
+
+
+@inline
+def _note_ratios(scale: np.ndarray, words: int, tokens: Tokens, first: int, pair: int) -> None:
+    for step in range(words):
+        tokens.ratios[first + step] = 1 / scale[step]
+    tokens.endings[pair] = 1 / scale[words]
