@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from unittest import mock
 
 from benchmarks.measure import lines_of, print_table
-from mtcore.decode.language_models import Room
+from mtcore.decode.settings import Room
 from mtcore.lm.store.model import StoredModel, TooManyNgrams
 from mtcore.mapreduce.cluster import local_client
 from mtflows import Translator, tablet_servers

@@ -1,1 +1,1 @@
-"""The decoder: systems, cube pruning, n-best lists and batch translation."""
+"""The decoder: it gathers options, prepares features, and searches for the best translations."""

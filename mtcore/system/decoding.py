@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.text import Text
-from mtcore.decode.language_models import Room
+from mtcore.decode.settings import Room
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.serving import Mode, serve_tables

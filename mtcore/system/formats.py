@@ -1,6 +1,6 @@
 """Translations as lines of text."""
 
-from mtcore.system.artifact import UNKNOWN_PENALTY
+from mtcore.decode.options.unknown import UNKNOWN_PENALTY
 from mtcore.system.translator import Translation
 
 SEPARATOR = "|||"

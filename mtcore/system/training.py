@@ -10,15 +10,15 @@ from mtcore.classes.training import train_classes
 from mtcore.corpus.cleaning import Side, clean_corpus, stream
 from mtcore.corpus.encoded import Corpus, encode
 from mtcore.corpus.text import Text, text_of_stream
+from mtcore.decode.settings import Search
 from mtcore.evaluate.evaluation import EvaluationSettings, evaluate
 from mtcore.lm.estimate.training import train_lm
 from mtcore.lm.settings import LmSettings
 from mtcore.mapreduce.engine import Engine
 from mtcore.phrases.building import build_phrase_table
 from mtcore.phrases.settings import FOR_SYSTEMS
-from mtcore.phrases.table import PhraseTable
 from mtcore.system import artifact as systems
-from mtcore.system.artifact import Design, Search
+from mtcore.system.artifact import Design
 from mtcore.system.data import TrainingData, dev_set, read_data
 from mtcore.system.decoding import decode_text
 from mtcore.system.parameters import TrainParameters
@@ -175,8 +175,7 @@ class _Chain:
         engine, models, url = self.engine, self.language_models, self.url("phrases")
         links = text_of_stream(self.stages["alignment"].text)
         self.phrases = build_phrase_table(engine, self.source, self.target, links, url, FOR_SYSTEMS)
-        views = ["words"] * (len(models) - len(CLASSES)) + ["classes"] * len(CLASSES)
-        design = Design(systems.default_weights(PhraseTable.open(self.phrases), views), SEARCH)
+        design = Design(search=SEARCH)
         url = self.url("untuned")
         system = systems.create_system(engine, url, self.phrases, models, design, self.parts)
         self.system = self.keep("untuned", system)

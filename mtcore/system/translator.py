@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from mtcore.decode.decoder import MOST_CANDIDATES, Decoder, word_links
-from mtcore.decode.language_models import Room
-from mtcore.system.artifact import System, Weights
+from mtcore.decode.decoder import MOST_CANDIDATES
+from mtcore.decode.results import word_links
+from mtcore.decode.settings import Room
+from mtcore.decode.weights import Weights
+from mtcore.system.artifact import System
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
 from storage.errors import UsageError
@@ -57,7 +59,7 @@ class Translator:
         prepared: bool = False,
     ) -> None:
         self.system = System.open(system if isinstance(system, Artifact) else os.fspath(system))
-        self.decoder = Decoder(self.system, memory if isinstance(memory, Room) else Room(memory))
+        self.decoder = self.system.decoder(memory if isinstance(memory, Room) else Room(memory))
         self._arguments = self.system.artifact, memory, prepared
         self._source = None if prepared else self._processor("source-text")
         self._target = None if prepared else self._processor("target-text")
@@ -132,7 +134,7 @@ class Translator:
         if self._target:
             rows = np.repeat(np.arange(len(lines)), np.diff(found.offsets))
             texts = self._target.restore(texts, [lines[row] for row in rows])
-        features = map(self.system.named, found.features)
+        features = map(self.decoder.features.named, found.features)
         linked = word_links(batch, found) if links else itertools.repeat(None)
         flat = list(map(Translation, texts, found.scores.tolist(), features, linked))
         return [flat[start:stop] for start, stop in itertools.pairwise(found.offsets.tolist())]

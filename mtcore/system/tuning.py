@@ -12,8 +12,8 @@ import numpy as np
 from mtcore.corpus.encoded import Block
 from mtcore.corpus.text import Text
 from mtcore.corpus.vocabulary import split_tokens
-from mtcore.decode.decoder import check_lengths
-from mtcore.decode.fetching import Batch
+from mtcore.decode.results import Batch
+from mtcore.decode.sentences import check_lengths
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.serving import Serving, serve_tables
 from mtcore.system import artifact as systems
@@ -86,7 +86,9 @@ def tune_system(
                 scores.append(iteration.statistics["bleu"])
                 _log.info("Tuning iteration %d: dev BLEU %.2f", number, scores[-1])
         best = int(np.argmax(scores))
-        start.write(draft, _normalized(np.array(tuner.done[best].statistics["weights"])))
+        features = translator.decoder.features
+        weights = _normalized(np.array(tuner.done[best].statistics["weights"]), features.tuned)
+        start.write(draft, features.named(weights))
         draft.statistics["tuning"] = {"dev_bleu": scores, "best": best, "bleu": scores[best]}
 
     return engine.stage(
@@ -127,9 +129,9 @@ def _stalled(scores: list[float], patience: int) -> bool:
     return bool(earlier) and max(recent) < max(earlier) + LEAST_GAIN
 
 
-def _normalized(weights: np.ndarray) -> np.ndarray:
-    """As Moses does it: all but the unknown-word penalty, which is not tuned, sum to 1 in size."""
-    return np.append(weights[:-1] / (np.abs(weights[:-1]).sum() or 1.0), weights[-1])
+def _normalized(weights: np.ndarray, tuned: np.ndarray) -> np.ndarray:
+    """As Moses does it: the weights that are `tuned` sum to 1 in size."""
+    return np.where(tuned, weights / (np.abs(weights[tuned]).sum() or 1.0), weights)
 
 
 class _Tuner:
@@ -145,7 +147,8 @@ class _Tuner:
     ) -> None:
         self.done: list[Artifact] = []
         self._engine, self._serving, self._settings = engine, serving, settings
-        self._start, self._source = translator.system.weights, sides[0]
+        self._start, self._source = translator.decoder.weights, sides[0]
+        self._tuned = translator.decoder.features.tuned
         self._translator = engine.share(translator)
         self._blocks = blocks_to_decode(engine, sides, settings.nbest)
         self._merged: list[Rows] = []  # the candidates of the first `_count` iterations
@@ -158,7 +161,7 @@ class _Tuner:
 
     def _decoded(self, weights: np.ndarray) -> Any:
         """Entries are fetched once, unless served tables or a long dev set make them too many."""
-        search = self._translator, _normalized(weights).tolist(), self._settings.nbest
+        search = self._translator, _normalized(weights, self._tuned).tolist(), self._settings.nbest
         if self._serving.served or self._blocks.count > _KEPT_BLOCKS * self._engine.slots:
             return self._blocks.map(self._serving.wrap(_fetch_and_decode), self._source, *search)
         return self._fetched.map(_decode, *search)
@@ -170,7 +173,9 @@ class _Tuner:
                 self._merged = [merge([*self._merged, iteration.arrays("candidates")])]
             self._count, pool = number, pool_of(self._merged[0])
             random = np.random.default_rng([self._settings.seed, number])
-            weights = optimize(pool, np.array(self.done[-1].statistics["weights"]), random)
+            weights = optimize(
+                pool, np.array(self.done[-1].statistics["weights"]), self._tuned, random
+            )
         decoded = self._decoded(weights)
         lists, totals = zip(*self._engine.gather(decoded, f"Tuning {number + 1}"), strict=True)
         draft.write_arrays("candidates", concatenate(lists))

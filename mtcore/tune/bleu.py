@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storage.jit import inline, leaf
+from storage.probing import FREE, find_slot
 
 ORDER = 4
 LENGTH = ORDER  # the count of unigrams
@@ -17,9 +18,8 @@ REFERENCE_LENGTH = 2 * ORDER
 STATISTICS = 2 * ORDER + 1
 NO_MATCH = 0.1  # stands in for an order without matches, so that poor outputs still rank
 
-EMPTY = NOBODY = -1
+ROOT = NOBODY = -1
 SLOTS_PER_WORD = 4 * ORDER
-MULTIPLIER = 0x2545F4914F6CDD1D
 
 
 class Groups(NamedTuple):
@@ -53,10 +53,7 @@ def bleu(statistics: np.ndarray) -> float:
 @inline
 def find(keys: np.ndarray, prefix: int, word: int) -> tuple[int, int]:
     key = (prefix + 1) << 32 | word
-    slot = (key * MULTIPLIER) >> 32 & (len(keys) - 1)
-    while keys[slot] != key and keys[slot] != EMPTY:
-        slot = (slot + 1) & (len(keys) - 1)
-    return slot, key
+    return np.int64(find_slot(keys, key)), key  # type: ignore[return-value]
 
 
 @inline
@@ -69,7 +66,7 @@ def use(trie: Trie, slot: int, user: int) -> int:
 @leaf
 def add_reference(trie: Trie, words: np.ndarray, user: int) -> None:
     for start in range(len(words)):
-        slot = EMPTY
+        slot = ROOT
         for position in range(start, min(start + ORDER, len(words))):
             if words[position] < 0:
                 break
@@ -81,10 +78,10 @@ def add_reference(trie: Trie, words: np.ndarray, user: int) -> None:
 @leaf
 def add_matches(trie: Trie, words: np.ndarray, user: int, statistics: np.ndarray) -> None:
     for start in range(len(words)):
-        slot = EMPTY
+        slot = ROOT
         for n in range(min(ORDER, len(words) - start)):
             slot, _ = find(trie.keys, slot, words[start + n])
-            if trie.keys[slot] == EMPTY:
+            if trie.keys[slot] == FREE:
                 break
             statistics[n] += use(trie, slot, user) <= trie.allowed[slot]
     for n in range(ORDER):
@@ -107,7 +104,7 @@ def candidate_statistics(candidates: Groups, references: Groups) -> np.ndarray:
     """(candidates, STATISTICS). A reference word below 0 matches nothing."""
     statistics = np.zeros((len(candidates.offsets) - 1, STATISTICS))
     longest = int(np.diff(references.offsets[references.starts]).max(initial=0))
-    room = np.empty((len(Trie._fields), 2 * SLOTS_PER_WORD * longest + 2), np.int64)
+    room = np.empty((len(Trie._fields), SLOTS_PER_WORD * longest + 1), np.int64)
     _fill_statistics(candidates, references, Trie(*room), statistics)
     return statistics
 
@@ -118,12 +115,10 @@ def _fill_statistics(
 ) -> None:
     for sentence in range(len(candidates.starts) - 1):
         first, stop = references.starts[sentence], references.starts[sentence + 1]
-        slots = 2
-        while slots < SLOTS_PER_WORD * (references.offsets[stop] - references.offsets[first]):
-            slots *= 2
+        slots = SLOTS_PER_WORD * (references.offsets[stop] - references.offsets[first]) + 1
         trie = Trie(room.keys[:slots], room.allowed, room.used, room.user)
         for slot in range(slots):
-            trie.keys[slot], trie.allowed[slot], trie.user[slot] = EMPTY, 0, NOBODY
+            trie.keys[slot], trie.allowed[slot], trie.user[slot] = FREE, 0, NOBODY
         for row in range(first, stop):
             words = references.words[references.offsets[row] : references.offsets[row + 1]]
             add_reference(trie, words, NOBODY - 1 - row)

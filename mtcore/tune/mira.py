@@ -10,27 +10,21 @@ EPOCHS = 20
 STEP = 0.01
 
 
-def optimize(pool: Pool, weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def optimize(
+    pool: Pool, weights: np.ndarray, tuned: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
     """The average weights of the epoch whose choices from `pool` have the highest BLEU."""
     sentences = len(pool.starts) - 1
     scores, chosen = np.empty(pool.starts[-1], np.float32), np.empty(sentences, np.int64)
     choose(pool, weights, scores, chosen)
     # One made-up match of each order keeps the gains finite when nothing matches.
     total = pool.statistics[:, chosen].sum(axis=1, dtype=np.float64) + 1
-    rates = _rates(pool, chosen)
+    rates = _rates(pool, chosen) * tuned
     best, highest = weights, -1.0
     weights, weight_sum, picks = weights.copy(), np.zeros_like(weights), chosen.copy()
     for done in range(1, EPOCHS + 1):
-        epoch(
-            pool,
-            random.permutation(sentences),
-            weights,
-            rates,
-            STEP,
-            chosen,
-            total,
-            weight_sum,
-        )
+        order = random.permutation(sentences)
+        epoch(pool, order, weights, rates, STEP, chosen, total, weight_sum)
         average = weight_sum / (done * sentences)
         choose(pool, average, scores, picks)
         score = bleu(pool.statistics[:, picks].sum(axis=1, dtype=np.float64))
@@ -44,9 +38,7 @@ def _rates(pool: Pool, chosen: np.ndarray) -> np.ndarray:
     sample = np.arange(0, pool.starts[-1], 1 + pool.starts[-1] // 20_000)
     owners = np.searchsorted(pool.starts, sample, "right") - 1
     variances = np.square(pool.features[:, sample] - pool.features[:, chosen[owners]]).mean(axis=1)
-    rates = 1 / (variances.astype(np.float64) + 0.1)
-    rates[-1] = 0  # the unknown-word penalty
-    return rates
+    return 1 / (variances.astype(np.float64) + 0.1)
 
 
 @leaf

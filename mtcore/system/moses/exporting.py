@@ -3,10 +3,13 @@
 import logging
 from collections.abc import Iterable
 
+from mtcore.decode.features.language_models import of_words
+from mtcore.decode.options.table import PHRASE_SCORES
+from mtcore.decode.weights import REORDERING
 from mtcore.lm.formats.exporting import arpa_text
 from mtcore.phrases.exporting import escape, export_phrases, export_reordering
 from mtcore.phrases.table import REORDERING_SCORES, PhraseTable
-from mtcore.system.artifact import PHRASE_SCORES, REORDERING, System
+from mtcore.system.artifact import System
 from mtcore.system.moses import ini
 from storage.artifacts.artifact import Artifact
 from storage.errors import UsageError
@@ -26,8 +29,8 @@ def export_moses(artifact: Artifact, to: str) -> None:
     contents: dict[str, Iterable[files.Buffer]] = {PHRASE_TABLE: export_phrases(table.artifact)}
     if table.reordering != "none":
         contents[REORDERING_TABLE] = export_reordering(table.artifact)
-    for index in _word_models(system):
-        contents[f"lm{index}.arpa.gz"] = map(escape, arpa_text(system.parts[f"lm{index}"]))
+    for name in of_words(system.parts):
+        contents[f"{name}.arpa.gz"] = map(escape, arpa_text(system.parts[name]))
     if taken := sorted(files.children(to).keys() & {INI, *contents}):
         raise UsageError(f"{to} already has {', '.join(taken)}. Choose another --to, or empty it.")
 
@@ -41,16 +44,17 @@ def export_moses(artifact: Artifact, to: str) -> None:
     for name, pieces in contents.items():
         files.write_pieces(files.join(to, name), pieces)
     comments = "".join(f"# Left out: {omission}.\n" for omission in omissions)
-    text = comments + _configuration(system, table, f"{to}/" if is_portable else "")
+    text = comments + _configuration(system, f"{to}/" if is_portable else "")
     files.write_bytes(files.join(to, INI), text.encode())
 
 
 def left_out(system: System) -> list[str]:
     """What the system does that Moses will not."""
+    exported = _feature_lines(system, "")
     omissions = [
-        f"LM{index}, a language model of {view}. The other weights were tuned with it: tune again"
-        for index, view in enumerate(system.views)
-        if view != "words"
+        f"{each.name}, {each.description}. The other weights were tuned with it: tune again"
+        for each in system.decoder().features.all
+        if each.name not in exported
     ]
     if system.design.search.rewrite_unknown:
         omissions.append("splitting unknown words, or replacing them by known forms")
@@ -59,26 +63,28 @@ def left_out(system: System) -> list[str]:
     return omissions
 
 
-def _word_models(system: System) -> list[int]:
-    return [index for index, view in enumerate(system.views) if view == "words"]
-
-
-def _configuration(system: System, table: PhraseTable, folder: str) -> str:
-    search = system.design.search
+def _feature_lines(system: System, folder: str) -> dict[str, str]:
+    """The features that Moses has too, by name."""
+    search, table = system.design.search, PhraseTable.open(system.parts["phrases"])
     features = {f"{penalty}0": penalty for penalty in ini.PENALTIES}
     features[PHRASE_SCORES] = (
         f"{ini.PHRASES} num-features={table.score_count} path={folder}{PHRASE_TABLE} {_FACTORS} "
         f"table-limit={search.table_limit}"
     )
     if table.reordering != "none":
-        features[REORDERING] = (
+        features[REORDERING.name] = (
             f"{ini.REORDERING} num-features={REORDERING_SCORES} "
             f"type={_REORDERING_TYPES[table.reordering]}-msd-bidirectional-fe-allff {_FACTORS} "
             f"path={folder}{REORDERING_TABLE}"
         )
-    for index in _word_models(system):
-        features[f"LM{index}"] = f"{ini.LANGUAGE_MODEL} factor=0 path={folder}lm{index}.arpa.gz"
-    weights = system.design.weights
+    for name in of_words(system.parts):
+        features[name.upper()] = f"{ini.LANGUAGE_MODEL} factor=0 path={folder}{name}.arpa.gz"
+    return features
+
+
+def _configuration(system: System, folder: str) -> str:
+    search, weights = system.design.search, system.design.weights
+    features = _feature_lines(system, folder)
     sections: dict[str, list[object]] = {
         "input-factors": [0],
         "mapping": ["0 T 0"],

@@ -5,18 +5,14 @@ import posixpath
 
 from mtcore.corpus.lines import open_input, read_lines
 from mtcore.corpus.text import scan
-from mtcore.decode.records import WIDEST_DISTORTION
+from mtcore.decode.options.table import PHRASE_SCORES
+from mtcore.decode.search.records import WIDEST_DISTORTION
+from mtcore.decode.settings import Search
+from mtcore.decode.weights import REORDERING, Weights
 from mtcore.lm.formats.importing import KENLM_BINARY, import_arpa
 from mtcore.mapreduce.engine import Engine
 from mtcore.phrases.table import Shape
-from mtcore.system.artifact import (
-    PHRASE_SCORES,
-    REORDERING,
-    Design,
-    Search,
-    Weights,
-    create_system,
-)
+from mtcore.system.artifact import Design, create_system
 from mtcore.system.moses import ini
 from mtcore.system.moses.tables import import_tables
 from storage.artifacts.artifact import Artifact
@@ -60,7 +56,7 @@ def import_moses(engine: Engine, url: str, out: str, encoding: str = "utf-8") ->
 def _weights(configuration: ini.Configuration) -> Weights:
     """A penalty that the file lacks weighs nothing."""
     weights = {f"{penalty}0": [0.0] for penalty in ini.PENALTIES}
-    names = {ini.PHRASES: PHRASE_SCORES, ini.REORDERING: REORDERING}
+    names = {ini.PHRASES: PHRASE_SCORES, ini.REORDERING: REORDERING.name}
     for feature in configuration.features:
         if feature.kind != ini.LANGUAGE_MODEL:
             weights[names.get(feature.kind, f"{feature.kind}0")] = feature.weights

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtcore.decode.context import score_in_isolation
-from mtcore.decode.derive import derive, plan_work
-from mtcore.decode.records import TOKEN, Limits, Pairs
+from mtcore.decode.features.ngram_kernels import STATE, extend
+from mtcore.decode.features.ngrams import NgramScorer, read_in_isolation
+from mtcore.decode.search.derive import derive, plan_work
+from mtcore.decode.search.records import Limits, Pairs
 from mtcore.lm.store.automaton import build_automaton
 from mtcore.lm.store.tree import BEGIN, END, Tree
 from storage.columns import Ragged, offsets_of
@@ -42,14 +43,14 @@ class Model:
     def log(self, words):
         words = (BEGIN, *words, END)
         ngrams = [words[max(i - self.order, 0) : i] for i in range(2, len(words) + 1)]
-        return math.log(10) * sum(map(self._log10, ngrams))
+        return sum(map(self._log10, ngrams))
 
     def _log10(self, ngram):
         if ngram in self.probabilities:
             return self.probabilities[ngram]
         return self.backoffs.get(ngram[:-1], 0) + self._log10(ngram[1:])
 
-    def automaton(self):
+    def scorer(self, targets):
         contexts = sorted([(), *self.backoffs], key=lambda context: context[::-1])
         ngrams = [[n for n in self.probabilities if n[:-1] == context] for context in contexts]
         tree = Tree(
@@ -60,7 +61,10 @@ class Model:
             np.array([n[-1] for own in ngrams for n in own], np.int32),
             np.array([self.probabilities[n] for own in ngrams for n in own], np.float32),
         )
-        return build_automaton(tree, WORDS, self.order)
+        ngrams = build_automaton(tree, WORDS, self.order)
+        phrases, log10s = read_in_isolation(targets, ngrams)
+        begin = np.array([(ngrams.begin,)], STATE)
+        return NgramScorer(log10s[:, None], extend, phrases, begin, ngrams=ngrams, ids=None)
 
 
 class Problem:
@@ -68,7 +72,7 @@ class Problem:
         random = np.random.default_rng(seed)
         self.length, self.distortion, self.hierarchical = length, distortion, hierarchical
         self.models = [Model(random, order) for order in orders]
-        self.weights = random.uniform(-0.3, 1, 7 + len(orders) + 2 + 3)
+        self.weights = random.uniform(-0.3, 1, 7 + len(orders) + 3)
         self.pairs = [
             Pair(
                 start,
@@ -89,23 +93,18 @@ class Problem:
         for phrase, (start, stop) in enumerate(dict.fromkeys(phrases)):
             spans[start, stop - start - 1] = phrase
         targets = Ragged.of_lists([pair.target for pair in self.pairs])
+        scorers = [model.scorer(targets) for model in self.models]
         pairs = Pairs(
             np.array([0, self.length]),
             spans,
             offsets_of(np.unique(phrases, axis=0, return_counts=True)[1]),
-            targets.offsets,
-            targets.data,
-            np.zeros((len(targets.data), len(self.models)), TOKEN),
-            np.zeros((targets.rows, len(self.models))),
+            targets,
+            np.hstack([np.zeros((targets.rows, 0)), *(each.estimates for each in scorers)]),
             np.array([pair.scores for pair in self.pairs]),
             np.array([pair.reordering for pair in self.pairs], np.float32),
         )
-        pairs.tokens["word"] = targets.data[:, None]
-        automata = [model.automaton() for model in self.models]
-        for column, automaton in enumerate(automata):
-            score_in_isolation(automaton, targets.offsets, pairs.tokens, pairs.isolated, column)
         limits = Limits(self.distortion, pops, beam, self.hierarchical)
-        found = derive(plan_work(pairs, self.weights, limits, 20, count, distinct), automata)
+        found = derive(plan_work(pairs, self.weights, limits, 20, count, distinct), scorers)
         paths = Ragged(found.steps["pair"], found.step_offsets).to_lists()
         return [[self.pairs[pair] for pair in path] for path in paths], found
 
@@ -143,7 +142,7 @@ class Problem:
         words = text(path)
         models = [model.log(words) for model in self.models]
         scores = sum(pair.scores for pair in path)
-        return np.array([*reordering, distortion, *models, -len(words), len(path), *scores])
+        return np.array([*reordering, distortion, *models, *scores])
 
     def score(self, path):
         return self.features(path) @ self.weights

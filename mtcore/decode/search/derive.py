@@ -5,14 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.decode import records
-from mtcore.decode.context import Models, borrow
-from mtcore.decode.nbest import list_paths
-from mtcore.decode.ranking import rank_options
-from mtcore.decode.records import ORIENTATIONS, Derivations, Lattice, Limits, Pairs, Paths, Ranking
-from mtcore.decode.search import begin_search, search_stack
-from mtcore.lm.store.automaton import Automaton
-from storage.jit import leaf
+from mtcore.decode.search import records
+from mtcore.decode.search.nbest import list_paths
+from mtcore.decode.search.ranking import rank_options
+from mtcore.decode.search.records import (
+    ORIENTATIONS,
+    Derivations,
+    Lattice,
+    Limits,
+    Pairs,
+    Paths,
+    Ranking,
+    Sentence,
+)
+from mtcore.decode.search.scorers import Hooks, Scorer, hooks_of
+from mtcore.decode.search.stacks import begin_search, search_stack
+from storage.jit import inline, leaf
 
 # A long sentence gets fewer pops a stack, so that its lattice stays within about 200 MB.
 MOST_HYPOTHESES = 1 << 20
@@ -71,10 +79,12 @@ def plan_work(
     return Work(pairs, ranking, weights, limits, count, distinct, paths, found)
 
 
-def derive(work: Work, automata: Sequence[Automaton]) -> Derivations:
+def derive(work: Work, scorers: Sequence[Scorer]) -> Derivations:
     """Search one sentence after another. Each one's derivations come best first."""
     longest = int(np.diff(work.pairs.sentences).max(initial=0))
-    _derive(work, borrow(automata), new_lattice(work, longest))
+    own = [scorer.for_search() for scorer in scorers]
+    hooks = hooks_of(own)
+    _derive(work, hooks, new_lattice(work, longest, len(hooks.begin)))
     return work.derivations()
 
 
@@ -97,15 +107,15 @@ def _fanout(pairs: Pairs, limits: Limits) -> int:
     return sum(max(limits.distortion - length, 0) + 1 for length in lengths)
 
 
-def new_lattice(work: Work, words: int) -> Lattice:
-    """Room for a sentence of up to so many words."""
-    limits, models = work.limits, work.pairs.isolated.shape[1]
+def new_lattice(work: Work, words: int, fields: int) -> Lattice:
+    """Room for a sentence of up to so many words, and states of so many fields."""
+    limits, models = work.limits, work.pairs.estimates.shape[1]
     hypotheses = min(words * limits.pops, MOST_HYPOTHESES) + 2
     edges = limits.pops * _fanout(work.pairs, limits)
     slots = 1 << (2 * limits.pops).bit_length()
     return Lattice(
         np.empty(hypotheses, records.HYPOTHESIS),
-        np.empty((hypotheses, models), np.int32),
+        np.empty((hypotheses, fields), np.int32),
         np.empty((hypotheses, models), np.float32),
         np.empty(hypotheses, records.GROUP),
         np.empty((ORIENTATIONS, hypotheses), records.RANK),
@@ -150,16 +160,23 @@ def list_derivations(work: Work, lattice: Lattice, words: int, best: int, place:
     )
 
 
+@inline
+def sentence_of(pairs: Pairs, number: int) -> Sentence:
+    start, stop = pairs.sentences[number], pairs.sentences[number + 1]
+    return Sentence(start, pairs.spans[start:stop])
+
+
 @leaf
-def _derive(work: Work, models: Models, lattice: Lattice) -> None:
-    pairs, ranking, weights = work.pairs, work.ranking, work.weights
-    for sentence in range(len(pairs.sentences) - 1):
-        spans = pairs.spans[pairs.sentences[sentence] : pairs.sentences[sentence + 1]]
-        limits = limits_for(work.limits, len(spans))
-        begin_search(spans, ranking, models.begin, lattice)
-        reached = np.int64(len(spans) > 0)
-        for covered in range(1, len(spans) + 1):
+def _derive(work: Work, hooks: Hooks, lattice: Lattice) -> None:
+    ranking, weights = work.ranking, work.weights
+    for number in range(len(work.pairs.sentences) - 1):
+        sentence = sentence_of(work.pairs, number)
+        words = len(sentence.spans)
+        limits = limits_for(work.limits, words)
+        begin_search(sentence, ranking, hooks.begin, lattice)
+        reached = np.int64(words > 0)
+        for covered in range(1, words + 1):
             reached = search_stack(
-                spans, pairs.tokens, ranking, models, weights, limits, lattice, covered, reached
+                sentence, ranking, hooks, weights, limits, lattice, covered, reached
             )
-        list_derivations(work, lattice, len(spans), reached, sentence)
+        list_derivations(work, lattice, words, reached, number)

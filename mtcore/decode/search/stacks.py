@@ -1,19 +1,18 @@
 """Cube pruning (Huang and Chiang 2007) over stacks of hypotheses that cover equally many words.
 
 An edge is a grid: the hypotheses of one group down its rows, the options of one span across its
-columns. A cell's priority holds every feature but the language models' use of context. Rows and
-columns are sorted by their exact shares of it, so cells leave the heap best first without a
-record of those seen, and only a popped cell costs language model queries.
+columns. A point's priority holds every feature but the models' use of context. Rows and
+columns are sorted by their exact shares of it, so points leave the heap best first without a
+record of those seen, and only a popped point is scored by the models.
 """
 
 from typing import Any
 
 import numpy as np
 
-from mtcore.decode.context import Models, extend, finish
-from mtcore.decode.coverage import cover, fill_futures, future_score, is_open
-from mtcore.decode.ranking import LN_10, sort_ranks
-from mtcore.decode.records import (
+from mtcore.decode.search.coverage import cover, fill_futures, future_score, is_open
+from mtcore.decode.search.ranking import sort_ranks
+from mtcore.decode.search.records import (
     DISTORTION,
     FIRST_MODEL,
     NONE,
@@ -22,21 +21,24 @@ from mtcore.decode.records import (
     Lattice,
     Limits,
     Ranking,
+    Sentence,
 )
-from mtcore.decode.reordering import orientations, shift_reduce, swap_start
+from mtcore.decode.search.reordering import orientations, shift_reduce, swap_start
+from mtcore.decode.search.scorers import Hooks, extend_all
 from mtcore.kernels.hashing import mix
 from mtcore.kernels.heap import drop_top, push, replace_top
 from storage.jit import inline, leaf
+from storage.probing import following, home
 
-# A cell is one integer: its edge, then its row and its column counted from the edge's last.
-CELL_BITS = 20
-CELL_MASK = (1 << CELL_BITS) - 1
+# A point is one integer: its edge, then its row and its column counted from the edge's last.
+POINT_BITS = 20
+POINT_MASK = (1 << POINT_BITS) - 1
 
 
 @leaf
-def begin_search(spans: np.ndarray, ranking: Ranking, begin: np.ndarray, lattice: Lattice) -> None:
-    """Make the stack of the empty hypothesis, whose language models are in the states `begin`."""
-    fill_futures(spans, ranking.best, lattice.futures)
+def begin_search(sentence: Sentence, ranking: Ranking, begin: np.ndarray, lattice: Lattice) -> None:
+    """Make the stack of the empty hypothesis, whose features are in the states `begin`."""
+    fill_futures(sentence.spans, ranking.best, lattice.futures)
     for slot in range(len(lattice.group_slots)):
         lattice.group_slots[slot] = lattice.hypothesis_slots[slot] = NONE
     empty, group = lattice.hypotheses[0], lattice.groups[0]
@@ -44,8 +46,8 @@ def begin_search(spans: np.ndarray, ranking: Ranking, begin: np.ndarray, lattice
     group.gap = group.mask = group.stop = group.block_stop = group.blocks = group.first_member = 0
     group.start = group.block_start = group.below = NONE
     group.members = 1
-    for model in range(len(begin)):
-        lattice.states[0, model] = begin[model]
+    for field in range(len(begin)):
+        lattice.states[0, field] = begin[field]
     for turn in range(ORIENTATIONS):
         lattice.rows[turn, 0].score, lattice.rows[turn, 0].index = 0.0, 0
     lattice.stacks[0], lattice.stacks[1] = 0, 1
@@ -53,7 +55,7 @@ def begin_search(spans: np.ndarray, ranking: Ranking, begin: np.ndarray, lattice
 
 @leaf
 def _open_edges(
-    spans: np.ndarray,
+    sentence: Sentence,
     ranking: Ranking,
     distortion_weight: float,
     limits: Limits,
@@ -61,7 +63,7 @@ def _open_edges(
     covered: int,
 ) -> int:
     """Put the corner of each edge into stack `covered` on the heap. Returns how many there are."""
-    words, count = len(spans), 0
+    spans, words, count = sentence.spans, len(sentence.spans), 0
     for length in range(1, min(spans.shape[1], covered) + 1):
         for source in range(lattice.stacks[covered - length], lattice.stacks[covered - length + 1]):
             group = lattice.groups[source]
@@ -92,8 +94,8 @@ def _open_edges(
                     + ranking.columns[backward, edge.first_option].score
                     + (edge.distortion + edge.future)
                 )
-                cell = (count << CELL_BITS | group.members - 1) << CELL_BITS
-                count = push(lattice.heap_keys, lattice.heap_items, count, priority, cell)
+                point = (count << POINT_BITS | group.members - 1) << POINT_BITS
+                count = push(lattice.heap_keys, lattice.heap_items, count, priority, point)
     return count
 
 
@@ -109,11 +111,11 @@ def _find_group(
     if hierarchical:
         shift_reduce(groups, edge.source, edge.start, edge.stop, group)
     group.key = mix(mix(mix(mix(group.blocks, group.gap), group.mask), group.start), group.stop)
-    slot = group.key & (len(slots) - 1)
+    slot = home(group.key, len(slots))
     while slots[slot] >= first:
         if groups[slots[slot]].key == group.key:
             return slots[slot]
-        slot = (slot + 1) & (len(slots) - 1)
+        slot = following(slot, len(slots))
     slots[slot] = new
     return new
 
@@ -123,7 +125,7 @@ def _recombine(hypotheses: np.ndarray, slots: np.ndarray, first: int, new: int) 
     """Join a hypothesis to those of its stack that have the same state, if there are any."""
     hypothesis = hypotheses[new]
     hypothesis.rival, hypothesis.beaten, hypothesis.ordered = NONE, False, False
-    slot = hypothesis.key & (len(slots) - 1)
+    slot = home(hypothesis.key, len(slots))
     while slots[slot] >= first:
         holder = hypotheses[slots[slot]]
         if holder.key == hypothesis.key:
@@ -132,65 +134,67 @@ def _recombine(hypotheses: np.ndarray, slots: np.ndarray, first: int, new: int) 
                 return
             holder.beaten, hypothesis.rival = True, slots[slot]
             break
-        slot = (slot + 1) & (len(slots) - 1)
+        slot = following(slot, len(slots))
     slots[slot] = new
 
 
 @inline
-def _pop_cell(ranking: Ranking, lattice: Lattice, size: int) -> tuple[int, int, int, int]:
-    """Swap the best cell for its neighbours. Returns its edge, row and column, and the new size."""
-    keys, cells = lattice.heap_keys, lattice.heap_items
-    cell = cells[0]
-    edge = lattice.edges[cell >> 2 * CELL_BITS]
+def _pop_point(ranking: Ranking, lattice: Lattice, size: int) -> tuple[int, int, int, int]:
+    """Swap the best point for its neighbours. Returns its edge, row and column, and a new size."""
+    keys, points = lattice.heap_keys, lattice.heap_items
+    point = points[0]
+    edge = lattice.edges[point >> 2 * POINT_BITS]
     rows, columns = lattice.rows[edge.forward], ranking.columns[edge.backward]
-    row = edge.stop_member - 1 - (cell >> CELL_BITS & CELL_MASK)
-    column = edge.first_option + (cell & CELL_MASK)
+    row = edge.stop_member - 1 - (point >> POINT_BITS & POINT_MASK)
+    column = edge.first_option + (point & POINT_MASK)
     fixed = edge.distortion + edge.future
     if column + 1 < edge.stop_option:
         priority = rows[row].score + columns[column + 1].score + fixed
-        replace_top(keys, cells, size, priority, cell + 1)
+        replace_top(keys, points, size, priority, point + 1)
     else:
-        size = drop_top(keys, cells, size)
+        size = drop_top(keys, points, size)
     if column == edge.first_option and row + 1 < edge.stop_member:
         priority = rows[row + 1].score + columns[column].score + fixed
-        size = push(keys, cells, size, priority, cell - (1 << CELL_BITS))
-    return cell >> 2 * CELL_BITS, row, column, size
+        size = push(keys, points, size, priority, point - (1 << POINT_BITS))
+    return point >> 2 * POINT_BITS, row, column, size
+
+
+@inline
+def _describe(move: Any, sentence: Sentence, group: Any, edge: Any, pair: int) -> None:
+    move.pair, move.start, move.stop = pair, edge.start, edge.stop
+    move.gap, move.mask = group.gap, group.mask
+    move.first_source, move.length = sentence.first_source, len(sentence.spans)
+    move.complete = edge.gap == len(sentence.spans)
 
 
 @leaf
 def _fill_stack(
-    tokens: np.ndarray,
+    sentence: Sentence,
     ranking: Ranking,
-    models: Models,
+    hooks: Hooks,
     weights: np.ndarray,
     limits: Limits,
     lattice: Lattice,
     covered: int,
-    complete: bool,
     size: int,
     first: int,
 ) -> tuple[int, float]:
-    """Pop cells into hypotheses numbered from `first`. Returns their end, and the pruning floor."""
+    """Pop points into hypotheses numbered from `first`. Returns their end, and the beam's floor."""
     keys, hypotheses = lattice.heap_keys, lattice.hypotheses
     first_group = groups = lattice.stacks[covered]
-    new, best = first, -np.inf
+    new, best, complete = first, -np.inf, covered == len(sentence.spans)
     for _ in range(limits.pops):
         if size == 0 or keys[0] < best - limits.beam:
             break
-        number, row, column, size = _pop_cell(ranking, lattice, size)
+        number, row, column, size = _pop_point(ranking, lattice, size)
         edge = lattice.edges[number]
         rows, columns = lattice.rows[edge.forward], ranking.columns[edge.backward]
         back, option = rows[row].index, ranking.options[columns[column].index]
         score = rows[row].score + edge.distortion + option.score + option.backward[edge.backward]
-        key = option.tail
-        for model in range(len(models.begin)):
-            state = lattice.states[back, model]
-            log10, state = extend(models, model, state, tokens, option.first_word, option.stop_word)
-            if complete:
-                log10 += finish(models, model, state)
-            lattice.states[new, model], lattice.model_scores[new, model] = state, log10
-            score += weights[FIRST_MODEL + model] * LN_10 * log10
-            key = mix(key, state)
+        _describe(hooks.move[0], sentence, lattice.groups[edge.source], edge, option.pair)
+        extend_all(hooks, lattice.states, lattice.model_scores, back, new)
+        for own in range(lattice.model_scores.shape[1]):
+            score += weights[FIRST_MODEL + own] * lattice.model_scores[new, own]
         if score + edge.future < best - limits.beam:
             continue
         best = max(best, score + edge.future)
@@ -205,6 +209,9 @@ def _fill_stack(
         hypothesis.option = columns[column].index
         hypothesis.start, hypothesis.stop = edge.start, edge.stop
         hypothesis.backward, hypothesis.forward = edge.backward, edge.forward
+        key = option.tail
+        for field in range(lattice.states.shape[1]):
+            key = mix(key, lattice.states[new, field])
         # Nothing follows a complete hypothesis, so all of them are rivals.
         hypothesis.key = 0 if complete else mix(key, edge.target)
         _recombine(hypotheses, lattice.hypothesis_slots, first, new)
@@ -246,33 +253,34 @@ def _close_stack(
 
 
 @leaf
-def coming_cells(
-    spans: np.ndarray,
+def coming_moves(
+    sentence: Sentence,
     ranking: Ranking,
     weights: np.ndarray,
     limits: Limits,
     lattice: Lattice,
     covered: int,
-    cells: np.ndarray,
+    moves: np.ndarray,
+    backs: np.ndarray,
 ) -> int:
-    """List each hypothesis and pair that `search_stack` may join. Returns how many there are."""
-    size = _open_edges(spans, ranking, weights[DISTORTION], limits, lattice, covered)
+    """List the moves that `search_stack` may make, and the hypothesis of each. Returns how many."""
+    size = _open_edges(sentence, ranking, weights[DISTORTION], limits, lattice, covered)
     count = 0
     while size and count < limits.pops:
-        number, row, column, size = _pop_cell(ranking, lattice, size)
+        number, row, column, size = _pop_point(ranking, lattice, size)
         edge = lattice.edges[number]
-        cells[count, 0] = lattice.rows[edge.forward, row].index
-        cells[count, 1] = ranking.options[ranking.columns[edge.backward, column].index].pair
+        pair = ranking.options[ranking.columns[edge.backward, column].index].pair
+        _describe(moves[count], sentence, lattice.groups[edge.source], edge, pair)
+        backs[count] = lattice.rows[edge.forward, row].index
         count += 1
     return count
 
 
 @leaf
 def search_stack(
-    spans: np.ndarray,
-    tokens: np.ndarray,
+    sentence: Sentence,
     ranking: Ranking,
-    models: Models,
+    hooks: Hooks,
     weights: np.ndarray,
     limits: Limits,
     lattice: Lattice,
@@ -284,12 +292,11 @@ def search_stack(
     For the last stack it returns the best complete hypothesis. There is always one: every word
     has an option, and no jump strands the first gap.
     """
-    complete = covered == len(spans)
-    size = _open_edges(spans, ranking, weights[DISTORTION], limits, lattice, covered)
+    size = _open_edges(sentence, ranking, weights[DISTORTION], limits, lattice, covered)
     stop, floor = _fill_stack(
-        tokens, ranking, models, weights, limits, lattice, covered, complete, size, first
+        sentence, ranking, hooks, weights, limits, lattice, covered, size, first
     )
-    if not complete:
+    if covered < len(sentence.spans):
         _close_stack(ranking.options, lattice, covered, first, stop, floor)
         return stop
     while lattice.hypotheses[first].beaten:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.decode.records import DISCONTINUOUS, MONOTONE, NONE, SWAP
+from mtcore.decode.search.records import DISCONTINUOUS, MONOTONE, NONE, SWAP
 from mtcore.kernels.hashing import mix
 from storage.jit import leaf
 

@@ -1,14 +1,10 @@
 """Weigh phrase pairs, keep each source phrase's best, and order them for cube pruning."""
 
-import math
-
 import numpy as np
 
-from mtcore.decode.records import FIRST_MODEL, FORWARD, ORIENTATIONS, Pairs, Ranking
+from mtcore.decode.search.records import FIRST_MODEL, FORWARD, ORIENTATIONS, Pairs, Ranking
 from mtcore.kernels.hashing import mix
 from storage.jit import leaf
-
-LN_10 = math.log(10)
 
 
 @leaf
@@ -30,16 +26,14 @@ def sort_ranks(ranks: np.ndarray, first: int, stop: int) -> None:
 
 @leaf
 def _weigh(pairs: Pairs, weights: np.ndarray, pair: int) -> tuple[float, float]:
-    """A pair's score without the language models, and with their scores out of context."""
-    models = pairs.isolated.shape[1]
-    penalties = FIRST_MODEL + models
-    length = pairs.word_offsets[pair + 1] - pairs.word_offsets[pair]
-    score = weights[penalties + 1] - weights[penalties] * length
+    """A pair's score from the features with no state, and with the others' estimates added."""
+    first_stateless = FIRST_MODEL + pairs.estimates.shape[1]
+    score = 0.0
     for column in range(pairs.scores.shape[1]):
-        score += weights[penalties + 2 + column] * pairs.scores[pair, column]
+        score += weights[first_stateless + column] * pairs.scores[pair, column]
     estimate = score
-    for model in range(models):
-        estimate += weights[FIRST_MODEL + model] * LN_10 * pairs.isolated[pair, model]
+    for column in range(pairs.estimates.shape[1]):
+        estimate += weights[FIRST_MODEL + column] * pairs.estimates[pair, column]
     return score, estimate
 
 
@@ -73,8 +67,6 @@ def rank_options(pairs: Pairs, weights: np.ndarray, ranking: Ranking) -> None:
             option = ranking.options[index]
             option.score, option.estimate = _weigh(pairs, weights, pair)
             option.pair = pair
-            option.first_word = pairs.word_offsets[pair]
-            option.stop_word = pairs.word_offsets[pair + 1]
             option.tail = 0
             for turn in range(ORIENTATIONS):
                 forward = pairs.reordering[pair, FORWARD + turn]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from storage.columns import Ragged
+
 NONE = -1
 MONOTONE, SWAP, DISCONTINUOUS = 0, 1, 2
 ORIENTATIONS = 3
@@ -15,36 +17,48 @@ ORIENTATIONS = 3
 # keeps every covered word beyond the gap inside the mask.
 WIDEST_DISTORTION = 60
 
-# Columns of a feature vector. The word penalty and those after it follow the language models.
+# Columns of a feature vector. Features with a state start at FIRST_MODEL, and the others follow.
 BACKWARD, FORWARD, DISTORTION, FIRST_MODEL = 0, 3, 6, 7
 
 
-def _record(**fields: object) -> np.dtype:
-    return np.dtype(list(fields.items()), align=True)
+Record = np.dtype
 
 
-# A target word as one language model sees it. `state` is where the phrase alone leads the model
-# by the end of this word, and `rest` is the log10 probability of the phrase's remaining words.
-TOKEN = _record(word="i4", state="i4", rest="f8")
+def record(**fields: object) -> Record:
+    """A row whose fields are attributes, in kernels and in plain Python alike."""
+    return np.dtype((np.record, np.dtype(list(fields.items()), align=True)))
+
+
+# What a feature is told when a hypothesis is extended: `pair` translates `start` to `stop`. The
+# sentence has `length` words, from word `first_source` of the batch on. `gap` and `mask` are the
+# coverage before the move, and `complete` says that the move ends the translation.
+MOVE = record(
+    mask="i8",
+    gap="i4",
+    pair="i4",
+    start="i4",
+    stop="i4",
+    first_source="i4",
+    length="i4",
+    complete="?",
+)
 
 # A phrase pair under given weights. `score` holds the features that need no context, and
-# `estimate` adds a guess at the language models'. Equal `forward` scores have equal `tails`.
-OPTION = _record(
+# `estimate` adds a guess at the others. Equal `forward` scores have equal `tails`.
+OPTION = record(
     score="f8",
     estimate="f8",
     tail="i8",
     backward=("f4", (ORIENTATIONS,)),
     forward=("f4", (ORIENTATIONS,)),
     pair="i4",
-    first_word="i4",
-    stop_word="i4",
 )
 
 # Hypotheses that can be extended in the same ways at the same cost. `start` and `stop` are the
 # last phrase's, but `start` is NONE when no swap can follow. Hierarchical reordering keeps a stack
 # of blocks: its top is `block_start` to `block_stop`, the rest is that of group `below`, and
 # `blocks` hashes all of it. `members` hypotheses survived, listed from `first_member` on.
-GROUP = _record(
+GROUP = record(
     key="i8",
     mask="i8",
     blocks="i8",
@@ -60,8 +74,8 @@ GROUP = _record(
 )
 
 # One grid of cube pruning: the members of group `source` by the options of one span. Group
-# `target` is found when the first cell is popped.
-EDGE = _record(
+# `target` is found when the first point is popped.
+EDGE = record(
     distortion="f8",
     future="f8",
     mask="i8",
@@ -79,7 +93,7 @@ EDGE = _record(
 
 # A partial translation. Those that were recombined form a list through `rival`, with the best at
 # its head. `ordered` says that the list has been sorted.
-HYPOTHESIS = _record(
+HYPOTHESIS = record(
     score="f8",
     key="i8",
     back="i4",
@@ -94,14 +108,14 @@ HYPOTHESIS = _record(
     ordered="?",
 )
 
-# A row or a column of a grid: a hypothesis or an option, with its share of a cell's priority.
-RANK = _record(score="f8", index="i8")
+# A row or a column of a grid: a hypothesis or an option, with its share of a point's priority.
+RANK = record(score="f8", index="i8")
 
 # The end of a path: `hypothesis`, then the suffix numbered `next`. `words` hashes its text.
-SUFFIX = _record(words="i8", hypothesis="i4", next="i4")
+SUFFIX = record(words="i8", hypothesis="i4", next="i4")
 
 # One phrase of a finished derivation.
-STEP = _record(pair="i4", start="i4", stop="i4")
+STEP = record(pair="i4", start="i4", stop="i4")
 
 
 class Pairs(NamedTuple):
@@ -110,12 +124,17 @@ class Pairs(NamedTuple):
     sentences: np.ndarray  # (sentences + 1) offsets into the rows of `spans`
     spans: np.ndarray  # (source words, longest phrase): the phrase that starts there, or NONE
     starts: np.ndarray  # (phrases + 1) each source phrase's pairs
-    word_offsets: np.ndarray  # (pairs + 1) into `words` and `tokens`
-    words: np.ndarray  # (target words)
-    tokens: np.ndarray  # (target words, models) TOKEN
-    isolated: np.ndarray  # (pairs, models) log10 probability with no context
-    scores: np.ndarray  # (pairs, phrase scores + 1): the last is the unknown-word feature
+    targets: Ragged  # each pair's words
+    estimates: np.ndarray  # (pairs, scores) of the features with a state, with no context
+    scores: np.ndarray  # (pairs, scores) of the features with none
     reordering: np.ndarray  # (pairs, 6)
+
+
+class Sentence(NamedTuple):
+    """One sentence of a batch."""
+
+    first_source: int  # its first word's number in the batch
+    spans: np.ndarray  # its rows of `Pairs.spans`
 
 
 class Ranking(NamedTuple):
@@ -140,8 +159,8 @@ class Lattice(NamedTuple):
     """The search of one sentence. The arrays are reused for the next."""
 
     hypotheses: np.ndarray  # HYPOTHESIS; the first is the empty one
-    states: np.ndarray  # (hypotheses, models)
-    model_scores: np.ndarray  # (hypotheses, models) log10 probability of the last phrase
+    states: np.ndarray  # int32 (hypotheses, fields of all the features' states)
+    model_scores: np.ndarray  # float32 (hypotheses, scores) of those features, for the last phrase
     groups: np.ndarray  # GROUP
     rows: np.ndarray  # (orientations, hypotheses) RANK, best first within a group
     stacks: np.ndarray  # (source words + 2) the first group that covers so many words

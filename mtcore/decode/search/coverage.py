@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from mtcore.decode.records import NONE, WIDEST_DISTORTION
+from mtcore.decode.search.records import NONE, WIDEST_DISTORTION
 from storage.jit import leaf
 
 

@@ -7,8 +7,7 @@ with an exact heuristic.
 
 import numpy as np
 
-from mtcore.decode.ranking import LN_10
-from mtcore.decode.records import (
+from mtcore.decode.search.records import (
     BACKWARD,
     DISTORTION,
     FIRST_MODEL,
@@ -22,9 +21,11 @@ from mtcore.decode.records import (
 from mtcore.kernels.hashing import mix
 from mtcore.kernels.heap import drop_top, push
 from storage.jit import leaf
+from storage.probing import FREE, find_slot
 
 # Suffix 0 is the empty one, and hypothesis 0 starts every path.
 EMPTY = 0
+_NEVER_FREE = (1 << 63) - 1
 
 
 @leaf
@@ -47,14 +48,10 @@ def _order_rivals(lattice: Lattice, head: int) -> None:
 @leaf
 def _is_new(seen: np.ndarray, key: int) -> bool:
     """Add a key to a hash set, and say whether it was missing."""
-    key |= 1 << 62
-    slot = key & (len(seen) - 1)
-    while seen[slot] != 0:
-        if seen[slot] == key:
-            return False
-        slot = (slot + 1) & (len(seen) - 1)
-    seen[slot] = key
-    return True
+    key &= _NEVER_FREE
+    slot = find_slot(seen, key)
+    missing, seen[slot] = seen[slot] == FREE, key
+    return missing
 
 
 @leaf
@@ -68,8 +65,7 @@ def _write_path(
     row: int,
 ) -> None:
     """Record a whole path's steps and feature values."""
-    features, models = found.features[row], lattice.states.shape[1]
-    penalties = FIRST_MODEL + models
+    features, models = found.features[row], lattice.model_scores.shape[1]
     step, previous_pair, previous_stop = found.step_offsets[row], NONE, 0
     while suffix != EMPTY:
         index = suffixes[suffix].hypothesis
@@ -80,12 +76,10 @@ def _write_path(
         if previous_pair != NONE:
             features[forward] += pairs.reordering[previous_pair, forward]
         features[DISTORTION] -= abs(hypothesis.start - previous_stop)
-        for model in range(models):
-            features[FIRST_MODEL + model] += LN_10 * lattice.model_scores[index, model]
-        features[penalties] -= option.stop_word - option.first_word
-        features[penalties + 1] += 1
+        for column in range(models):
+            features[FIRST_MODEL + column] += lattice.model_scores[index, column]
         for column in range(pairs.scores.shape[1]):
-            features[penalties + 2 + column] += pairs.scores[option.pair, column]
+            features[FIRST_MODEL + models + column] += pairs.scores[option.pair, column]
         taken = found.steps[step]
         taken.pair, taken.start, taken.stop = option.pair, hypothesis.start, hypothesis.stop
         step, previous_pair, previous_stop = step + 1, option.pair, hypothesis.stop
@@ -113,8 +107,9 @@ def list_paths(
     """
     hypotheses, suffixes = lattice.hypotheses, paths.suffixes
     keys, items = paths.heap_keys, paths.heap_items
+    words, offsets = pairs.targets
     for slot in range(len(paths.seen)):
-        paths.seen[slot] = 0
+        paths.seen[slot] = FREE
     suffixes[EMPTY].words = 0
     size = push(keys, items, np.int64(0), hypotheses[best].score, best)
     row, used = first_row, 1
@@ -131,9 +126,9 @@ def list_paths(
                     _order_rivals(lattice, index)
                 detour = score - (hypothesis.score - hypotheses[hypothesis.rival].score)
                 size = push(keys, items, size, detour, suffix << 32 | hypothesis.rival)
-            text, option = suffixes[suffix].words, options[hypothesis.option]
-            for word in range(option.stop_word - 1, option.first_word - 1, -1):
-                text = mix(text, pairs.words[word])
+            text, pair = suffixes[suffix].words, options[hypothesis.option].pair
+            for word in range(offsets[pair + 1] - 1, offsets[pair] - 1, -1):
+                text = mix(text, words[word])
             longer = suffixes[used]
             longer.words, longer.hypothesis, longer.next = text, index, suffix
             suffix, used, index = used, used + 1, hypothesis.back

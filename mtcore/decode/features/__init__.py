@@ -1,0 +1,1 @@
+"""The models that score a translation. `registry.py` lists them."""

@@ -1,0 +1,12 @@
+"""The list of models. Each line finds those of its kind that a system's parts hold.
+
+A new model is a file in this folder and a line here. Its weights, its place in n-best lists and
+its share of recombination all follow from its `Feature`.
+"""
+
+from mtcore.decode.features import language_models, penalties
+
+MODELS = [
+    language_models.language_models,
+    penalties.penalties,
+]

@@ -1,0 +1,75 @@
+"""How a batch gets a stored model's n-grams: all of them, a part, or step by step."""
+
+import threading
+import time
+from collections.abc import Mapping
+
+import numpy as np
+
+from mtcore.decode.features.ngrams import Ngrams
+from mtcore.decode.settings import Room
+from mtcore.lm.query.stepwise import StepwiseModel
+from mtcore.lm.store.automaton import Automaton
+from mtcore.lm.store.model import KIND, StoredModel, TooManyNgrams
+from storage.artifacts.artifact import Artifact
+from storage.columns import Ragged
+
+SECONDS_TO_LOAD_NGRAM = 1e-7
+FEW_SENTENCES = 4
+LEAST_MEMORY = 1 << 18
+
+
+class StoredNgrams:
+    """Gives each batch its own part of a model, until loading the whole would have been cheaper.
+
+    Any but the smallest batch needs nearly all of a model of classes, so no server helps with one.
+    """
+
+    def __init__(self, parts: Mapping[str, Artifact], name: str, room: Room) -> None:
+        self.stored, self._of_classes = StoredModel.open(parts[name]), of_classes(parts, name)
+        self._memory = _share(parts, name, room.memory)
+        fits = (room.whole or self._of_classes) and self.stored.automaton_bytes <= self._memory
+        self._patience = SECONDS_TO_LOAD_NGRAM * sum(self.stored.ngrams) if fits else np.inf
+        self._too_many_words = np.inf
+        self._whole: Automaton | None = None
+        self._loading = threading.Lock()
+
+    def covering(self, groups: Ragged) -> Ngrams:
+        """Knows at least the n-grams whose words all lie in one of `groups`."""
+        at_once = self._of_classes and groups.rows > FEW_SENTENCES
+        with self._loading:
+            if self._whole is None and self._patience < (np.inf if at_once else 0):
+                self._whole = self.stored.automaton()
+        if self._whole is not None:
+            return self._whole
+        started = time.perf_counter()
+        part = self._part(groups)
+        self._patience -= time.perf_counter() - started
+        return part
+
+    def _part(self, groups: Ragged) -> Ngrams:
+        if len(groups.data) < self._too_many_words:
+            try:
+                return self.stored.automaton(groups, self._memory)
+            except TooManyNgrams:
+                self._too_many_words = len(groups.data) // 2
+        return StepwiseModel(self.stored, self._memory)
+
+
+def of_classes(parts: Mapping[str, Artifact], name: str) -> bool:
+    return f"{name}-classes" in parts
+
+
+def ngram_models(parts: Mapping[str, Artifact]) -> dict[str, StoredModel]:
+    return {name: StoredModel.open(part) for name, part in parts.items() if part.kind == KIND}
+
+
+def _share(parts: Mapping[str, Artifact], name: str, memory: float) -> float:
+    """Models of classes that fit come first. The others share the rest of the memory."""
+    sizes = {each: model.automaton_bytes for each, model in ngram_models(parts).items()}
+    small = [each for each in sizes if of_classes(parts, each) and sizes[each] <= memory]
+    if name in small:
+        return memory
+    # An automaton keeps about half of the memory that it takes to build.
+    left = memory - sum(sizes[each] // 2 for each in small)
+    return max(left / (len(sizes) - len(small)), LEAST_MEMORY)

@@ -1,0 +1,1 @@
+"""Where the translations of each source span come from."""

@@ -1,0 +1,24 @@
+"""A stored phrase table as a source of options."""
+
+from mtcore.decode.options.base import Options, Request
+from mtcore.decode.weights import REORDERING, Feature
+from mtcore.phrases.table import PROBABILITIES, PhraseTable
+from storage.columns import Ragged
+
+PHRASE_SCORES = "TranslationModel0"
+
+
+class TableOptions:
+    def __init__(self, table: PhraseTable, longest: int, name: str = PHRASE_SCORES) -> None:
+        self.table, self._longest, self._name = table, longest, name
+        weights = tuple(0.2 * (column < PROBABILITIES) for column in range(table.score_count))
+        self.features = [Feature(name, weights, probabilities=PROBABILITIES)]
+        self.features += [REORDERING] * (table.reordering != "none")
+
+    def fetch(self, request: Request) -> Options:
+        table, sentences = self.table, request.sentences
+        ids = Ragged(table.source.ids(sentences.words), sentences.offsets)
+        found = table.fetch(ids, request.links)
+        scores = {self._name: found.scores, REORDERING.name: found.reordering}
+        spans = found.spans[:, : self._longest]
+        return Options(spans, found.starts, found.targets, table.target.words, scores, found.links)

@@ -1,0 +1,32 @@
+from typing import NamedTuple
+
+import pytest
+
+from mtcore.decode.results import word_links
+from mtcore.system.artifact import System
+from storage.columns import Ragged
+
+
+class Found(NamedTuple):
+    text: str
+    score: float
+    features: dict
+    links: list
+
+
+@pytest.fixture(scope="session")
+def system(imported):
+    return System.open(str(imported))
+
+
+@pytest.fixture(scope="session")
+def nbest():
+    def listed(decoder, line, count=100, distinct=True, **options):
+        lines = Ragged.of_strings([line]) if isinstance(line, str) else [line]
+        batch = decoder.fetch(lines, str, True, **options)
+        found = decoder.candidates(batch, count, distinct=distinct)
+        texts = batch.vocabulary.decode(found.words).to_strings()
+        features = map(decoder.features.named, found.features)
+        return list(map(Found, texts, found.scores, features, word_links(batch, found)))
+
+    return listed
