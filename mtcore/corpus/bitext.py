@@ -1,30 +1,47 @@
-"""A parallel corpus, from two sides or from one file of pairs: `|||` lines, TSV or TMX."""
+"""A parallel corpus on the cluster, from two sides or from files of pairs in any format."""
 
-import re
 import uuid
-from collections.abc import Callable, Sequence
-from itertools import groupby
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import groupby, islice
+from typing import TYPE_CHECKING, NamedTuple
 
 from mtcore.corpus.lines import expand_inputs
+from mtcore.corpus.oneline import to_line
+from mtcore.corpus.pairs import tabular
 from mtcore.corpus.splits import Split, write_split
-from mtcore.corpus.text import Text, in_order, scan, scan_parallel
+from mtcore.corpus.text import Text, scan, scan_parallel
 from storage.columns import Ragged
-from storage.errors import InputError
 from storage.fs import files
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
 
-Locate = Callable[[int], str]
-Sides = tuple[list[bytes], list[bytes]]
+Languages = tuple[str | None, str | None]
 
-_BLANKS = b" \t\r"
-_SEPARATOR = re.compile(rb"\|\|\|(?<![^ \t\r]...)(?![^ \t\r])")
-_QUOTED = re.compile(rb'"((?:[^"]|"")*)"')
-_QUOTED_ROW = re.compile(rb'"(?:[^"]|"")*"(?:\t"(?:[^"]|"")*")+')
-_TELLING_LINES = 5
-_SUFFIX = re.compile(r"\.(tmx|tsv)(\.\w+)?$", re.IGNORECASE)
+_SPLIT_PAIRS = 50_000
+_SAMPLE_BYTES = 1 << 20
+
+
+class Bitext(NamedTuple):
+    """`left_out` counts entries by the reason. `blanks` of them stand as pairs of empty lines, so
+    that the rows of a TSV file and the units of a TMX file keep their numbers.
+    """
+
+    source: Text
+    target: Text
+    languages: Languages
+    left_out: Counter[str]
+    blanks: int = 0
+
+
+class _Written(NamedTuple):
+    """A task's pairs. `blanks` are the numbers, in their file, of the rows that it left out."""
+
+    name: str
+    splits: list[tuple[Split, Split]]
+    blanks: list[int]
+    left_out: Counter[str]
 
 
 def scan_pairs(
@@ -33,130 +50,104 @@ def scan_pairs(
     target: Sequence[str] = (),
     bitext: Sequence[str] = (),
     encoding: str = "utf-8",
-    languages: tuple[str | None, str | None] = (None, None),
+    languages: Languages = (None, None),
     columns: Sequence[int] = (),
-) -> tuple[Text, Text]:
-    """The two sides. In errors, their lines keep the names and numbers that the user knows."""
+    tagged: bool = True,
+) -> Bitext:
+    """The two sides, whose lines keep the names and numbers that the user knows.
+
+    The files give the languages that are None. Without `tagged`, inline codes become spaces.
+    """
     if not bitext:
         first, second = scan_parallel(engine, [source, target], encoding)
-        return first, second
-    pairs: list[tuple[Split, Split]] = []
-    for is_tmx, group in groupby(_files(bitext), lambda url: _suffix(url) == "tmx"):
-        if is_tmx:
-            converted = engine.bag(group).map(_convert_tmx, languages, engine.scratch())
-            pairs += [pair for file in engine.gather(converted, "Reading TMX") for pair in file]
-        else:
-            pairs += _split_text(engine, scan(engine, list(group), encoding), columns)
-    if not pairs:
-        raise InputError(f"{', '.join(bitext)} holds no sentence pairs. Check the path.")
-    return Text(pair[0] for pair in pairs), Text(pair[1] for pair in pairs)
+        return Bitext(first, second, languages, Counter())
+    from mtcore.corpus.pairs import reading
+    from mtcore.corpus.pairs.languages import settle
+
+    urls = _files(bitext)
+    bilingual = list(filter(reading.names_languages, urls))
+    if bilingual and not all(languages):
+        surveys = engine.gather(engine.bag(bilingual).map(reading.survey), "Finding languages")
+        languages = settle(dict(zip(bilingual, surveys, strict=True)), languages)
+    written: list[_Written] = []
+    left_out = Counter[str]()
+    for is_bilingual, group in groupby(urls, reading.names_languages):
+        if is_bilingual:
+            tasks = engine.bag(group).map(_convert, languages, tagged, engine.scratch())
+            written += engine.gather(tasks, "Reading pairs")
+            continue
+        parts = _split_text(engine, scan(engine, list(group), encoding), columns)
+        for name, own in groupby(parts, lambda part: part.name):
+            reading.count_strays(name, [row for part in own for row in part.blanks], left_out)
+        written += parts
+    left_out = sum((part.left_out for part in written), left_out)
+    first, second = (Text(pair[at] for part in written for pair in part.splits) for at in (0, 1))
+    blanks = sum(len(part.blanks) for part in written)
+    if first.lines == blanks:
+        raise reading.no_pairs(bitext, left_out)
+    return Bitext(first, second, languages, left_out, blanks)
 
 
-def split_pairs(lines: Ragged, locate: Locate) -> tuple[Ragged, Ragged]:
+def split_pairs(lines: Ragged, locate: tabular.Locate) -> tuple[Ragged, Ragged]:
     """The sides of `source ||| target` lines. A blank line is a pair of empty sides."""
-    sources, targets = _at_bars(lines.to_bytes(), locate)
-    return Ragged.of_bytes(sources), Ragged.of_bytes(targets)
+    pairs = list(tabular.at_bars(lines.to_strings(), locate))
+    sources, targets = (Ragged.of_strings(pair[at] for pair in pairs) for at in (0, 1))
+    return sources, targets
 
 
 def _files(inputs: Sequence[str]) -> list[str]:
-    """A folder is opened up only if it holds TMX, for it may be a stream artifact."""
+    """A folder is opened up only if it holds more than lines, for it may be a stream artifact."""
+    from mtcore.corpus.pairs.reading import names_languages
+
     urls = []
     for url in inputs:
         within = expand_inputs([url])
-        urls += within if any(_suffix(each) == "tmx" for each in within) else [url]
+        urls += within if any(map(names_languages, within)) else [url]
     return urls
 
 
-def _suffix(url: str) -> str | None:
-    match = _SUFFIX.search(url)
-    return match[1].lower() if match else None
+def _convert(url: str, languages: Languages, tagged: bool, scratch: str) -> _Written:
+    from mtcore.corpus.pairs.reading import entry_pairs
+
+    left_out = Counter[str]()
+    written = _write(entry_pairs(url, languages, tagged, left_out), url, 0, scratch)
+    return written._replace(left_out=left_out)
 
 
-def _split_text(engine: "Engine", text: Text, columns: Sequence[int]) -> list[tuple[Split, Split]]:
-    tabbed: dict[str, bool] = {}
-    for split in text.splits:
-        if split.name not in tabbed and (line := split.read().strip().partition(b"\n")[0]):
-            by_name = bool(columns) or _suffix(split.name) == "tsv"
-            tabbed[split.name] = by_name or (b"\t" in line and not _SEPARATOR.search(line))
-    scratch = engine.scratch()
-    plans = [
-        (split, files.join(scratch, str(at)), tabbed.get(split.name, False))
-        for at, split in enumerate(text.splits)
-    ]
-    return engine.gather(engine.bag(plans).map(_split, list(columns)), "Splitting pairs")
+def _split_text(engine: "Engine", text: Text, columns: Sequence[int]) -> list[_Written]:
+    """A task for each split. A quoted field may run over lines, so such a file is one task."""
+    from mtcore.corpus.pairs.reading import suffix
+
+    plans = []
+    for file in text.files():
+        data = file.splits[0].read()
+        sample = data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or None].decode()
+        layout = tabular.layout_of(sample, file.name, suffix(file.name) == "tsv", columns)
+        shares = [file.splits] if layout.quoted else [[split] for split in file.splits]
+        plans += [(splits, layout) for splits in shares]
+    return engine.gather(engine.bag(plans).map(_split, engine.scratch()), "Splitting pairs")
 
 
-def _split(plan: tuple[Split, str, bool], columns: list[int]) -> tuple[Split, Split]:
-    split, url, tabbed = plan
-    lines = split.read().split(b"\n")[: split.lines]
+def _split(plan: tuple[list[Split], tabular.Layout], scratch: str) -> _Written:
+    from mtcore.corpus.pairs.reading import naming_formats
 
-    def locate(row: int) -> str:
-        return f"{split.name}, line {split.line + row + 1:,}"
-
-    sides = _at_tabs(lines, locate, columns) if tabbed else _at_bars(lines, locate)
-    first, second = _write_sides(sides, url, split.name)
-    return first._replace(line=split.line), second._replace(line=split.line)
-
-
-def _write_sides(sides: Sides, url: str, name: str) -> tuple[Split, Split]:
-    first, second = (
-        write_split(f"{url}-{at}", b"\n".join([*side, b""]), name) for at, side in enumerate(sides)
-    )
-    return first, second
+    splits, layout = plan
+    name, start = splits[0].name, splits[0].line
+    lines = (line for split in splits for line in split.read().decode().split("\n")[: split.lines])
+    rows = tabular.rows(lines, layout, lambda row: f"{name}, line {start + row + 1:,}")
+    with naming_formats():
+        return _write(rows, name, start, scratch)
 
 
-def _at_bars(lines: list[bytes], locate: Locate) -> Sides:
-    sides: Sides = [], []
-    for row, line in enumerate(lines):
-        fields = _SEPARATOR.split(line)
-        if len(fields) != 2 and line.strip(_BLANKS):
-            raise InputError(
-                f"{locate(row)} has {len(fields) - 1 or 'no'} ' ||| ' separators, but needs one "
-                "between source and target. Text with that token goes in --source and --target."
-            )
-        sides[0].append(fields[0].strip(_BLANKS))
-        sides[1].append(fields[-1].strip(_BLANKS))
-    return sides
-
-
-def _at_tabs(lines: list[bytes], locate: Locate, columns: list[int]) -> Sides:
-    sides: Sides = [], []
-    wanted = columns or [1, 2]
-    # Some programs quote every cell. A few lines of quoted speech could be chance.
-    filled_lines = [line for line in lines if line.strip(_BLANKS)]
-    all_quoted = len(filled_lines) >= _TELLING_LINES and all(
-        map(_QUOTED_ROW.fullmatch, filled_lines)
-    )
-    for row, line in enumerate(lines):
-        fields = line.split(b"\t") if line.strip(_BLANKS) else [b""] * max(wanted)
-        if len(fields) != 2 and not columns:
-            # Spreadsheets pad rows with empty cells, and people line columns up with tabs.
-            filled = [field for field in fields if field.strip(_BLANKS)]
-            fields = filled if len(filled) > 1 else fields[:2]
-        if len(fields) < max(wanted) or (len(fields) > 2 and not columns):
-            raise InputError(
-                f"{locate(row)} has {len(fields)} tab-separated field(s), but needs {max(wanted)}. "
-                "Mend the line, or name the source's and the target's with --columns."
-            )
-        for side, column in zip(sides, wanted, strict=True):
-            side.append(_unquoted(fields[column - 1].strip(_BLANKS), all_quoted))
-    return sides
-
-
-def _unquoted(field: bytes, all_quoted: bool) -> bytes:
-    """Spreadsheets quote a cell that holds quotes, and double those. Other quotes are text."""
-    match = _QUOTED.fullmatch(field) if all_quoted or b'""' in field else None
-    return match[1].replace(b'""', b'"') if match else field
-
-
-def _convert_tmx(
-    url: str, languages: tuple[str | None, str | None], scratch: str
-) -> list[tuple[Split, Split]]:
-    from mtcore.corpus.tmx import read_tmx
-
-    written = [
-        _write_sides(sides, files.join(scratch, uuid.uuid4().hex), url)
-        for sides in read_tmx(url, languages)
-    ]
-    first, second = (in_order(pair[side] for pair in written) for side in (0, 1))
-    return list(zip(first, second, strict=True))
+def _write(rows: Iterable[tuple[str, str] | None], name: str, line: int, scratch: str) -> _Written:
+    written = _Written(name, [], [], Counter())
+    rows = iter(rows)
+    while batch := list(islice(rows, _SPLIT_PAIRS)):
+        written.blanks.extend(line + at for at, pair in enumerate(batch) if pair is None)
+        sides = ("".join(f"{to_line(p[at])}\n" if p else "\n" for p in batch) for at in (0, 1))
+        first, second = (
+            write_split(files.join(scratch, uuid.uuid4().hex), side.encode(), name) for side in sides
+        )
+        written.splits.append((first._replace(line=line), second._replace(line=line)))
+        line += len(batch)
+    return written
