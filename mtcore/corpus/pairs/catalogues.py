@@ -78,12 +78,20 @@ def _forms(unit: pypo.pounit) -> list[list[str]]:
     return [forms[at] for at in sorted(forms)] if isinstance(forms, dict) else [forms]
 
 
+def header_entry(store: pypo.pofile) -> pypo.pounit | None:
+    """The entry whose message id is empty. The library overlooks one with no fields."""
+    live = (unit for unit in store.units if unit.msgid and not unit.isobsolete())
+    return next((unit for unit in live if not (unit.source or unit.msgctxt)), None)
+
+
 def header_of(store: pypo.pofile) -> dict[str, str]:
-    return next((parseheaderstring(unit.target) for unit in store.units if unit.isheader()), {})
+    entry = header_entry(store)
+    return {} if entry is None else parseheaderstring(entry.target)
 
 
 def messages(store: pypo.pofile) -> list[pypo.pounit]:
-    return [unit for unit in store.units if unit.msgid and not unit.isheader()]
+    header = header_entry(store)
+    return [unit for unit in store.units if unit.msgid and unit is not header]
 
 
 def strings(unit: pypo.pounit, encoding: str) -> tuple[list[str], list[str]]:
