@@ -146,7 +146,8 @@ def _write(rows: Iterable[tuple[str, str] | None], name: str, line: int, scratch
         written.blanks.extend(line + at for at, pair in enumerate(batch) if pair is None)
         sides = ("".join(f"{to_line(p[at])}\n" if p else "\n" for p in batch) for at in (0, 1))
         first, second = (
-            write_split(files.join(scratch, uuid.uuid4().hex), side.encode(), name) for side in sides
+            write_split(files.join(scratch, uuid.uuid4().hex), side.encode(), name)
+            for side in sides
         )
         written.splits.append((first._replace(line=line), second._replace(line=line)))
         line += len(batch)

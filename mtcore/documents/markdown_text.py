@@ -12,9 +12,7 @@ KEPT = re.compile(
     r"|\b(?:https?://|www\.)[^\s<]*[\w/]"
 )
 
-_SPECIAL = re.compile(
-    r"[\\`*\[\]~|]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<![^ ])#(?=#*$)"
-)
+_SPECIAL = re.compile(r"[\\`*\[\]~|]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<![^ ])#(?=#*$)")
 _BLOCK_START = re.compile(r"^(?=[#>=]|[-+](?:[- ]|$))|^\d+(?=[.)](?: |$))")
 _EMPHASIS = ("*", "**", "_", "__", "~~")
 
@@ -46,6 +44,10 @@ def _set_apart(texts: list[str], at: int, code: Code, parts: list[Part]) -> None
     beside = at - 1 if opens else at + 1
     outer = texts[beside][-1:] if opens else texts[beside][:1]
     inner = texts[at + 1][:1] if opens else texts[at - 1][-1:]
-    if isinstance(parts[beside], str) and outer.isalnum() and ("_" in code.name or not inner.isalnum()):
+    if (
+        isinstance(parts[beside], str)
+        and outer.isalnum()
+        and ("_" in code.name or not inner.isalnum())
+    ):
         reference = f"&#{ord(outer)};"
         texts[beside] = texts[beside][:-1] + reference if opens else reference + texts[beside][1:]

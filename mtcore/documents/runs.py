@@ -66,7 +66,11 @@ def _is_wording(part: Part) -> bool:
 
 
 def _is_text(part: Part) -> bool:
-    return bool(part.strip(_BLANKS)) if isinstance(part, str) else part.role == "word" or _is_wording(part)
+    return (
+        bool(part.strip(_BLANKS))
+        if isinstance(part, str)
+        else part.role == "word" or _is_wording(part)
+    )
 
 
 def translate_runs(document: str, runs: Sequence[Run], job: Job) -> list[Edit]:

@@ -64,7 +64,9 @@ def _write(lines: int, newline: str, parts: list[Part]) -> str:
         words[-1:] = [words[-1] + own[0], *own[1:]]
     ends = list(accumulate(len(word) + 1 for word in words))
     breaks = {
-        min(range(len(words) - 1), key=lambda at: abs(ends[at] * lines - ends[-1] * line), default=0)
+        min(
+            range(len(words) - 1), key=lambda at: abs(ends[at] * lines - ends[-1] * line), default=0
+        )
         for line in range(1, lines)
     }
     spaced = (word + (newline if at in breaks else " ") for at, word in enumerate(words[:-1]))

@@ -29,7 +29,9 @@ def translate(data: bytes, job: Job) -> bytes:
         target = _empty_target(segment)
         _fill(target, source.parts(translation))
         _mark(segment, target, job.languages[1])
-    written = _DECLARATION + etree.tostring(found[0].element.getroottree(), encoding="utf-8") + b"\n"
+    written = (
+        _DECLARATION + etree.tostring(found[0].element.getroottree(), encoding="utf-8") + b"\n"
+    )
     return written.replace(b"\n", b"\r\n") if b"\r\n" in data else written
 
 
@@ -42,7 +44,9 @@ def _source(segment: Segment) -> xml.Element:
 def _empty_target(segment: Segment) -> xml.Element:
     target, source = segment.child("target"), _source(segment)
     if target is None:
-        target = etree.SubElement(segment.element, etree.QName(etree.QName(source).namespace, "target"))
+        target = etree.SubElement(
+            segment.element, etree.QName(etree.QName(source).namespace, "target")
+        )
         source.addnext(target)
         target.tail, source.tail = source.tail, segment.element.text
     target.text, target[:] = None, []

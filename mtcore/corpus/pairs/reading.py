@@ -60,7 +60,7 @@ def read_pairs(
         for pair in filter(None, pairs):
             if all(map(str.strip, pair)):
                 found.pairs.append(pair)
-            elif any(map(str.strip, pair)):
+            elif url in bilingual or any(pair):
                 found.left_out[EMPTY] += 1
     if not found.pairs:
         raise no_pairs(inputs, found.left_out)
@@ -99,9 +99,6 @@ def entry_pairs(
             texts = [() if at is None else entry.texts[at] for at in chosen]
             if any(at in entry.unreadable for at in chosen):
                 left_out[CONTROL] += 1
-                yield None
-            elif not all(texts):
-                left_out[EMPTY] += 1
                 yield None
             else:
                 yield _pair(*texts, tagged)

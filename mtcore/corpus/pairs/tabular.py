@@ -121,7 +121,9 @@ def _fields(lines: Iterable[str], quoted: bool, locate: Locate) -> Iterator[list
     try:
         yield from reader
     except csv.Error as error:
-        raise Broken(f"{locate(reader.line_num - 1)} is within an unclosed quote ({error}).") from None
+        raise Broken(
+            f"{locate(reader.line_num - 1)} is within an unclosed quote ({error})."
+        ) from None
 
 
 def _unquoted(field: str) -> str:

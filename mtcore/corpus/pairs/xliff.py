@@ -28,7 +28,9 @@ class Segment(NamedTuple):
 
     @property
     def language_attributes(self) -> tuple[str, str]:
-        return ("srcLang", "trgLang") if self.is_version_2 else ("source-language", "target-language")
+        return (
+            ("srcLang", "trgLang") if self.is_version_2 else ("source-language", "target-language")
+        )
 
     @property
     def languages(self) -> tuple[str | None, str | None]:
