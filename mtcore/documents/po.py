@@ -1,5 +1,6 @@
 """Gettext catalogues. Empty and fuzzy entries are filled and marked fuzzy; no other line changes."""
 
+import codecs
 from itertools import pairwise
 
 from translate.lang import data as language_data
@@ -15,11 +16,10 @@ _RARE_COUNTS = 2
 
 
 def translate(data: bytes, job: Job) -> bytes:
-    store = catalogues.parse_po(data, job.name)
+    lines = catalogues.po_lines(data, job.name)
+    store = catalogues.parse_po(lines, job.name)
     header = catalogues.header_of(store)
     job.check_languages(languages := catalogues.languages_of(header))
-    # gettext refuses a byte-order mark.
-    lines = data.decode(store.encoding).removeprefix("\ufeff").split(store.newline)
     starts = [entry.line_number - 1 for entry in store.units]
     spans = dict(zip(map(id, store.units), pairwise([*starts, len(lines)]), strict=False))
 
@@ -34,7 +34,7 @@ def translate(data: bytes, job: Job) -> bytes:
     drafts = [(entry, own) for entry, own in drafts if not all(isinstance(f, str) for f in own)]
     job.finished += len(entries) - len(drafts)
     if not drafts:
-        return data
+        return data.removeprefix(codecs.BOM_UTF8)
     units = [form for _, own in drafts for form in own if isinstance(form, Unit)]
     translations = iter(job.translate(units))
     job.translated = len(drafts)
@@ -45,11 +45,10 @@ def translate(data: bytes, job: Job) -> bytes:
     changed = [entry for entry, _ in drafts] + _mend_header(store, language, forms)
     placed = [(spans.get(id(entry), (0, 0)), entry) for entry in changed]
     for (start, stop), entry in sorted(placed, key=lambda each: each[0], reverse=True):
-        written = str(entry).split(store.newline)
         while stop > start and not lines[stop - 1].strip():
             stop -= 1
-        lines[start:stop] = written if start == stop else written[:-1]
-    return store.newline.join(lines).encode()
+        lines[start:stop] = [str(entry) + store.newline * (start == stop)]
+    return "".join(lines).encode()
 
 
 def _finished(entry: pypo.pounit, store: pypo.pofile) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from translate.storage import mo, pypo
+from translate.storage import mo, poparser, pypo
 from translate.storage.poheader import parseheaderstring
 
 from mtcore.corpus.pairs.entries import EMPTY, FUZZY, MESSAGE_IDS, OBSOLETE, Broken, Entry
@@ -16,6 +16,10 @@ from mtcore.corpus.pairs.languages import tag_of
 
 Header = Mapping[str, str]
 
+_CHARSET = re.compile(
+    rb'^(?:msgstr )?"[^\n]*?Content-Type:[^\n]*charset=\s*(?!CHARSET)([\w.:-]+)', re.M
+)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 _ESCAPE = re.compile(r"(?:\\(?:[0-7]{1,3}|x[0-9a-fA-F]{2}|[abfnrtv\\\"]))+")
 _STRING = re.compile(r'(?:"(?:[^"\\]|\\.)*"\s*)+')
@@ -45,19 +49,28 @@ def languages_of(header: Header) -> tuple[str, str | None]:
     return tag_of(header.get("X-Source-Language")) or MESSAGE_IDS, tag_of(header.get("Language"))
 
 
-def parse_po(data: bytes, name: str) -> pypo.pofile:
-    """The file's header names its encoding."""
+def po_lines(data: bytes, name: str) -> list[str]:
+    """The lines with their ends, in the encoding that the header names, and with no BOM."""
+    declared = _CHARSET.search(data)
+    encoding = declared[1].decode() if declared else "utf-8"
     try:
-        store = pypo.pofile(data)
-        data.decode(store.encoding)
+        return _LINE.findall(data.decode(encoding).removeprefix("\ufeff"))
+    except LookupError:
+        at, problem = declared.start() if declared else 0, "names an unknown encoding"
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, data.find(error.object) + error.start) + 1
-        raise Broken.at(
-            name, line, f"has bytes that are not {error.encoding}. Mend the charset in its header"
-        ) from None
+        at, problem = error.start, f"has bytes that are not {encoding}"
+    raise Broken.at(name, data.count(b"\n", 0, at) + 1, f"{problem}. Mend the header's charset")
+
+
+def parse_po(lines: list[str], name: str) -> pypo.pofile:
+    """The library is given text, as it cannot decode every charset that a header may name."""
+    store = pypo.pofile(noheader=True)
+    store.newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+    try:
+        poparser.parse_units(poparser.PoParseState(lines, store.create_unit), store)
     except (ValueError, IndexError) as error:
         found = re.match(r"(.*?) on line (\d+)", str(error))
-        cause, line = (found[1], int(found[2])) if found else ("Syntax error", data.count(b"\n"))
+        cause, line = (found[1], int(found[2])) if found else ("Syntax error", len(lines))
         raise Broken.at(name, line or 1, f"is not valid PO ({cause.lower()})") from None
     for unit in store.units:
         if not unit.isobsolete() and (problem := _problem(unit)):
@@ -108,7 +121,7 @@ def strings(unit: pypo.pounit, encoding: str) -> tuple[list[str], list[str]]:
 
 
 def po_entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]:
-    store = parse_po(b"".join(pieces), name)
+    store = parse_po(po_lines(b"".join(pieces), name), name)
     header = header_of(store)
     for unit in messages(store):
         if unit.isobsolete() or unit.isfuzzy():
