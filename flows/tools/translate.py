@@ -1,12 +1,18 @@
 """The `translate` filter."""
 
-from pydantic import Field
+import logging
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, model_validator
 
 from flows.parameters.base import ToolParameters, Url
 
+if TYPE_CHECKING:
+    from mtcore.system.translator import Translator
+
 
 class Parameters(ToolParameters):
-    """Translate standard input, one line out for each line in."""
+    """Translate standard input, one line out for each line in, or else a document."""
 
     model: Url = Field(title="System", description="A system from train, tune or import.")
     scores: bool = Field(False, title="Scores", description="Add a tab and the model score.")
@@ -16,6 +22,20 @@ class Parameters(ToolParameters):
         description="Add a tab and the links between source and target tokens.",
     )
     encoding: str = Field("utf-8", title="Encoding", description="Of the input.")
+    file: Url | None = Field(
+        None,
+        title="Document",
+        description="A PO, XLIFF, HTML, Markdown, SRT, JSON or text file to translate.",
+    )
+    to: Url | None = Field(None, title="Translated document", description="Where to write it.")
+
+    @model_validator(mode="after")
+    def _whole_document(self) -> Self:
+        if bool(self.file) != bool(self.to):
+            raise ValueError("Give both --file and --to, or neither")
+        if self.file and (self.scores or self.links):
+            raise ValueError("--scores and --links are for lines, and do not go with --file")
+        return self
 
 
 EXAMPLE = "echo 'Ein Hund läuft.' | mtflows translate --model runs/de-en"
@@ -28,6 +48,8 @@ def run(parameters: Parameters) -> None:
     from storage.columns import Ragged
 
     translator = Translator(parameters.model)
+    if parameters.file and parameters.to:
+        return _translate_file(translator, parameters.file, parameters.to, parameters.encoding)
     answered = 0
 
     def locate(row: int) -> str:
@@ -37,3 +59,13 @@ def run(parameters: Parameters) -> None:
         translations = translator.best(lines.to_strings(), parameters.links, locate)
         answer(Ragged.of_strings(translation_line(t, parameters.scores) for t in translations))
         answered += lines.rows
+
+
+def _translate_file(translator: "Translator", url: str, to: str, encoding: str) -> None:
+    from mtcore.documents.translating import read_document, translate_document
+    from storage.errors import redact
+    from storage.fs import files
+
+    done = translate_document(read_document(url), url, translator.translate, encoding=encoding)
+    files.write_pieces(to, [done.data])
+    logging.getLogger("mtflows").info("Wrote %s: %s", redact(to), done)

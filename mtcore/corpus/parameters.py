@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from mtcore.mapreduce.parameters import OptionalInputs, RunParameters
 
 if TYPE_CHECKING:
+    from mtcore.corpus.bitext import Bitext
     from mtcore.corpus.text import Text
     from mtcore.mapreduce.engine import Engine
 
@@ -25,7 +26,8 @@ class PairParameters(RunParameters):
     bitext: OptionalInputs = Field(
         [],
         title="Sentence pairs",
-        description="Instead of the two sides: 'source ||| target' lines, TSV or TMX.",
+        description="Instead of the two sides: PO, MO, XLIFF, TMX, TSV or 'source ||| target' "
+        "lines, as files or a folder.",
     )
     columns: list[Annotated[int, Field(ge=1)]] = Field(
         [],
@@ -33,10 +35,10 @@ class PairParameters(RunParameters):
         description="The source's and the target's column, from 1, if there are more than two.",
     )
     source_lang: str | None = Field(
-        None, title="Source language", description="A code such as de, for tokenizing and for TMX."
+        None, title="Source language", description="A tag such as de. Default: the files' own."
     )
     target_lang: str | None = Field(
-        None, title="Target language", description="A code such as en, for tokenizing and for TMX."
+        None, title="Target language", description="A tag such as en. Default: the files' own."
     )
 
     @model_validator(mode="after")
@@ -47,10 +49,14 @@ class PairParameters(RunParameters):
             raise ValueError("--columns takes two different numbers, and goes with --bitext")
         return self
 
-    def scan(self, engine: "Engine") -> "tuple[Text, Text]":
+    def read(self, engine: "Engine", tagged: bool = True) -> "Bitext":
+        """Without `tagged`, as for tokenized text, a memory's inline codes become spaces."""
         from mtcore.corpus.bitext import scan_pairs
 
-        languages = self.source_lang, self.target_lang
+        languages, sides = (self.source_lang, self.target_lang), (self.source, self.target)
         return scan_pairs(
-            engine, self.source, self.target, self.bitext, self.encoding, languages, self.columns
+            engine, *sides, self.bitext, self.encoding, languages, self.columns, tagged
         )
+
+    def scan(self, engine: "Engine") -> "tuple[Text, Text]":
+        return self.read(engine, tagged=False)[:2]

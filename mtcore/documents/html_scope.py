@@ -12,14 +12,21 @@ from typing import Literal, NamedTuple
 from mtcore.corpus.pairs.inline import Code
 from mtcore.documents.runs import Piece, sentences, text_pieces
 
-_VOID = set("area base br col embed hr img input link meta param source track wbr".split())
-_CODE = set("code kbd math pre samp script style svg textarea tt var xmp".split())
-_BLOCKS = set(
-    "address article aside blockquote body br button caption center colgroup dd details dialog div "
-    "dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html iframe "
-    "legend li main menu nav noscript ol optgroup option p pre rt script section select style "
-    "summary table tbody td template textarea tfoot th thead title tr ul".split()
-)
+_VOID = {
+    "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source",
+    "track", "wbr",
+}  # fmt: skip
+_CODE = {
+    "code", "kbd", "math", "pre", "samp", "script", "style", "svg", "textarea", "tt", "var", "xmp",
+}  # fmt: skip
+_BLOCKS = {
+    "address", "article", "aside", "blockquote", "body", "br", "button", "caption", "center",
+    "colgroup", "dd", "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure",
+    "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "head", "header", "hr", "html", "iframe",
+    "legend", "li", "main", "menu", "nav", "noscript", "ol", "optgroup", "option", "p", "pre", "rt",
+    "script", "section", "select", "style", "summary", "table", "tbody", "td", "template",
+    "textarea", "tfoot", "th", "thead", "title", "tr", "ul",
+}  # fmt: skip
 # The open elements that a start tag ends, as their end tags may be left out.
 _ENDS = {
     **dict.fromkeys(_BLOCKS - {"br", "button", "script", "select", "textarea"}, ("p",)),

@@ -1,4 +1,4 @@
-"""Gettext catalogues. Empty and fuzzy entries are filled and marked fuzzy; no other line changes."""
+"""Gettext catalogues. Empty and fuzzy entries are filled and marked fuzzy. The others stay."""
 
 import codecs
 from itertools import pairwise

@@ -51,7 +51,8 @@ XLIFF_1 = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
 <trans-unit id="1"><source><g id="a">red</g> <g id="b">hat</g></source>
   <target><g id="b">Hut</g>, <g id="a">rot</g></target>
   <alt-trans><target>Kappe</target></alt-trans></trans-unit>
-<trans-unit id="2"><source>A</source><target state="needs-review-translation">B</target></trans-unit>
+<trans-unit id="2"><source>A</source>
+  <target state="needs-review-translation">B</target></trans-unit>
 <trans-unit id="3"><source>C</source></trans-unit>
 <group translate="no"><trans-unit id="4"><source>D</source><target>D</target></trans-unit></group>
 <trans-unit id="5"><source>Go. Stop.</source>
@@ -60,7 +61,8 @@ XLIFF_1 = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
 </trans-unit></body></file></xliff>"""
 XLIFF_2 = """<xliff version="2.0" xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="de"
 trgLang="en"><file id="f"><unit id="1">
-<segment state="final"><source>Ein<ph id="1"/>Hund</source><target>A<ph id="1"/>dog</target></segment>
+<segment state="final"><source>Ein<ph id="1"/>Hund</source>
+  <target>A<ph id="1"/>dog</target></segment>
 <segment state="initial"><source>Katze</source><target>Katze</target></segment>
 </unit></file></xliff>"""
 
