@@ -1,92 +1,20 @@
 """The one reader of lines. Only LF ends one; a CR before it and a byte-order mark are dropped."""
 
 import codecs
-import contextlib
-import lzma
-import sys
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from glob import has_magic
-from typing import IO
+from collections.abc import Callable, Iterator
 
 import numpy as np
-from fsspec.compression import compr
-from fsspec.utils import infer_compression
 
+from mtcore.corpus.inputs import expand_inputs as expand_inputs
+from mtcore.corpus.inputs import stored_bytes as stored_bytes
+from mtcore.corpus.opening import HEAD_BYTES, open_input, packing_of
 from storage.columns import Ragged
 from storage.errors import InputError, UsageError
-from storage.fs import files
-
-if sys.version_info >= (3, 14):
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError
 
 MAX_LINE_BYTES = 16 << 20
 MAX_TOKEN_BYTES = 1 << 20
 READ_BYTES = 1 << 20
 LF = ord("\n")
-
-
-def expand_inputs(inputs: Sequence[str]) -> list[str]:
-    """The files that paths, folders and globs name. A folder's `_*` and `.*` are skipped."""
-    urls = []
-    for url in map(files.absolute, inputs):
-        if url.startswith(("http://", "https://")):
-            urls.append(url)
-            continue
-        filesystem, path = files.locate(url)
-        with files.naming("read", url):
-            if has_magic(path) and not filesystem.exists(path):
-                prefix = url.removesuffix(path) if url.endswith(path) else None
-                matches = [
-                    filesystem.unstrip_protocol(match) if prefix is None else prefix + match
-                    for match in sorted(filesystem.glob(path))
-                ]
-                if not matches:
-                    raise InputError(f"No file matches {url}.")
-                urls += [file for match in matches for file in _files_at(match)]
-            elif filesystem.exists(path):
-                urls += _files_at(url)
-            else:
-                raise InputError(f"{url} does not exist.")
-    return urls
-
-
-def stored_bytes(inputs: Sequence[str]) -> int:
-    """The size of the files that `inputs` name, as far as it is known without reading them."""
-    places = (files.locate(url) for url in expand_inputs(inputs) if not url.startswith("http"))
-    return sum(filesystem.size(path) for filesystem, path in places)
-
-
-def _files_at(url: str) -> list[str]:
-    filesystem, path = files.locate(url)
-    if not filesystem.isdir(path):
-        return [url]
-    names = sorted(name for name in files.children(url) if not name.startswith(("_", ".")))
-    return [file for name in names for file in _files_at(files.join(url, name))]
-
-
-@contextlib.contextmanager
-def open_input(url: str) -> Iterator[IO[bytes]]:
-    """A file's bytes, decompressed if its name ends in .gz, .bz2, .xz or .zst."""
-    filesystem, path = files.locate(url)
-    compression = infer_compression(path)
-    # With no blocks, fsspec reads HTTP as a stream, which needs no support for ranges.
-    options = {"block_size": 0} if url.startswith(("http://", "https://")) else {}
-    try:
-        with filesystem.open(path, "rb", **options) as stored:
-            yield compr[compression](stored, mode="rb") if compression else stored
-    except FileNotFoundError:
-        raise InputError(f"{url} does not exist, or cannot be reached from here.") from None
-    except (EOFError, zlib.error, lzma.LZMAError, ZstdError, OSError) as error:
-        if isinstance(error, BrokenPipeError):
-            raise
-        if compression and getattr(error, "errno", None) is None:
-            raise InputError(
-                f"{url} is cut short, or is not {compression} data ({error}). Get a whole copy."
-            ) from None
-        raise InputError(f"Cannot read {url}: {getattr(error, 'strerror', error)}") from None
 
 
 def is_utf8(encoding: str) -> bool:
@@ -119,6 +47,8 @@ def whole_lines(
     while more:
         data = read()
         more, start = bool(data), rest
+        if not (lines or rest) and (packing := packing_of(data[:HEAD_BYTES])):
+            raise InputError(f"{name} is {packing} data, not lines of text. Unpack it first.")
         try:
             data = rest + (decoder.decode(data, not more).encode() if decoder else data)
             cut = data.rfind(b"\n") + 1 if more else len(data)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import google_crc32c
-from fsspec.utils import infer_compression
 
 from mtcore.corpus.lines import (
     MAX_LINE_BYTES,
@@ -12,9 +11,9 @@ from mtcore.corpus.lines import (
     clean,
     count_lines,
     is_utf8,
-    open_input,
     whole_lines,
 )
+from mtcore.corpus.opening import HEAD_BYTES, open_input, packing_of
 from storage.artifacts.stream import StreamPart
 from storage.errors import InputError
 from storage.fs import files
@@ -72,12 +71,12 @@ class Survey(NamedTuple):
 
 
 def plan_surveys(file: int, url: str, encoding: str) -> list[Survey]:
-    if url.startswith(("http://", "https://")):
+    if files.is_web(url):
         return [Survey(file, url, 0, None)]
-    filesystem, path = files.locate(url)
-    with files.naming("read", url):
-        size = filesystem.size(path)
-    if infer_compression(path) or not is_utf8(encoding) or not filesystem.isfile(path):
+    (filesystem, path), size = files.locate(url), files.size(url)
+    # To seek in an archive's member is to read all that comes before.
+    packed = packing_of(b"", url) or ("::" in url and not files.is_local(url))
+    if packed or not is_utf8(encoding) or not filesystem.isfile(path):
         return [Survey(file, url, size, None)]
     step = _split_bytes(size)
     starts = range(0, size, step)
@@ -91,7 +90,9 @@ def _split_bytes(size: int) -> int:
 
 def survey(share: Survey, encoding: str, raw: bool, scratch: str) -> list[Split]:
     """Check and count lines. Text that cannot be read from its middle is copied to scratch."""
-    if share.starts is None:
+    if share.starts is None or _is_packed(share.url):
+        if share.starts and share.starts.start:
+            return []
         pieces = _stream(share.url, encoding, raw, _split_bytes(share.size))
         return [
             write_split(files.join(scratch, f"{share.file}-{at}"), data, share.url)
@@ -109,6 +110,11 @@ def survey(share: Survey, encoding: str, raw: bool, scratch: str) -> list[Split]
     return [split for split in splits if split.lines]
 
 
+def _is_packed(url: str) -> bool:
+    with files.naming("read", url):
+        return bool(packing_of(files.read_bytes(url, 0, HEAD_BYTES)))
+
+
 def write_split(url: str, data: bytes, name: str) -> Split:
     files.write_bytes(url, data)
     return _describe(url, 0, data, name)
@@ -116,16 +122,7 @@ def write_split(url: str, data: bytes, name: str) -> Split:
 
 def _stream(url: str, encoding: str, raw: bool, piece_bytes: int) -> Iterator[bytes]:
     with open_input(url) as file:
-        yield from whole_lines(lambda: _read_fully(file, piece_bytes), url, encoding, raw)
-
-
-def _read_fully(file: object, size: int) -> bytes:
-    """A network stream may return less than it is asked for."""
-    pieces = []
-    while size and (piece := file.read(size)):  # type: ignore[attr-defined]
-        pieces.append(piece)
-        size -= len(piece)
-    return b"".join(pieces)
+        yield from whole_lines(lambda: file.read(piece_bytes), url, encoding, raw)
 
 
 def _lines_from(url: str, start: int, stop: int) -> tuple[int, bytes]:

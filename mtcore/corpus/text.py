@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mtcore.corpus.lines import LF, READ_BYTES, expand_inputs, split_lines, whole_lines
+from mtcore.corpus.inputs import expand_inputs, is_output
+from mtcore.corpus.lines import LF, READ_BYTES, split_lines, whole_lines
 from mtcore.corpus.splits import Split, plan_surveys, survey, write_split
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
@@ -262,7 +263,8 @@ def _scan_sides(
 def _files_of(url: str, out: str | None) -> list[_File]:
     """A stream artifact's splits are known from its manifest. Those of files are not yet."""
     url = files.absolute(url)
-    if not url.startswith(("http://", "https://")) and folders.is_ours(url):
+    # A job's part files may be compressed, and are then no stream.
+    if is_output(url) and not files.exists(files.join(url, "part-00000.gz")):
         parts = Artifact.open(url).text
         if parts is None:
             raise InputError(f"{url} is an artifact with no lines. Write them with `export`.")

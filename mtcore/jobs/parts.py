@@ -4,7 +4,6 @@ import contextlib
 import gzip
 import itertools
 import json
-import os
 import pickle
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
@@ -16,7 +15,6 @@ import numpy as np
 from mtcore.jobs.cells import CellDestination
 from mtcore.jobs.hadoop import sequencefile
 from mtcore.jobs.job import JobSettings
-from mtcore.jobs.shipping import copy_file
 from mtcore.jobs.task import Task
 from mtcore.mapreduce.waiting import check_wanted
 from mtcore.sort.order import separator_bytes
@@ -56,7 +54,7 @@ class Destination(NamedTuple):
                 _text_of(pairs, separator_bytes(settings.output_separator)), task
             )
         url = files.join(self.folder, part_name(task.index, settings))
-        with _creating(url, task) as file:
+        with _creating(url) as file:
             writer, records = sequencefile.Writer(file), 0
             for key, value in pairs:
                 writer.write(key, value)
@@ -67,7 +65,7 @@ class Destination(NamedTuple):
     def write_text(self, chunks: Iterable[bytes], task: Task) -> list[Written]:
         url = files.join(self.folder, part_name(task.index, task.plan.settings))
         lines = size = checksum = 0
-        with _creating(url, task) as file, contextlib.ExitStack() as stack:
+        with _creating(url) as file, contextlib.ExitStack() as stack:
             write = file.write
             if task.plan.settings.compress:
                 write = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)).write
@@ -105,27 +103,14 @@ def part_name(index: int, settings: JobSettings) -> str:
 
 
 @contextlib.contextmanager
-def _creating(url: str, task: Task) -> Iterator[IO[bytes]]:
-    """A file that appears at `url` only if it is finished, so a failed attempt leaves nothing."""
-    path, local = files.absolute(url), files.is_local(url)
-    folder = os.path.dirname(path) if local else task.folder
-    partial = os.path.join(folder, f".partial-{os.path.basename(task.folder)}")
-    with files.naming("write", url):
-        os.makedirs(folder, exist_ok=True)
-        file = open(partial, "wb")  # noqa: SIM115
-    try:
+def _creating(url: str) -> Iterator[IO[bytes]]:
+    """`files.creating`, whose own errors name `url`. Those of the user's code pass unchanged."""
+    with contextlib.ExitStack() as stack:
+        with files.naming("write", url):
+            file = stack.enter_context(files.creating(url))
         yield file
         with files.naming("write", url):
-            file.close()
-            if local:
-                os.replace(partial, path)
-            else:
-                copy_file(partial, url)
-    finally:
-        with contextlib.suppress(OSError):
-            file.close()
-        with contextlib.suppress(OSError):
-            os.remove(partial)
+            stack.close()
 
 
 def _batches(records: Iterable[bytes], size: int) -> Iterator[list[bytes]]:

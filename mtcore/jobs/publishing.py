@@ -29,9 +29,7 @@ def publish(parts: Sequence[Written], out: str) -> list[Written]:
         files.remove(files.join(out, name))
     moved = [part._replace(url=files.join(out, part.url.rpartition("/")[2])) for part in parts]
     for old, new in zip(parts, moved, strict=True):
-        filesystem, path = files.locate(old.url)
-        with files.naming("write", new.url):
-            filesystem.mv(path, files.locate(new.url)[1])
+        files.move(old.url, new.url)
     return moved
 
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from mtcore.corpus.inputs import file_name
 from storage.errors import InputError, UsageError
 from storage.fs import files
 
@@ -46,7 +47,7 @@ class Shipment(NamedTuple):
         for name, item in items.items():
             if files.is_local(item.url):
                 items[name] = item._replace(url=files.join(scratch, uuid.uuid4().hex))
-                copy_file(item.url, items[name].url)
+                files.copy(item.url, items[name].url)
         return Shipment(uuid.uuid4().hex, tuple(items.values()))
 
     def folder(self) -> str:
@@ -78,15 +79,15 @@ class Shipment(NamedTuple):
 def _expand(given: str) -> Iterator[tuple[str, str]]:
     """The name and URL of a file, or of each file in a folder. `URL#name` renames it."""
     url, name = files.absolute(given), ""
-    if "#" in url and not files.exists(url):
+    if "#" in url and (files.is_web(url) or not files.exists(url)):
         url, _, name = url.rpartition("#")
-    name = name or url.rpartition("/")[2]
+    name = name or file_name(url)
     if "/" in name or name in (".", ".."):
         raise UsageError(f"The name after # in {given} must be a plain file name.")
-    if not files.exists(url):
+    if not (files.is_web(url) or files.exists(url)):
         raise InputError(f"{url} does not exist, so it can't be shipped with the job.")
     filesystem, path = files.locate(url)
-    if filesystem.isfile(path):
+    if files.is_web(url) or filesystem.isfile(path):
         yield name, url
         return
     for found in filesystem.find(path):
@@ -95,23 +96,14 @@ def _expand(given: str) -> Iterator[tuple[str, str]]:
             yield f"{name}/{inner}", files.join(url, inner)
 
 
-def copy_file(source: str, destination: str) -> None:
-    (reading, source_path), (writing, path) = files.locate(source), files.locate(destination)
-    with files.naming(f"copy {source} to", destination):
-        if not writing.async_impl:
-            writing.makedirs(path.rpartition("/")[0], exist_ok=True)
-        with reading.open(source_path, "rb") as original, writing.open(path, "wb") as copy:
-            shutil.copyfileobj(original, copy, 1 << 20)
-
-
 def _fetch(item: Item, path: str) -> None:
     """Every file is made executable, as object stores and zip files keep no permissions."""
     if item.is_archive:
-        with tempfile.NamedTemporaryFile(prefix="mtflows-archive-") as archive:
-            copy_file(item.url, archive.name)
-            _unpack(archive.name, path, item.name)
+        with tempfile.TemporaryDirectory(prefix="mtflows-archive-") as folder:
+            files.copy(item.url, archive := os.path.join(folder, "archive"))
+            _unpack(archive, path, item.name)
     else:
-        copy_file(item.url, path)
+        files.copy(item.url, path)
     for file in Path(path).rglob("*") if item.is_archive else [Path(path)]:
         if not file.is_symlink():
             file.chmod(0o700)

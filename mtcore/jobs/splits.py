@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.corpus.lines import expand_inputs, join_lines
-from mtcore.corpus.text import Text, TextBlock, scan
+from mtcore.corpus.inputs import expand_inputs
+from mtcore.corpus.lines import join_lines
+from mtcore.corpus.text import TextBlock, scan
 from mtcore.jobs.cells import CellSplit, cell_splits
 from mtcore.jobs.hadoop import sequencefile
 from mtcore.jobs.hadoop.writables import java_text
@@ -141,25 +142,19 @@ def input_splits(engine: Engine, inputs: Sequence[str], settings: JobSettings) -
     size = _split_bytes(text.size, settings.maps)
     keyed = settings.input_format == "key-value"
     separator = separator_bytes(settings.input_separator) if keyed else None
-    starts = [at for at, split in enumerate(text.splits) if split.line == 0]
     blocks = []
-    for first, last in itertools.pairwise([*starts, len(text.splits)]):
-        file = Text(text.splits[first:last])
+    for file in text.files():
         blocks += [file.block(*lines) for lines in _spans(file.lines, -(-file.size // size))]
     return [LineSplit(index, block, separator) for index, block in enumerate(blocks)]
 
 
 def _part_files(url: str) -> list[str]:
-    done = not url.startswith(("http://", "https://")) and files.exists(files.join(url, SUCCESS))
+    done = not files.is_web(url) and files.exists(files.join(url, SUCCESS))
     return expand_inputs([url]) if done else []
 
 
 def _sequence_splits(inputs: Sequence[str], maps: int | None) -> list[Split]:
-    sizes = []
-    for url in expand_inputs(inputs):
-        filesystem, path = files.locate(url)
-        with files.naming("read", url):
-            sizes.append((url, filesystem.size(path)))
+    sizes = [(url, files.size(url)) for url in expand_inputs(inputs)]
     most = _split_bytes(sum(size for _, size in sizes), maps)
     spans = [(url, *span) for url, size in sizes for span in _spans(size, -(-size // most))]
     if not spans:

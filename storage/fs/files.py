@@ -2,12 +2,15 @@
 
 import contextlib
 import errno
+import io
 import os
 import re
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from glob import has_magic
+from tarfile import TarError
 from typing import IO, Any
+from zipfile import BadZipFile
 
 import fsspec
 import numpy as np
@@ -21,6 +24,7 @@ Buffer = bytes | bytearray | memoryview | np.ndarray
 
 _PROTOCOL = re.compile(r"[A-Za-z][\w+.-]*(::[\w+.-]+)*://")
 _WRITE_BUFFER_BYTES = 1 << 20
+_COPY_BYTES = 4 << 20
 _LOCAL = LocalFileSystem()
 
 
@@ -28,12 +32,16 @@ def is_local(url: str) -> bool:
     return not _PROTOCOL.match(url) or url.startswith("file://")
 
 
+def is_web(url: str) -> bool:
+    return url.startswith(("http://", "https://"))
+
+
 def absolute(url: str | os.PathLike[str]) -> str:
     """The form of `url` that means the same in every process, whatever its working folder."""
     url = os.fspath(url)
     if is_local(url):
         return os.path.abspath(os.path.expanduser(url.removeprefix("file://")))
-    return url.rstrip("/")
+    return url if is_web(url) and "?" in url else url.rstrip("/")
 
 
 def join(url: str, *names: str) -> str:
@@ -44,10 +52,14 @@ def locate(url: str) -> tuple[Any, str]:
     """The file system of `url`, and its path there."""
     if is_local(url):
         return _LOCAL, absolute(url)
+    # Left to itself, fsspec rewrites a %2F, which breaks a signed URL.
+    options = {"encoded": True} if is_web(url) and "%" in url else {}
     try:
-        filesystem, path = fsspec.url_to_fs(url)
+        filesystem, path = fsspec.url_to_fs(url, **options)
     except (ValueError, ImportError) as error:
         raise UsageError(f"Cannot reach {url}: {error}") from None
+    except (OSError, EOFError, BadZipFile, TarError) as error:
+        raise MtflowsError(f"Cannot reach {url}: {error}") from None
     # Other processes write here too, so a listing that fsspec remembers may be out of date.
     filesystem.invalidate_cache()
     return filesystem, path
@@ -63,8 +75,8 @@ def naming(action: str, url: str) -> Iterator[None]:
     except OSError as error:
         raise MtflowsError(f"Cannot {action} {url}: {error.strerror or error}") from error
     except Exception as error:
-        # s3fs makes no OSError of missing credentials or of an endpoint that does not answer.
-        if type(error).__module__ != "botocore.exceptions":
+        # These clients make no OSError of missing credentials or of a server's refusal.
+        if not type(error).__module__.startswith(("botocore.", "aiohttp.")):
             raise
         raise MtflowsError(f"Cannot {action} {url}: {error}") from error
 
@@ -90,6 +102,12 @@ def children(url: str) -> dict[str, bool]:
     }
 
 
+def size(url: str) -> int:
+    filesystem, path = locate(url)
+    with naming("read", url):
+        return filesystem.size(path)
+
+
 def sizes(url: str) -> dict[str, int]:
     """The size of each file below a folder, by its path there. Hidden files are left out."""
     filesystem, path = locate(url)
@@ -97,6 +115,21 @@ def sizes(url: str) -> dict[str, int]:
         found = filesystem.find(path, detail=True)
     below = {name[len(path) :].lstrip("/"): info["size"] for name, info in found.items()}
     return {name: size for name, size in below.items() if "/." not in f"/{name}"}
+
+
+@contextlib.contextmanager
+def reading(url: str) -> Iterator[IO[bytes]]:
+    """A file to read from its start. A missing one raises FileNotFoundError."""
+    if is_web(url):
+        from storage.fs.web import Download
+
+        file = io.BufferedReader(Download(url))
+    else:
+        # An archive's file system must outlive its open member.
+        filesystem, path = locate(url)
+        file = filesystem.open(path, "rb")
+    with file:
+        yield file
 
 
 def read_bytes(url: str, start: int | None = None, stop: int | None = None) -> bytes:
@@ -107,6 +140,9 @@ def read_bytes(url: str, start: int | None = None, stop: int | None = None) -> b
         with open(absolute(url), "rb") as file:
             file.seek(start)
             return file.read(stop - start)
+    if is_web(url) and start is None and stop is None:
+        with reading(url) as download:
+            return download.read()
     filesystem, path = locate(url)
     return bytes(filesystem.cat_file(path, start=start, end=stop))
 
@@ -243,6 +279,31 @@ def remove_if_empty(url: str) -> None:
             filesystem.rmdir(path)
 
 
+def copy(source: str, destination: str) -> int:
+    """Copy a file of any size. It appears whole. Returns its bytes."""
+    copied = 0
+    with (
+        naming(f"copy {source} to", destination),
+        reading(source) as old,
+        creating(destination) as new,
+    ):
+        while piece := old.read(_COPY_BYTES):
+            new.write(piece)
+            copied += len(piece)
+    return copied
+
+
+def move(source: str, destination: str) -> None:
+    """Move a file within its file system, whose own `mv` would take `run[1]` for a pattern."""
+    (filesystem, old), (_, new) = locate(source), locate(destination)
+    with naming("write", destination):
+        if filesystem is _LOCAL:
+            os.replace(old, new)
+        else:
+            filesystem.cp_file(old, new)
+            filesystem.rm_file(old)
+
+
 def copy_folder(source: str, destination: str, link: bool = False) -> None:
     """With `link`, the files never change, and so may share their bytes with the copies."""
     for name, is_folder in children(source).items():
@@ -250,7 +311,7 @@ def copy_folder(source: str, destination: str, link: bool = False) -> None:
         if is_folder:
             copy_folder(old, new, link)
         elif not (link and is_local(old) and _linked(old, new)):
-            write_bytes(new, read_bytes(old))
+            copy(old, new)
 
 
 def _linked(old: str, new: str) -> bool:
