@@ -5,9 +5,10 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from flows.parameters.base import FlowParameters, Inputs
+from flows.parameters.units import DocumentParameters
 
 
-class Parameters(FlowParameters):
+class Parameters(DocumentParameters, FlowParameters):
     """Count words, n-grams or listed phrases within each line, or add up saved counts."""
 
     input: Inputs = Field([], title="Text", description="Tokenized, a sentence a line.")

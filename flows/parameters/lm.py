@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from flows.parameters.base import FlowParameters, OptionalInputs, listed
+from flows.parameters.units import DocumentParameters
 
 
 def _split_counts(value: object) -> list[object]:
@@ -16,7 +17,7 @@ def _split_counts(value: object) -> list[object]:
     ]
 
 
-class Parameters(FlowParameters):
+class Parameters(DocumentParameters, FlowParameters):
     """Estimate an n-gram language model from tokenized text, or from saved counts."""
 
     input: OptionalInputs = Field([], title="Text", description="Tokenized, a sentence a line.")

@@ -48,7 +48,10 @@ def run(parameters: Parameters) -> None:
     artifact = kinds.part_of(artifact, parameters.part)
     formats = kinds.exports(artifact)
     folders = getattr(kinds.module_of(artifact.kind), "FOLDER_EXPORTS", {})
-    name = parameters.format or next(iter(formats | folders), None)
+    suffix = (parameters.to or "").rpartition(".")[2]
+    name = parameters.format or (
+        suffix if suffix in formats else next(iter(formats | folders), None)
+    )
     function = (formats | folders).get(name)
     if function is None:
         raise UsageError(

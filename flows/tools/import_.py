@@ -8,12 +8,16 @@ from flows.parameters.base import POSITIONAL, SIZE_PATTERN, ToolParameters, Url
 
 
 class Parameters(ToolParameters):
-    """Read an ARPA language model, or a moses.ini with the text tables that it names."""
+    """Read a language model in ARPA or KenLM's binary format, or a moses.ini with its tables."""
 
-    file: Annotated[Url, POSITIONAL] = Field(description="An ARPA file or a moses.ini.")
+    file: Annotated[Url, POSITIONAL] = Field(description="A language model or a moses.ini.")
     out: Url = Field(description="The folder to write the artifact to.")
     format: Literal["arpa", "moses"] | None = Field(
-        None, description="Default: moses if the file's name has .ini in it, and else arpa."
+        None,
+        description="Default: moses if the file's name has .ini in it, and else a language model.",
+    )
+    units: Literal["words", "characters"] = Field(
+        "words", description="What a language model's tokens are."
     )
     workers: int | None = Field(None, ge=1, description="Default: this machine's cores.")
     memory: str | None = Field(None, pattern=SIZE_PATTERN, description="For each worker.")
@@ -39,8 +43,10 @@ def run(parameters: Parameters) -> None:
 
             artifact, tool = import_moses(engine, file, out, parameters.encoding), "translate"
         else:
-            from mtcore.lm.formats.importing import import_arpa
+            from mtcore.lm.formats.importing import import_file
+            from mtcore.lm.opening import File
 
-            artifact, tool = import_arpa(engine, file, out, parameters.encoding), "score"
+            model = File(file, file, parameters.units)
+            artifact, tool = import_file(engine, model, out, parameters.encoding), "score"
     for line in Summary(artifact, next_command=["mtflows", tool, "--model", out]).lines():
         logging.getLogger("mtflows").info("%s", line)

@@ -19,6 +19,8 @@ MODULES = {
     "counts": "mtcore.count.exporting",
     "phrases": "mtcore.phrases.exporting",
     "lm": "mtcore.lm.formats.exporting",
+    "kenlm": "mtcore.lm.kept",
+    "perplexity": "mtcore.lm.filtering",
     "system": "mtcore.system.exporting",
     "evaluation": "mtcore.evaluate.exporting",
     "classes": "mtcore.classes.model",

@@ -2,13 +2,17 @@
 
 from pydantic import Field
 
-from flows.parameters.base import ToolParameters, Url
+from flows.parameters.base import Url
+from flows.parameters.units import UnitParameters
 
 
-class Parameters(ToolParameters):
+class Parameters(UnitParameters):
     """Print each line's log10 probability, with <s> and </s>. Perplexity goes to standard error."""
 
-    model: Url = Field(title="Language model", description="From lm, interpolate or import.")
+    model: Url = Field(
+        title="Language model",
+        description="From lm, interpolate or import, or an ARPA or KenLM binary file.",
+    )
     encoding: str = Field("utf-8", title="Encoding", description="Of the input.")
 
 
@@ -18,17 +22,23 @@ EXAMPLE = "mtflows score --model runs/lm < test.en"
 def run(parameters: Parameters) -> None:
     import sys
 
-    from mtcore.corpus.filters import filter_batches
+    from mtcore.corpus.filters import filter_batches, in_parallel
     from mtcore.kernels.decimals import format_column
-    from mtcore.lm.query.scorer import SCORE_PLACES, Perplexity, Scorer
-    from mtcore.lm.store.model import StoredModel
+    from mtcore.lm.opening import open_model
+    from mtcore.lm.query.perplexity import SCORE_PLACES, Perplexity
+    from storage.columns import Ragged
 
-    scorer, total = Scorer(StoredModel.open(parameters.model)), Perplexity()
-    for lines in filter_batches(parameters.encoding):
-        totals = scorer.score_lines(lines)
-        sys.stdout.buffer.write(format_column(totals.scores, SCORE_PLACES))
+    model = open_model(parameters.model)
+    scorer, cutting, total = model.scorer, parameters.cutting(model.units), Perplexity()
+
+    def score(lines: Ragged) -> tuple[bytes, Perplexity]:
+        totals = scorer.score_lines(cutting.cut(lines))
+        return format_column(totals.scores, SCORE_PLACES), Perplexity.of(totals)
+
+    for text, sums in in_parallel(score, filter_batches(parameters.encoding)):
+        sys.stdout.buffer.write(text)
         sys.stdout.buffer.flush()
-        total += Perplexity.of(totals)
+        total += sums
     if total.sentences:
-        for label, text in total.facts().items():
-            print(f"{label}: {text}", file=sys.stderr)
+        for label, fact in total.facts().items():
+            print(f"{label}: {fact}", file=sys.stderr)

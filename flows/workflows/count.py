@@ -3,7 +3,8 @@
 from flows.cli.summary import Summary
 from flows.parameters.count import Parameters
 from mtcore.corpus.encoded import encode
-from mtcore.corpus.text import Text, scan
+from mtcore.corpus.records import lines_of, scan_documents
+from mtcore.corpus.text import Text
 from mtcore.count.counting import count_ngrams
 from mtcore.count.counts import Counts
 from mtcore.count.merging import add_to_counts
@@ -30,8 +31,10 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
 
 def _count(parameters: Parameters, engine: Engine) -> "Counts":
 
-    def read(urls: list[str]) -> Text:
-        return scan(engine, urls, parameters.encoding)
+    cutting = parameters.cutting()
+
+    def read(urls: list[str], field: str | None = parameters.text_field) -> Text:
+        return lines_of(engine, scan_documents(engine, urls, parameters.encoding, field), cutting)
 
     out, order, least = parameters.out, parameters.order, parameters.min_count
     markers = parameters.sentence_markers
@@ -40,7 +43,7 @@ def _count(parameters: Parameters, engine: Engine) -> "Counts":
         saved, encoding = parameters.counts, parameters.encoding
         return add_to_counts(engine, saved, corpus, out, order, least, markers, encoding)
     if parameters.phrases:
-        phrases = read(parameters.phrases)
+        phrases = read(parameters.phrases, None)
         return count_phrases(engine, read(parameters.input), phrases, out, least, markers)
     corpus = encode(engine, read(parameters.input))
     return count_ngrams(engine, corpus, out, order or 1, least, markers)

@@ -3,6 +3,7 @@
 from flows.cli.summary import Summary
 from flows.parameters.lm import Parameters
 from mtcore.corpus.encoded import encode
+from mtcore.corpus.records import lines_of, scan_documents
 from mtcore.corpus.text import scan
 from mtcore.lm.estimate.training import open_counts_for, train_from_counts, train_lm
 from mtcore.lm.settings import LmSettings
@@ -14,13 +15,18 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
 
     out, encoding = parameters.out, parameters.encoding
     settings = LmSettings(
-        parameters.order, parameters.smoothing, tuple(parameters.prune), parameters.prune_entropy
+        parameters.order,
+        parameters.smoothing,
+        tuple(parameters.prune),
+        parameters.prune_entropy,
+        units=parameters.units or "words",
     )
     vocabulary = scan(engine, parameters.vocabulary, encoding) if parameters.vocabulary else None
     if parameters.counts:
         counts = open_counts_for(engine, parameters.counts, out, settings.order, encoding)
         return summary(train_from_counts(engine, counts, out, settings, vocabulary), {})
-    corpus = encode(engine, scan(engine, parameters.input, encoding))
+    documents = scan_documents(engine, parameters.input, encoding, parameters.text_field)
+    corpus = encode(engine, lines_of(engine, documents, parameters.cutting()))
     return summary(train_lm(engine, corpus, out, settings, vocabulary), {})
 
 

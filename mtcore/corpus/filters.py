@@ -7,7 +7,10 @@ as large as a file would, and a single line is still answered at once.
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -23,6 +26,10 @@ from storage.columns import Ragged, slice_rows
 from storage.errors import InputError
 
 _NAME = "Standard input"
+_MOST_THREADS = 4
+_LEAST_SHARE_BYTES = 128 << 10
+
+Result = TypeVar("Result")
 
 
 def filter_batches(encoding: str = "utf-8") -> Iterator[Ragged]:
@@ -36,6 +43,19 @@ def filter_batches(encoding: str = "utf-8") -> Iterator[Ragged]:
                 raise token_too_long(f"{_NAME}, line {answered + row + 1:,}")
         answered += lines.rows
         yield lines
+
+
+def in_parallel(work: Callable[[Ragged], Result], batches: Iterable[Ragged]) -> Iterator[Result]:
+    """The results of `work`, which releases the GIL, in order. Threads share each large batch."""
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        for lines in batches:
+            shares = min(len(lines.data) // _LEAST_SHARE_BYTES, threads, lines.rows)
+            if shares < 2:
+                yield work(lines)
+                continue
+            edges = pairwise(lines.rows * share // shares for share in range(shares + 1))
+            yield from pool.map(work, (slice_rows(lines, *span) for span in edges))
 
 
 def answer(rows: Ragged) -> None:

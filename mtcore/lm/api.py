@@ -1,31 +1,30 @@
 """Language models from Python, with no Prefect server. Names follow the `kenlm` module's."""
 
-import contextlib
+import functools
 import os
-import shutil
-import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from mtcore.kernels.packing import NO_WORD
-from mtcore.lm.formats.exporting import arpa_text
-from mtcore.lm.query.continuations import distribution
-from mtcore.lm.query.scorer import Scorer, perplexities
+from mtcore.corpus.units import SPACE, cut_characters
+from mtcore.lm.binary.model import BinaryModel
+from mtcore.lm.binary.stepping import FullScore, State, Stepping
+from mtcore.lm.opening import File, Folder, Stage, is_binary, open_model
+from mtcore.lm.query.perplexity import perplexities
 from mtcore.lm.query.sentences import Totals
-from mtcore.lm.settings import LmSettings, Method
-from mtcore.lm.store.model import StoredModel
+from mtcore.lm.settings import LmSettings, Method, Units
 from mtcore.lm.store.tree import BEGIN, UNKNOWN
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, take
+from storage.errors import UsageError
 from storage.fs import files
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
+
+__all__ = ["FullScore", "LanguageModel", "State"]
 
 Sentence = str | bytes | Sequence[str]
 Path = str | os.PathLike[str]
@@ -33,52 +32,38 @@ Path = str | os.PathLike[str]
 _BATCH_SENTENCES = 10_000
 
 
-class FullScore(NamedTuple):
-    log_prob: float
-    ngram_length: int
-    oov: bool
-
-
-@dataclass(unsafe_hash=True)
-class State:
-    """The end of a history, as far back as the model matched it."""
-
-    words: tuple[int, ...] = ()
-
-
-class LanguageModel:
-    """The model that `lm`, `interpolate` or `import` wrote, or an ARPA file.
+class LanguageModel(Stepping):
+    """The model that `lm`, `interpolate` or `import` wrote, an ARPA file or a KenLM binary file.
 
     A sentence is a tokenized string or a list of tokens. Scores are log10 probabilities.
+    A model of characters cuts each sentence itself. A file does not say its `units`, so give them.
     """
 
-    def __init__(self, path: Path) -> None:
-        url = files.absolute(path)
-        filesystem, place = files.locate(url)
-        if filesystem.isfile(place):
-            from mtcore.lm.formats.importing import import_arpa
+    def __init__(self, path: Path, *, units: Units | None = None) -> None:
+        self._use(open_model(files.absolute(path)), units)
 
-            self._build(lambda engine, out: import_arpa(engine, url, out), None, None)
-        else:
-            self._use(StoredModel.open(url))
+    def _use(self, model: Folder | File, units: Units | None = None) -> None:
+        self._model = model
+        self.path: str = model.name
+        self.units: Units = _known(units or model.units)
+        self.order: int = model.order
 
-    def _use(self, stored: StoredModel) -> None:
-        self._stored, self._scorer = stored, Scorer(stored)
-        self.path: str = stored.artifact.url
-        self.order: int = stored.order
+    @classmethod
+    def _built(cls, stage: Stage, out: Path | None, engine: "Engine | None") -> "LanguageModel":
+        """With no `out`, the model lies in a temporary folder for as long as it is in use."""
+        built = cls.__new__(cls)
+        built._use(Folder.build(stage, None if out is None else files.absolute(out), engine))
+        return built
 
-    def _build(
-        self, stage: Callable[["Engine", str], Artifact], out: Path | None, engine: "Engine | None"
-    ) -> "LanguageModel":
-        """With no `out`, the model lies in a temporary folder for as long as this object lives."""
-        from mtcore.mapreduce.engine import Engine
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_binary"}
 
-        if out is None:
-            out = tempfile.mkdtemp(prefix="mtflows-lm-")
-            weakref.finalize(self, _remove_own, out, os.getpid())
-        with contextlib.nullcontext(engine) if engine else Engine() as running:
-            self._use(StoredModel(stage(running, files.absolute(out))))
-        return self
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, path=state["_model"].name)
+
+    @functools.cached_property
+    def _binary(self) -> BinaryModel:  # type: ignore[override]
+        return self._model.binary
 
     @classmethod
     def train(
@@ -91,20 +76,21 @@ class LanguageModel:
         prune_entropy: float = 0.0,
         vocabulary: Iterable[str] | None = None,
         engine: "Engine | None" = None,
+        units: Units = "words",
     ) -> "LanguageModel":
         """Reads `sentences` once, and never holds them all. The options are those of `lm`."""
         from mtcore.corpus.encoded import encode
         from mtcore.corpus.text import text_of
         from mtcore.lm.estimate.training import train_lm
 
-        settings = LmSettings(order, smoothing, tuple(prune), prune_entropy)
+        settings = LmSettings(order, smoothing, tuple(prune), prune_entropy, units=_known(units))
 
         def stage(engine: "Engine", out: str) -> Artifact:
-            corpus = encode(engine, text_of(engine, _lines(sentences)))
+            corpus = encode(engine, text_of(engine, _cut(sentences, units)))
             fixed = None if vocabulary is None else text_of(engine, vocabulary, "The vocabulary")
             return train_lm(engine, corpus, out, settings, fixed)
 
-        return cls.__new__(cls)._build(stage, out, engine)
+        return cls._built(stage, out, engine)
 
     @classmethod
     def interpolate(
@@ -119,18 +105,24 @@ class LanguageModel:
         from mtcore.corpus.text import text_of
         from mtcore.lm.mix.interpolation import interpolate
 
-        def stage(engine: "Engine", out: str) -> Artifact:
-            text = None if held_out is None else text_of(engine, _lines(held_out))
-            return interpolate(engine, [each._stored for each in models], out, text, weights)
+        stored = [each._model.stored for each in models]
 
-        return cls.__new__(cls)._build(stage, out, engine)
+        def stage(engine: "Engine", out: str) -> Artifact:
+            text = None if held_out is None else text_of(engine, _cut(held_out, models[0].units))
+            return interpolate(engine, stored, out, text, weights)
+
+        return cls._built(stage, out, engine)
 
     @property
     def statistics(self) -> dict[str, object]:
-        return self._stored.artifact.statistics
+        if isinstance(self._model, File) and is_binary(self._model.url):
+            return {"ngrams": self._binary.ngrams}
+        return self._model.stored.artifact.statistics
 
     def __contains__(self, word: str) -> bool:
-        return self._id(word) != UNKNOWN
+        if isinstance(self._model, File):
+            return self._binary.ids[word] != UNKNOWN
+        return bool(self._model.stored.words.find(Ragged.of_strings([_line(word)]))[0] != UNKNOWN)
 
     def score(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> float:
         """With `bos` the sentence follows <s>, and with `eos` it is followed by </s>."""
@@ -143,8 +135,8 @@ class LanguageModel:
         self, sentence: Sentence, bos: bool = True, eos: bool = True
     ) -> Iterator[FullScore]:
         """For each word and then </s>."""
-        tokens = self._scorer.mark(_rows([sentence]), bos, eos)
-        scores, lengths = self._scorer.score_tokens(tokens)
+        tokens = self._model.scorer.mark(self._rows([sentence]), bos, eos)
+        scores, lengths = self._model.scorer.score_tokens(tokens)
         columns = (scores, lengths, tokens == UNKNOWN)
         predicted = slice(int(tokens[0] == BEGIN), -1)
         return map(FullScore, *(column[predicted].tolist() for column in columns))
@@ -162,38 +154,33 @@ class LanguageModel:
         self, context: Sentence = "", top: int | None = 10, bos: bool = True
     ) -> list[tuple[str, float]]:
         """The likeliest words after `context` with their scores, </s> and <unk> among them."""
-        scores = distribution(self._stored, self._scorer.mark(_rows([context]), bos, False)[:-1])
+        history = self._model.scorer.mark(self._rows([context]), bos, False)[:-1]
+        if isinstance(self._model, File):
+            words, begin = self._binary.words, self._binary.ids["<s>"] or -1
+            scores = self._binary.distribution(history)
+        else:
+            from mtcore.lm.query.continuations import distribution
+
+            words, begin = self._model.stored.words.by_id, BEGIN
+            scores = distribution(self._model.stored, history)
         ranks = np.argsort(-scores, kind="stable")
-        ranks = ranks[ranks != BEGIN][:top]
-        words = take(self._stored.words.by_id, ranks).to_strings()
-        return list(zip(words, scores[ranks].tolist(), strict=True))
+        ranks = ranks[ranks != begin][:top]
+        return list(zip(take(words, ranks).to_strings(), scores[ranks].tolist(), strict=True))
 
     def write_arpa(self, path: Path) -> None:
         """A name that ends in .gz, .bz2, .xz or .zst is compressed."""
-        files.write_pieces(files.absolute(path), arpa_text(self._stored.artifact))
+        from mtcore.lm.formats.exporting import arpa_text
 
-    def BeginSentenceWrite(self, state: State) -> None:
-        state.words = (BEGIN,)[: self.order - 1]
+        files.write_pieces(files.absolute(path), arpa_text(self._model.stored.artifact))
 
-    def NullContextWrite(self, state: State) -> None:
-        state.words = ()
-
-    def BaseScore(self, in_state: State, word: str, out_state: State) -> float:
-        return self.BaseFullScore(in_state, word, out_state).log_prob
-
-    def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScore:
-        """Score one word after `in_state`, and set `out_state` to the history that ends in it."""
-        ngram = (*in_state.words, self._id(word))
-        scores, lengths = self._scorer.score_tokens(np.array([*ngram, NO_WORD], np.int32))
-        length = int(lengths[-2])
-        out_state.words = ngram[len(ngram) - min(length, self.order - 1) :]
-        return FullScore(float(scores[-2]), length, ngram[-1] == UNKNOWN)
-
-    def _id(self, word: str) -> int:
-        return int(self._stored.words.find(_rows([word]))[0])
+    def _rows(self, sentences: Iterable[Sentence]) -> Ragged:
+        """In a sentence to be scored, a line feed is a space."""
+        lines = (_line(sentence, self.units).replace("\n", " ") for sentence in sentences)
+        rows = Ragged.of_strings(lines)
+        return cut_characters(rows) if self.units == "characters" else rows
 
     def _totals(self, sentences: Iterable[Sentence], bos: bool, eos: bool) -> Totals:
-        return self._scorer.score_lines(_rows(sentences), bos, eos)
+        return self._model.scorer.score_lines(self._rows(sentences), bos, eos)
 
     def _batched(
         self,
@@ -202,30 +189,36 @@ class LanguageModel:
         eos: bool,
         choose: Callable[[Totals], np.ndarray],
     ) -> np.ndarray:
-        rest, results = _lines(sentences), [np.zeros(0)]
-        while batch := list(islice(rest, _BATCH_SENTENCES)):
-            results.append(choose(self._totals(batch, bos, eos)))
-        return np.concatenate(results)
+        results = [choose(self._totals(batch, bos, eos)) for batch in _batches(sentences)]
+        return np.concatenate([np.zeros(0), *results])
 
 
-def _remove_own(folder: str, owner: int) -> None:
-    """A forked process leaves the folder to its parent."""
-    if os.getpid() == owner:
-        shutil.rmtree(folder, ignore_errors=True)
+def _known(units: Units) -> Units:
+    if units not in get_args(Units):
+        raise UsageError(f"units must be {' or '.join(get_args(Units))}, not {units!r}.")
+    return units
 
 
-def _line(sentence: Sentence) -> str:
-    if isinstance(sentence, bytes):
-        return sentence.decode()
-    return sentence if isinstance(sentence, str) else " ".join(sentence)
+def _line(sentence: Sentence, units: Units = "words") -> str:
+    """In a list of tokens, a space is a token too, as in `list("a dog")`."""
+    if isinstance(sentence, str | bytes):
+        return sentence.decode() if isinstance(sentence, bytes) else sentence
+    if units == "characters":
+        return "".join(sentence)
+    return " ".join([SPACE if token in (" ", "\t") else token for token in sentence])
 
 
-def _lines(sentences: Iterable[Sentence]) -> Iterator[str]:
+def _batches(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
     if isinstance(sentences, str | bytes):
         raise TypeError("Give an iterable of sentences, not one string.")
-    return map(_line, sentences)
+    rest = iter(sentences)
+    return iter(lambda: list(islice(rest, _BATCH_SENTENCES)), [])
 
 
-def _rows(sentences: Iterable[Sentence]) -> Ragged:
-    """In a sentence to be scored, a line feed is a space."""
-    return Ragged.of_strings(_line(sentence).replace("\n", " ") for sentence in sentences)
+def _cut(sentences: Iterable[Sentence], units: Units) -> Iterator[str]:
+    for batch in _batches(sentences):
+        lines = [_line(sentence, units) for sentence in batch]
+        if units == "characters":
+            rows = Ragged.of_strings(line.removesuffix("\n") for line in lines)
+            lines = cut_characters(rows).to_strings()
+        yield from lines

@@ -9,6 +9,7 @@ from storage.errors import UsageError
 MAX_ORDER = 32
 
 Method = Literal["kneser-ney", "stupid-backoff"]
+Units = Literal["words", "characters"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class LmSettings:
     prune: tuple[int, ...] = ()
     prune_entropy: float = 0.0
     of_classes: bool = False  # Too few to estimate the lowest discounts from, which is no fault
+    units: Units = "words"  # What the text was cut into, so that scoring can do the same
 
     def __post_init__(self) -> None:
         if not 1 <= self.order <= MAX_ORDER:

@@ -21,7 +21,7 @@ from mtcore.lm.store.tree import BEGIN, END
 from mtcore.lm.store.words import Words
 from mtcore.mapreduce.engine import Engine
 from storage.artifacts.artifact import Artifact, Draft
-from storage.columns import Rows, take
+from storage.columns import Ragged, Rows, take
 from storage.errors import InputError
 from storage.fs import files
 from storage.tables.tablet import TabletInfo, open_tablet
@@ -103,7 +103,14 @@ def _stage(
     inputs = [*inputs, vocabulary.fingerprint] if vocabulary else inputs
     name = "class lm" if settings.of_classes else "lm"
     return engine.stage(
-        name, out, kind=KIND, version=VERSION, parameters=parameters, inputs=inputs, build=build
+        name,
+        out,
+        kind=KIND,
+        version=VERSION,
+        parameters=parameters,
+        inputs=inputs,
+        build=build,
+        revision=2,
     )
 
 
@@ -130,7 +137,9 @@ def _choose_words(seen: Vocabulary, fixed: Text | None) -> tuple[Words, np.ndarr
         listed = split_tokens(fixed.read(0, fixed.lines)).words
         chosen = Vocabulary.of_words(listed, np.zeros(listed.rows, np.int64))
         chosen.counts = np.append(seen.counts, 0)[seen.ids(chosen.words)]
-    words = Words.of(take(chosen.words, np.argsort(-chosen.counts, kind="stable")))
+    ranks = np.argsort(-chosen.counts, kind="stable")
+    # KenLM takes <UNK> for <unk>, so an export scores the same there only if we do.
+    words = Words.of(take(chosen.words, ranks[ranks != chosen.ids(Ragged.of_strings(["<UNK>"]))]))
     counts = np.zeros(words.size, np.int64)
     np.add.at(counts, words.find(seen.words), seen.counts)
     counts[BEGIN] = 0

@@ -1,31 +1,59 @@
-"""A stored model as text: an ARPA file, or the entries of one context."""
+"""A stored model as an ARPA file or a KenLM binary file, or the entries of one context."""
 
+import logging
 from collections.abc import Iterator
 
 import numpy as np
 
+from mtcore.lm.binary.writing import probing_file
 from mtcore.lm.formats.arpa_lines import Spellings, format_entries
 from mtcore.lm.query import probing
 from mtcore.lm.query.continuations import continuations
 from mtcore.lm.query.probing import BACKOFF, Tables
 from mtcore.lm.store.model import VERSION, StoredModel, read_batch
+from mtcore.lm.store.tree import UNKNOWN
 from storage.artifacts.artifact import Artifact
-from storage.columns import Ragged, take
+from storage.columns import Ragged, concatenate, slice_rows, take
 
 __all__ = ["EXPORTS", "VERSION", "arpa_text", "entries"]
+
+# KenLM refuses a model of unigrams, unless it has an empty list of bigrams.
+_KENLM_LEAST_ORDER = 2
 
 
 def arpa_text(artifact: Artifact) -> Iterator[bytes]:
     """The same model gives the same bytes, however its pages were cut."""
     model = StoredModel.open(artifact)
-    words = model.words.by_id
+    words = _spelled_for_kenlm(model)
     spellings = Spellings(words.data, words.offsets[:-1], words.offsets[1:])
-    counts = "".join(f"ngram {order}={count}\n" for order, count in enumerate(model.ngrams, 1))
+    ngrams = model.ngrams + [0] * (_KENLM_LEAST_ORDER - model.order)
+    counts = "".join(f"ngram {order}={count}\n" for order, count in enumerate(ngrams, 1))
     yield f"\\data\\\n{counts}".encode()
-    for depth in range(model.order):
+    for depth in range(len(ngrams)):
         yield f"\n\\{depth + 1}-grams:\n".encode()
-        yield from _section(model, depth, spellings)
+        if depth < model.order:
+            yield from _section(model, depth, spellings)
     yield b"\n\\end\\\n"
+
+
+def kenlm_file(artifact: Artifact) -> Iterator[np.ndarray]:
+    yield probing_file(StoredModel.open(artifact), _KENLM_LEAST_ORDER)
+
+
+def _spelled_for_kenlm(model: StoredModel) -> Ragged:
+    """KenLM would read the word <UNK> as <unk>, and so misjudge every unknown word."""
+    words = model.words.by_id
+    (upper,) = model.words.find(Ragged.of_strings(["<UNK>"])).tolist()
+    if upper == UNKNOWN:
+        return words
+    logging.getLogger("mtflows").warning(
+        "%s has the word <UNK> beside <unk>, which other tools take for one. It is written as "
+        "&lt;UNK&gt;. A model that `lm` trains now counts it as <unk>.",
+        model.artifact.url,
+    )
+    escaped = Ragged.of_strings(["&lt;UNK&gt;"])
+    parts = [slice_rows(words, 0, upper), escaped, slice_rows(words, upper + 1, words.rows)]
+    return concatenate(parts)
 
 
 def entries(artifact: Artifact, key: str) -> Iterator[str]:
@@ -61,4 +89,4 @@ def _backoffs(model: StoredModel, depth: int) -> Tables:
     return tables
 
 
-EXPORTS = {"arpa": arpa_text}
+EXPORTS = {"arpa": arpa_text, "kenlm": kenlm_file}

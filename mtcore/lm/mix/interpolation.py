@@ -67,7 +67,7 @@ def interpolate(
         out,
         kind=KIND,
         version=VERSION,
-        parameters={"interpolated": len(models), "weights": list(weights)},
+        parameters={"interpolated": len(models), "weights": list(weights), **_units(models)},
         inputs=[*inputs, held_out.fingerprint] if held_out else inputs,
         build=build,
     )
@@ -84,6 +84,14 @@ def tune_weights(probabilities: np.ndarray) -> np.ndarray:
         if np.abs(weights - before).max() < _TOLERANCE:
             break
     return weights / weights.sum()
+
+
+def _units(models: Sequence[StoredModel]) -> dict[str, str]:
+    """The parameter that a mixture of character models inherits."""
+    units = {model.artifact.parameters.get("units", "words") for model in models}
+    if len(units) > 1:
+        raise InputError("A model of words cannot be mixed with one of characters.")
+    return {} if units == {"words"} else {"units": units.pop()}
 
 
 def _check(models: Sequence[StoredModel], held_out: Text | None, weights: Sequence[float]) -> None:

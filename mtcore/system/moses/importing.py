@@ -3,13 +3,15 @@
 import logging
 import posixpath
 
-from mtcore.corpus.lines import open_input, read_lines
+from mtcore.corpus.lines import read_lines
 from mtcore.corpus.text import scan
 from mtcore.decode.options.table import PHRASE_SCORES
 from mtcore.decode.search.records import WIDEST_DISTORTION
 from mtcore.decode.settings import Search
 from mtcore.decode.weights import REORDERING, Weights
-from mtcore.lm.formats.importing import KENLM_BINARY, import_arpa
+from mtcore.lm.binary.listing import check_listable
+from mtcore.lm.formats.importing import import_ngrams
+from mtcore.lm.opening import File, is_binary
 from mtcore.mapreduce.engine import Engine
 from mtcore.phrases.table import Shape
 from mtcore.system.artifact import Design, create_system
@@ -40,15 +42,17 @@ def import_moses(engine: Engine, url: str, out: str, encoding: str = "utf-8") ->
     (phrases,) = configuration.of_kind(ini.PHRASES)
     reordering = next(iter(configuration.of_kind(ini.REORDERING)), None)
     tables = [_find(feature, url) for feature in (phrases, reordering) if feature]
-    arpas = [_find_arpa(feature, url) for feature in configuration.of_kind(ini.LANGUAGE_MODEL)]
+    model_files = [
+        _find_model(feature, url) for feature in configuration.of_kind(ini.LANGUAGE_MODEL)
+    ]
     kind = reordering and reordering.reordering
     shape = Shape(design.search.max_phrase_length, phrases.size, kind or "none")
     with engine.output(out):
         texts = [scan(engine, [table], encoding) for table in tables]
         table = import_tables(engine, texts, files.join(out, "phrases"), shape)
         models = [
-            import_arpa(engine, arpa, files.join(out, f"lm{index}"), encoding)
-            for index, arpa in enumerate(arpas)
+            import_ngrams(engine, file, files.join(out, f"lm{index}"), encoding)
+            for index, file in enumerate(model_files)
         ]
         return create_system(engine, out, table, models, design)
 
@@ -92,12 +96,12 @@ def _find(feature: ini.Feature, url: str) -> str:
     raise InputError(f"{feature.place}: {path} does not exist. Correct the path.")
 
 
-def _find_arpa(feature: ini.Feature, url: str) -> str:
+def _find_model(feature: ini.Feature, url: str) -> File:
     path = _find(feature, url)
-    with open_input(path) as file:
-        if file.read(len(KENLM_BINARY)) == KENLM_BINARY:
-            raise InputError(
-                f"{feature.place}: {path} is in KenLM's binary format. "
-                "Name the ARPA file that it was built from."
-            )
-    return path
+    file = File(path, path)
+    try:
+        if is_binary(path):
+            check_listable(file.binary)
+    except InputError as error:
+        raise InputError(f"{feature.place}: {error}") from None
+    return file

@@ -95,12 +95,12 @@ def test_a_broken_arpa_file_is_refused_by_line(cli, tmp_path, broken):
 
 @given(st.integers(0, len(ARPA)), st.integers(0, 6), st.text("-019.e\\\t\n =<>sgramn", max_size=5))
 def test_a_damaged_arpa_file_gives_a_model_or_a_message(engine, tmp_path_factory, at, cut, added):
-    from mtcore.lm.formats.importing import import_arpa
+    from mtcore.lm.opening import open_model, stored_folder
 
     folder = tmp_path_factory.mktemp("fuzz")
     (folder / "lm.arpa").write_text(ARPA[:at] + added + ARPA[at + cut :])
     try:
-        import_arpa(engine, str(folder / "lm.arpa"), str(folder / "lm"))
+        stored_folder(engine, open_model(str(folder / "lm.arpa")), str(folder / "lm"))
     except MtflowsError as error:
         assert "lm.arpa" in str(error)
     else:

@@ -114,12 +114,12 @@ def test_a_bad_table_line_is_named(engine, tmp_path, line, message):
     assert message in str(raised.value)
 
 
-def test_a_binary_language_model_is_refused_with_its_remedy(cli, tmp_path):
+def test_a_cut_binary_language_model_is_refused_with_its_remedy(cli, tmp_path):
     ini = write_model(tmp_path / "model")
     (ini.parent / "lm.arpa").write_bytes(b"mmap lm http://kheafield.com/code format version 5\n\0")
     result = cli("import", ini, "--out", tmp_path / "out")
     assert result.status == 1
-    assert "moses.ini, line 18" in result.err and "Name the ARPA file" in result.err
+    assert "moses.ini, line 18" in result.err and "Get a whole copy" in result.err
 
 
 def test_a_missing_table_is_named(cli, tmp_path):

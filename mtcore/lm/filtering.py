@@ -1,0 +1,295 @@
+"""Scores documents, filters them by perplexity, or splits them into buckets, as a map over blocks.
+
+Buckets take two maps: the first scores, and the second writes once the bounds are known.
+"""
+
+import dataclasses
+import functools
+import io
+import operator
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+import pyarrow as pa
+
+from mtcore.corpus.lines import LF, join_lines, split_lines
+from mtcore.corpus.records import (
+    BLOCK_BYTES,
+    PARQUET,
+    Batch,
+    Block,
+    Documents,
+    json_lines,
+    open_parquet,
+)
+from mtcore.corpus.units import Cutting
+from mtcore.kernels.decimals import format_column
+from mtcore.lm.opening import File, Folder
+from mtcore.lm.query.loading import partial_block_bytes
+from mtcore.lm.query.perplexity import SCORE_PLACES, Perplexity, perplexities
+from mtcore.lm.query.sentences import Totals
+from mtcore.mapreduce.engine import Engine
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.manifest import fingerprint
+from storage.artifacts.stream import StreamPart, part_url, read_part, write_part
+from storage.columns import Ragged
+from storage.errors import InputError, UsageError
+from storage.fs import files
+
+KIND = "perplexity"
+VERSION = 1
+BUCKETS = ("head", "middle", "tail")
+LARGEST_PERPLEXITY = 1e12  # that is written; limits compare with the true one
+# Bounds are found in a histogram, with so many bins for each factor of ten in perplexity.
+_BINS = 100_000
+
+
+class Selection(NamedTuple):
+    """Limits of a document's perplexity, which are included, and whether to fill buckets."""
+
+    least: float | None = None
+    most: float | None = None
+    buckets: bool = False
+
+    @property
+    def has_limits(self) -> bool:
+        return (self.least, self.most) != (None, None)
+
+    def passes(self, perplexity: np.ndarray) -> np.ndarray:
+        return (perplexity >= (self.least or 0)) & (perplexity <= (self.most or np.inf))
+
+
+class _Scoring(NamedTuple):
+    """It travels to each worker once."""
+
+    model: Folder | File
+    memory: float
+    cutting: Cutting
+
+    def totals(self, batch: Batch) -> tuple[Totals, Perplexity]:
+        """For each document, and the sums of its lines."""
+        lines = self.model.scorer_within(self.memory).score_lines(self.cutting.cut(batch.lines))
+        sums = (np.add.reduceat(column, batch.firsts[:-1]) for column in lines)
+        return Totals(*sums), Perplexity.of(lines)
+
+
+class _Written(NamedTuple):
+    """What a block gave: for the result and each bucket, its files."""
+
+    files: list[list[StreamPart]]
+    sums: Perplexity
+    documents: int
+
+
+def score_documents(
+    engine: Engine,
+    model: Folder | File,
+    documents: Documents,
+    out: str,
+    selection: Selection,
+    cutting: Cutting,
+) -> Artifact:
+    """`log10 probability<TAB>perplexity` for each document, or with limits those that pass."""
+    limits = {"least": selection.least, "most": selection.most} if selection.has_limits else None
+    parameters = {"limits": limits, **cutting.parameters}
+    parameters |= {"buckets": True} if selection.buckets else {}
+    inputs = [model.fingerprint, documents.fingerprint]
+
+    def build(draft: Draft) -> None:
+        # Threads share one copy of the model, and only the machine limits them.
+        memory = psutil.virtual_memory().available // 2 if engine.in_process else engine.task_bytes
+        size = min(BLOCK_BYTES, engine.task_bytes // 64)
+        if not model.scorer_within(memory).fits:
+            # A block that has to read through the model by itself had better be large.
+            size = partial_block_bytes(engine.task_bytes, model.order)
+        size = min(size, documents.size // engine.slots + 1)
+        blocks = engine.bag(enumerate(documents.blocks(size)))
+        scoring = engine.share(_Scoring(model, memory, cutting))
+        drafts = [draft]
+        if selection.buckets:
+            drafts += [Draft(files.join(draft.url, name), draft.root) for name in BUCKETS]
+        folders = [each.data("text") for each in drafts]
+        if selection.buckets:
+            scratch = engine.scratch()
+            scored = blocks.map(_score_and_save, scoring, selection, scratch)
+            total, histogram = engine.fold(scored, _add_scored, "Scoring")
+            bounds = _thirds(*histogram)
+            parts = blocks.map(_write_saved, selection, bounds, scratch, folders)
+            written = engine.gather(parts, "Filling buckets")
+            draft.statistics["bounds"] = (10 ** ((bounds + 1) / _BINS)).tolist()
+        else:
+            parts = blocks.map(_score_and_write, scoring, selection, folders)
+            written = engine.gather(parts, "Scoring")
+            total = functools.reduce(operator.add, (each.sums for each in written))
+        for at, each in enumerate(drafts):
+            _list_files(each, [file for block in written for file in block.files[at]])
+        for name, bucket in zip(BUCKETS, drafts[1:], strict=False):
+            digest = fingerprint(name, parameters, inputs)
+            draft.parts[name] = bucket.commit(KIND, VERSION, {"bucket": name}, digest)
+        draft.statistics |= {
+            "perplexity": total.with_unknown,
+            "perplexity_without_unknown": total.without_unknown,
+            "documents": sum(each.documents for each in written),
+            "sums": dataclasses.asdict(total),
+        }
+
+    return engine.stage(
+        KIND, out, kind=KIND, version=VERSION, parameters=parameters, inputs=inputs, build=build
+    )
+
+
+def _score_and_write(
+    piece: tuple[int, Block], scoring: _Scoring, selection: Selection, folders: list[str]
+) -> _Written:
+    index, block = piece
+    written, total, documents = [], Perplexity(), 0
+    for at, batch in enumerate(block.batches()):
+        totals, sums = scoring.totals(batch)
+        scores = np.column_stack([totals.scores, perplexities(totals)])
+        written += _write(batch, scores, selection, None, _urls(folders, index, at))
+        total, documents = total + sums, documents + len(scores)
+    return _Written([written], total, documents)
+
+
+_Scored = tuple[Perplexity, tuple[np.ndarray, np.ndarray]]  # sums; bins and their counts
+
+
+def _score_and_save(
+    piece: tuple[int, Block], scoring: _Scoring, selection: Selection, scratch: str
+) -> _Scored:
+    index, block = piece
+    scored = []
+    for at, batch in enumerate(block.batches()):
+        totals, sums = scoring.totals(batch)
+        each = perplexities(totals)
+        scores = np.column_stack([totals.scores, each])
+        files.write_bytes(files.join(scratch, f"{index}-{at}"), scores.tobytes())
+        scored.append((sums, np.unique(_bins(each[selection.passes(each)]), return_counts=True)))
+    return functools.reduce(_add_scored, scored)
+
+
+def _add_scored(first: _Scored, second: _Scored) -> _Scored:
+    bins, counts = map(np.concatenate, zip(first[1], second[1], strict=True))
+    distinct, places = np.unique(bins, return_inverse=True)
+    return first[0] + second[0], (distinct, np.bincount(places, counts).astype(np.int64))
+
+
+def _bins(perplexity: np.ndarray) -> np.ndarray:
+    return np.floor(np.log10(perplexity.clip(1e-3, LARGEST_PERPLEXITY)) * _BINS).astype(np.int64)
+
+
+def _thirds(bins: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The last bin of the head, and that of the middle."""
+    if not len(bins):
+        return np.zeros(2, np.int64)
+    return bins[np.searchsorted(3 * np.cumsum(counts), counts.sum() * np.array([1, 2]))]
+
+
+def _write_saved(
+    piece: tuple[int, Block],
+    selection: Selection,
+    bounds: np.ndarray,
+    scratch: str,
+    folders: list[str],
+) -> _Written:
+    index, block = piece
+    written, documents = [], 0
+    for at, batch in enumerate(block.batches()):
+        scores = np.frombuffer(files.read_bytes(files.join(scratch, f"{index}-{at}")))
+        scores = scores.reshape(-1, 2)
+        buckets = np.searchsorted(bounds, _bins(scores[:, 1]))
+        written.append(_write(batch, scores, selection, buckets, _urls(folders, index, at)))
+        documents += len(scores)
+    return _Written(list(map(list, zip(*written, strict=True))), Perplexity(), documents)
+
+
+def _urls(folders: list[str], index: int, batch: int) -> list[str]:
+    return [part_url(folder, index) + (f"-{batch:05d}" if batch else "") for folder in folders]
+
+
+def _write(
+    batch: Batch,
+    scores: np.ndarray,
+    selection: Selection,
+    buckets: np.ndarray | None,
+    urls: list[str],
+) -> list[StreamPart]:
+    """One file of the result, and one of each bucket. `scores` is (documents, 2)."""
+    passing = selection.passes(scores[:, 1])
+    shown = np.minimum(scores, LARGEST_PERPLEXITY)
+    gained = {"perplexity": shown[:, 1].round(SCORE_PLACES)}
+    if buckets is not None:
+        gained["bucket"] = np.array(BUCKETS)[buckets]
+    if selection.has_limits:
+        contents = [batch.kept(np.flatnonzero(passing), gained)]
+    else:
+        contents = [_score_lines(shown, gained.get("bucket"))]
+    for bucket in range(len(urls) - 1):
+        contents.append(batch.kept(np.flatnonzero(passing & (buckets == bucket)), gained))
+    return list(map(_write_file, urls, contents))
+
+
+def _score_lines(scores: np.ndarray, buckets: np.ndarray | None) -> np.ndarray:
+    text = np.frombuffer(format_column(scores.ravel(), SCORE_PLACES), np.uint8).copy()
+    text[np.flatnonzero(text == LF)[::2]] = ord("\t")
+    if buckets is None:
+        return text
+    rows = zip(split_lines(text).to_strings(), buckets.tolist(), strict=True)
+    return join_lines(Ragged.of_strings(map("\t".join, rows)))
+
+
+def _write_file(url: str, contents: "np.ndarray | pa.Table") -> StreamPart:
+    if isinstance(contents, np.ndarray):
+        return write_part(url, contents)
+    from pyarrow import parquet
+
+    file = io.BytesIO()
+    parquet.write_table(contents, file, compression="zstd")
+    files.write_bytes(f"{url}.parquet", file.getvalue())
+    return StreamPart(f"{url}.parquet", contents.num_rows, file.tell(), 0)
+
+
+def _list_files(draft: Draft, written: list[StreamPart]) -> None:
+    draft.statistics["lines_written"] = sum(part.lines for part in written)
+    if written[0].url.endswith(".parquet"):
+        draft.statistics[PARQUET] = [part.url.removeprefix(f"{draft.data()}/") for part in written]
+    else:
+        draft.text = written
+
+
+def _tables(artifact: Artifact) -> Iterator[Any]:
+    for name in artifact.statistics.get(PARQUET, []):
+        with open_parquet(artifact.data(name)) as file:
+            table = file.read()
+        yield table
+
+
+def _as_text(artifact: Artifact) -> Iterator[bytes]:
+    for part in artifact.text or []:
+        yield from read_part(part)
+    yield from map(json_lines, _tables(artifact))
+
+
+def _as_parquet(artifact: Artifact) -> Iterator[bytes]:
+    from pyarrow import parquet
+
+    if PARQUET not in artifact.statistics:
+        raise UsageError(f"{artifact.url} holds lines, not Parquet rows. Export it as text.")
+    written, schema = io.BytesIO(), next(_tables(artifact)).schema
+    with parquet.ParquetWriter(written, schema, compression="zstd") as writer:
+        for table in _tables(artifact):
+            if table.schema != schema:
+                raise InputError(
+                    f"The rows of {artifact.url} differ in their columns, so they cannot share a "
+                    f"file. Take the files in {artifact.data('text')}."
+                )
+            writer.write_table(table)
+            yield written.getvalue()
+            written.seek(0)
+            written.truncate()
+    yield written.getvalue()
+
+
+EXPORTS = {"text": _as_text, "parquet": _as_parquet}
