@@ -3,15 +3,21 @@
 import errno
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from glob import has_magic
 from shutil import copyfileobj
+from types import SimpleNamespace
 from typing import Any
 
 from fsspec import AbstractFileSystem
+from fsspec.compression import compr
+from fsspec.core import get_compression
 from fsspec.utils import stringify_path
 
+from storage.chunkfs.closing import Compressing
 from storage.chunkfs.errors import LostDataError
 from storage.chunkfs.formats import Buffer, clean_path, stamp_seconds
 from storage.chunkfs.layout import PROTOCOL, find_layout
+from storage.chunkfs.moving import Pairs, plan_move
 from storage.chunkfs.namespace import Entry, Namespace, remove_file, remove_tree
 from storage.chunkfs.reader import ChunkReader, Location, Snapshot
 from storage.chunkfs.replicas import Store, Survey
@@ -131,6 +137,20 @@ class ChunkFileSystem(AbstractFileSystem):
                         raise
                     unreadable = entry.pieces[0]
 
+    def open(
+        self,
+        path: str,
+        mode: str = "rb",
+        block_size: int | None = None,
+        cache_options: Any = None,
+        compression: str | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        if "r" in mode or "b" not in mode or not (codec := get_compression(path, compression)):
+            return super().open(path, mode, block_size, cache_options, compression, **kwargs)
+        stored = super().open(path, mode, **kwargs)
+        return Compressing(compr[codec](stored, mode=mode[0]), stored)
+
     def _open(self, path: str, mode: str = "rb", autocommit: bool = True, **kwargs: Any) -> Any:
         if mode == "rb":
             return ChunkReader(self, path, self._snapshot(path))
@@ -167,10 +187,25 @@ class ChunkFileSystem(AbstractFileSystem):
         with source, self.open(path2, "wb") as destination:
             copyfileobj(source, destination, self.blocksize)
 
-    def mv(self, path1: Any, path2: Any, *args: Any, **kwargs: Any) -> None:
-        # The base class compares the spellings, and would remove a file moved onto itself.
-        if self._strip_protocol(path1) != self._strip_protocol(path2):
-            super().mv(path1, path2, *args, **kwargs)
+    def mv(
+        self, path1: Any, path2: Any, recursive: bool = False, maxdepth: int | None = None, **_: Any
+    ) -> None:
+        # The base class copies, and then removes all that `path1` names, the copies included.
+        pairs = plan_move(self, path1, path2, recursive, maxdepth)
+        for old, new in pairs:
+            self.cp_file(old, new)
+        # A transaction's copies appear only at its end, and may never.
+        if self._intrans:
+            removal = SimpleNamespace(
+                commit=lambda: self._remove_moved(pairs), discard=lambda: None
+            )
+            self.transaction.files.append(removal)
+        else:
+            self._remove_moved(pairs)
+
+    def _remove_moved(self, pairs: Pairs) -> None:
+        for old in dict(pairs):
+            self.rm_file(old)
 
     def rm_file(self, path: str) -> None:
         store, path = self._resolve(path)
@@ -185,13 +220,26 @@ class ChunkFileSystem(AbstractFileSystem):
                 _not_found(store, path)
 
     def rm(self, path: Any, recursive: bool = False, maxdepth: int | None = None) -> None:
+        # As on a local disk, `run[1]` is itself if it exists, and not a pattern for `run1`.
+        given = self._strip_protocol(path if isinstance(path, list) else [path])
+        names = [
+            name
+            for each in given
+            for name in (
+                self.glob(each, maxdepth) if has_magic(each) and not self.exists(each) else [each]
+            )
+        ]
+        if not names:
+            raise FileNotFoundError(errno.ENOENT, "No file matches", str(path))
         if not recursive or maxdepth is not None:
-            for name in self.expand_path(path, recursive, maxdepth):
+            if recursive:
+                names = self.expand_path(path, recursive, maxdepth, assume_literal=names == given)
+            for name in dict.fromkeys(names):
                 if not (recursive and self.isdir(name)):
                     self.rm_file(name)
             return
         removed = False
-        for name in self.expand_path(path):
+        for name in names:
             store, inner = self._resolve(name)
             with naming("remove", store.url(inner)):
                 removed |= remove_tree(Survey(store), inner) or not inner

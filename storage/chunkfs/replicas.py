@@ -69,6 +69,8 @@ class Store:
     def __init__(self, layout: Layout) -> None:
         self.volumes: list[Volume] = []
         self._reported: set[tuple[str, str]] = set()
+        # When each folder was last seen to be no file.
+        self.folders_seen: dict[str, float] = {}
         self.adopt(layout)
 
     def adopt(self, layout: Layout) -> None:

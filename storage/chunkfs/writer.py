@@ -2,6 +2,8 @@
 
 import errno
 import io
+import math
+import time
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +11,7 @@ from contextlib import contextmanager, suppress
 from types import TracebackType
 from typing import Any
 
+from storage.chunkfs.closing import with_block_failure
 from storage.chunkfs.errors import UnavailableError
 from storage.chunkfs.formats import (
     FILE,
@@ -21,10 +24,15 @@ from storage.chunkfs.formats import (
     seal,
 )
 from storage.chunkfs.leases import WRITING, Lease
+from storage.chunkfs.moving import folders_above
 from storage.chunkfs.namespace import Entry, Namespace, publish
 from storage.chunkfs.reader import holders_of
 from storage.chunkfs.replicas import Store, Survey, ask
 from storage.chunkfs.volume import Volume
+
+# To look at a folder is to list it, so a writer of many files does not do so for each.
+_FOLDER_SECONDS = 1.0
+_MOST_FOLDERS = 4096
 
 
 @contextmanager
@@ -55,6 +63,8 @@ class ChunkWriter(io.BufferedIOBase):
         self._sender: ThreadPoolExecutor | None = None
         self._sending: Future[None] | None = None
         self._settled = False
+        # A file may be opened and closed while another block's failure is cleaned up.
+        self._earlier_failure = with_block_failure()
         if mode == "xb":
             with self._failing_whole():
                 self._entry_to_replace(Survey(store))
@@ -104,7 +114,9 @@ class ChunkWriter(io.BufferedIOBase):
         self._chunk_holders.append(survey.replicate(key, [data, block_checksums(key, data)], key))
 
     def close(self) -> None:
-        if not self.closed:
+        if with_block_failure() not in (None, self._earlier_failure) and not self.closed:
+            self.discard()
+        elif not self.closed:
             super().close()
             if self.autocommit:
                 self.commit()
@@ -136,6 +148,15 @@ class ChunkWriter(io.BufferedIOBase):
             raise FileExistsError(errno.EEXIST, "File exists", url)
         if namespace.is_folder(entry):
             raise IsADirectoryError(errno.EISDIR, "Is a directory", url)
+        seen, now = self._store.folders_seen, time.monotonic()
+        seen.pop(self._path, None)
+        if len(seen) > _MOST_FOLDERS:
+            seen.clear()
+        for folder in folders_above(self._path):
+            if now - seen.get(folder, -math.inf) > _FOLDER_SECONDS:
+                if namespace.entry(folder).pieces:
+                    raise NotADirectoryError(errno.ENOTDIR, f"{folder} is not a directory", url)
+                seen[folder] = now
         return entry
 
     def _top_up(self, survey: Survey, version: Version) -> None:

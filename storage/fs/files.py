@@ -279,18 +279,19 @@ def remove_if_empty(url: str) -> None:
             filesystem.rmdir(path)
 
 
-def copy(source: str, destination: str) -> int:
-    """Copy a file of any size. It appears whole. Returns its bytes."""
-    copied = 0
-    with (
-        naming(f"copy {source} to", destination),
-        reading(source) as old,
-        creating(destination) as new,
-    ):
-        while piece := old.read(_COPY_BYTES):
-            new.write(piece)
-            copied += len(piece)
-    return copied
+def copy(source: str, destination: str) -> None:
+    """Copy a file of any size. It appears whole."""
+    with naming(f"copy {source} to", destination), reading(source) as file:
+        write_from(file, destination)
+
+
+def write_from(source: IO[bytes], url: str) -> int:
+    """Store the rest of an open file. Returns its bytes."""
+    written = 0
+    with creating(url) as file:
+        while piece := source.read(_COPY_BYTES):
+            written += file.write(piece)
+    return written
 
 
 def move(source: str, destination: str) -> None:
