@@ -18,8 +18,11 @@ class Parameters(FlowParameters):
     baseline: Url | None = Field(
         None, title="Baseline", description="Other translations, for a paired bootstrap test."
     )
-    tokenize: Literal["13a", "none", "intl", "char", "zh"] = Field(
-        "13a", title="Tokenizer", description="BLEU's. Choose none for text that is tokenized."
+    tokenize: Literal["13a", "none", "intl", "char", "zh"] | None = Field(
+        None,
+        title="Tokenizer",
+        description="BLEU's. Choose none for text that is tokenized. Default: 13a, or zh or char "
+        "for references in a script without spaces.",
     )
     lowercase: bool = Field(False, title="Ignore case", description="In BLEU and chrF.")
 

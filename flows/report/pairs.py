@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mtcore.align.links.gold import read_proposed
+from mtcore.corpus.rawtext import SIDES, steps_of
 from mtcore.corpus.text import text_of_stream
 from mtcore.corpus.vocabulary import split_tokens
 from storage.artifacts.artifact import Artifact
@@ -55,11 +56,7 @@ def _aligned(artifact: Artifact, text: str) -> Pair:
     sides = [
         side.to_strings() for side in split_pairs(Ragged.of_strings([text]), lambda _: "--pair")
     ]
-    for at, name in enumerate(["source-text", "target-text"]):
-        if name in artifact.parts:
-            from mtcore.corpus.rawtext import TextProcessor
-
-            sides[at] = TextProcessor.load(artifact.part(name)).prepare(sides[at])
+    sides = [steps_of(artifact, name).tokens(side) for name, side in zip(SIDES, sides, strict=True)]
     (source,), (target,) = (_words(Ragged.of_strings(side)) for side in sides)
     if not (0 < len(source) <= LONGEST_DRAWN and 0 < len(target) <= LONGEST_DRAWN):
         raise UsageError(f"--pair needs from 1 to {LONGEST_DRAWN} words on each side.")

@@ -22,6 +22,7 @@ MODULES = {
     "kenlm": "mtcore.lm.kept",
     "perplexity": "mtcore.lm.filtering",
     "system": "mtcore.system.exporting",
+    "text-processor": "mtcore.corpus.rawtext",
     "evaluation": "mtcore.evaluate.exporting",
     "classes": "mtcore.classes.model",
     "naive-bayes": "mtcore.learn.bayes_model",

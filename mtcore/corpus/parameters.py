@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from mtcore.mapreduce.parameters import OptionalInputs, RunParameters
 
@@ -40,6 +40,13 @@ class PairParameters(RunParameters):
     target_lang: str | None = Field(
         None, title="Target language", description="A tag such as en. Default: the files' own."
     )
+
+    @field_validator("source_lang", "target_lang")
+    @classmethod
+    def _tag(cls, given: str | None) -> str | None:
+        from mtcore.text.languages import normalize
+
+        return normalize(given) if given else None
 
     @model_validator(mode="after")
     def _one_corpus(self) -> Self:

@@ -1,84 +1,101 @@
-"""The stages that tokenize raw text and learn its casing."""
+"""The stages that cut raw text into tokens, and learn from them how its language is written."""
+
+import dataclasses
+
+import numpy as np
 
 from mtcore.corpus import rawtext
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.text import Text, text_of_stream
-from mtcore.corpus.tokenizing import tokenize
-from mtcore.corpus.truecasing import Truecaser, inner_forms
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies
 from mtcore.mapreduce.engine import Engine
+from mtcore.text.casing import count_forms
+from mtcore.text.names import learn_contexts
+from mtcore.text.numbering import has_numbered
+from mtcore.text.steps import CURRENT, CUTTING, Steps
+from mtcore.text.usage import Usage
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
+from storage.columns import Ragged, take
 
 BLOCK_TOKENS = 200_000
+# Every worker holds the forms. A rarer one keeps the case that it is given in.
+MOST_FORMS = 200_000
+MOST_PAIRS_FOR_NAMES = 100_000
 
 
-def tokenize_text(engine: Engine, name: str, text: Text, language: str, out: str) -> Artifact:
+def tokenize_text(
+    engine: Engine, name: str, text: Text, language: str | None, out: str
+) -> Artifact:
+    """A stream of tokens, in the case that they were given in."""
+    return _tokens(engine, name, text, Steps(CUTTING, Usage(language)), [], out)
+
+
+def prepare_text(engine: Engine, name: str, text: Text, processor: Artifact, out: str) -> Artifact:
+    """Further raw text, as steps that are already learned spell it."""
+    return _tokens(engine, name, text, rawtext.load_steps(processor), [processor.fingerprint], out)
+
+
+def _tokens(
+    engine: Engine, name: str, text: Text, steps: Steps, inputs: list[str], out: str
+) -> Artifact:
     def build(draft: Draft) -> None:
-        parts = blocks(engine, [text], BLOCK_TOKENS).map(_tokenize_block, language, draft.data())
-        draft.text = engine.gather(parts, "Tokenizing")
+        parts = blocks(engine, [text], BLOCK_TOKENS).map(_write, engine.share(steps), draft.data())
+        written = engine.gather(parts, "Tokenizing")
+        draft.text = [part for part, _ in written]
+        draft.statistics["numbers_placeholders"] = any(numbers for _, numbers in written)
 
     return engine.stage(
         f"tokenize {name}",
         out,
         kind="tokens",
         version=1,
-        parameters={"language": language},
-        inputs=[text.fingerprint],
+        parameters={"language": steps.usage.language, "steps": steps.record},
+        inputs=[text.fingerprint, *inputs],
         build=build,
     )
 
 
-def learn_casing(engine: Engine, name: str, tokens: Artifact, out: str) -> Artifact:
-    """The processor for text like `tokens`."""
+def learn_steps(
+    engine: Engine, name: str, tokens: Artifact, out: str, translation: Artifact | None = None
+) -> Artifact:
+    """The steps for text like `tokens`. Their `translation` shows what is a name."""
+    sides = [tokens, translation] if translation else [tokens]
 
     def build(draft: Draft) -> None:
-        counts = blocks(engine, [text_of_stream(tokens.text)], BLOCK_TOKENS).map(_count_block)
-        truecaser = Truecaser.of_counts(engine.fold(counts, merge_vocabularies, "Counting forms"))
-        draft.write_arrays("casing", truecaser.arrays())
-        draft.statistics["words"] = len(truecaser.lowercase)
+        texts = [text_of_stream(side.text) for side in sides]
+        counted = blocks(engine, texts[:1], BLOCK_TOKENS).map(_count)
+        forms = engine.fold(counted, merge_vocabularies, "Counting forms")
+        # Lowercase comes last in byte order, and so wins a tie.
+        order = np.argsort(forms.counts, kind="stable")[::-1][:MOST_FORMS]
+        words, counts = take(forms.words, order).to_strings(), forms.counts[order].tolist()
+        usage = Usage(
+            counts=dict(zip(words, counts, strict=True)),
+            numbers_placeholders=any(side.statistics["numbers_placeholders"] for side in sides),
+        )
+        if translation and usage.capitalizes_nouns:
+            size = min(texts[0].lines, MOST_PAIRS_FOR_NAMES)
+            pairs = zip(*(text.read(0, size).to_strings() for text in texts), strict=True)
+            usage = dataclasses.replace(usage, name_contexts=learn_contexts(pairs, usage.counts))
+        rawtext.write_usage(draft, usage)
 
     return engine.stage(
         f"truecase {name}",
         out,
         kind=rawtext.KIND,
         version=rawtext.VERSION,
-        parameters=tokens.parameters,
-        inputs=[tokens.fingerprint],
+        parameters={"language": tokens.parameters["language"], "steps": CURRENT},
+        inputs=[side.fingerprint for side in sides],
         build=build,
     )
 
 
-def prepare_text(engine: Engine, name: str, text: Text, processor: Artifact, out: str) -> Artifact:
-    """Further raw text, tokenized and truecased by a processor that is already learned."""
-
-    def build(draft: Draft) -> None:
-        shared = engine.share(rawtext.TextProcessor.load(processor))
-        parts = blocks(engine, [text], BLOCK_TOKENS).map(_prepare_block, shared, draft.data())
-        draft.text = engine.gather(parts, "Tokenizing")
-
-    return engine.stage(
-        f"tokenize {name}",
-        out,
-        kind="tokens",
-        version=1,
-        parameters=processor.parameters,
-        inputs=[text.fingerprint, processor.fingerprint],
-        build=build,
-    )
+def _write(block: Block, steps: Steps, folder: str) -> tuple[StreamPart, bool]:
+    lines = block.sides[0].to_strings()
+    data = "\n".join([*steps.tokens(lines), ""]).encode()
+    return write_part(part_url(folder, block.index), data), has_numbered("\n".join(lines))
 
 
-def _tokenize_block(block: Block, language: str, folder: str) -> StreamPart:
-    return _write(block, [tokenize(line, language) for line in block.sides[0].to_strings()], folder)
-
-
-def _prepare_block(block: Block, processor: rawtext.TextProcessor, folder: str) -> StreamPart:
-    return _write(block, processor.prepare(block.sides[0].to_strings()), folder)
-
-
-def _write(block: Block, lines: list[str], folder: str) -> StreamPart:
-    return write_part(part_url(folder, block.index), "\n".join([*lines, ""]).encode())
-
-
-def _count_block(block: Block) -> Vocabulary:
-    return inner_forms("\n".join(block.sides[0].to_strings()))
+def _count(block: Block) -> Vocabulary:
+    counts = count_forms(block.sides[0].to_strings())
+    return Vocabulary.of_words(Ragged.of_strings(counts), np.fromiter(counts.values(), np.int64))

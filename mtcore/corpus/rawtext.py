@@ -1,34 +1,57 @@
-"""The "text-processor" artifact: how a system turns one language's raw text into tokens."""
+"""The "text-processor" artifact: one language's text steps, and the usage that they go by."""
 
-from typing import NamedTuple
+import numpy as np
 
-from mtcore.corpus.tokenizing import detokenize, tokenize
-from mtcore.corpus.truecasing import Truecaser, capitalize
-from storage.artifacts.artifact import Artifact
+from mtcore.text.steps import FIRST_RELEASE, Steps
+from mtcore.text.usage import Usage
+from storage.artifacts.artifact import Artifact, Draft
+from storage.columns import Ragged
 
 KIND = "text-processor"
-VERSION = 1
+VERSION = 2
+
+SIDES = ("source", "target")
 
 
-class TextProcessor(NamedTuple):
-    language: str
-    truecaser: Truecaser
-
-    @staticmethod
-    def load(artifact: Artifact) -> "TextProcessor":
-        truecaser = Truecaser.of_arrays(artifact.arrays("casing"))
-        return TextProcessor(artifact.parameters["language"], truecaser)
-
-    def prepare(self, lines: list[str]) -> list[str]:
-        return self.truecaser.apply([tokenize(line, self.language) for line in lines])
-
-    def restore(self, lines: list[str], sources: list[str]) -> list[str]:
-        """Raw text. A translation starts with a capital unless its source starts in lowercase."""
-        return [
-            detokenize(line if _starts_low(source) else capitalize(line), self.language)
-            for line, source in zip(lines, sources, strict=True)
-        ]
+def steps_of(owner: Artifact, side: str) -> Steps:
+    """Those of a system or an alignment. One that has none takes tokenized text."""
+    part = f"{side}-text"
+    return load_steps(owner.part(part, VERSION)) if part in owner.parts else Steps.tokenized()
 
 
-def _starts_low(line: str) -> bool:
-    return next(filter(str.isalpha, line), "").islower()
+def languages_of(system: Artifact) -> tuple[str | None, str | None]:
+    """BCP 47 tags, or None for a language that training was not told."""
+    parts = [
+        system.part(f"{side}-text", VERSION) for side in SIDES if f"{side}-text" in system.parts
+    ]
+    tags = [part.parameters["language"] for part in parts]
+    source, target = tags or (system.parameters.get(f"{side}_lang") for side in SIDES)
+    # The first release wrote "en" for no language.
+    is_untold = source == target == "en" and not any(part.version > 1 for part in parts)
+    return (None, None) if is_untold else (source, target)
+
+
+def load_steps(artifact: Artifact) -> Steps:
+    language = artifact.parameters["language"]
+    if "steps" not in artifact.parameters:
+        forms = artifact.arrays("casing")["forms"].to_strings()
+        return Steps(FIRST_RELEASE, Usage(language, dict.fromkeys(forms, 1)))
+    arrays = artifact.arrays("usage")
+    usage = Usage(
+        language,
+        dict(zip(arrays["forms"].to_strings(), arrays["counts"].tolist(), strict=True)),
+        frozenset(artifact.arrays("names")["contexts"].to_strings()),
+        artifact.statistics["numbers_placeholders"],
+    )
+    return Steps(artifact.parameters["steps"], usage)
+
+
+def write_usage(draft: Draft, usage: Usage) -> None:
+    counts = np.fromiter(usage.counts.values(), np.int64)
+    draft.write_arrays("usage", {"forms": Ragged.of_strings(usage.counts), "counts": counts})
+    draft.write_arrays("names", {"contexts": Ragged.of_strings(sorted(usage.name_contexts))})
+    draft.statistics |= {
+        "words": len(counts),
+        "capitalizes_nouns": usage.capitalizes_nouns,
+        "numbers_placeholders": usage.numbers_placeholders,
+    }

@@ -1,6 +1,7 @@
 """Scores translations against references, as a map over blocks of lines."""
 
 import dataclasses
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +9,7 @@ import sacrebleu
 
 from mtcore.corpus.text import Text
 from mtcore.evaluate.exporting import KIND, VERSION
-from mtcore.evaluate.metrics import EvaluationSettings, Metrics, Statistics
+from mtcore.evaluate.metrics import LONGEST_TER_LINE, EvaluationSettings, Metrics, Statistics
 from mtcore.mapreduce.engine import Engine
 from storage.artifacts.artifact import Artifact, Draft
 from storage.errors import InputError, UsageError
@@ -16,8 +17,9 @@ from storage.errors import InputError, UsageError
 __all__ = ["EvaluationSettings", "evaluate"]
 
 BLOCK_LINES = 2000
-# TER's search for shifts takes minutes on a line of this many words.
-LONGEST_LINE = 5000
+_SCRIPT_LINES = 200  # of the references, which tell their script
+
+log = logging.getLogger("mtflows")
 
 
 def evaluate(
@@ -39,6 +41,7 @@ def evaluate(
                 f"There are {lines:,} translations, but a reference or the baseline has "
                 f"{text.lines:,} lines. All must have text, and match line for line."
             )
+    settings = settings.suited_to(references[0].read(0, min(lines, _SCRIPT_LINES)).to_strings())
 
     def build(draft: Draft) -> None:
         size = min(BLOCK_LINES, -(-lines // engine.slots))
@@ -50,6 +53,14 @@ def evaluate(
         ]
         report = Metrics(settings, len(references)).report(system, other[0] if other else None)
         draft.statistics |= {"lines": lines, "metrics": report}
+        if left_out := np.flatnonzero(np.isnan(system["TER"][:, 0])).tolist():
+            log.warning(
+                "TER takes lines of up to %d words, and leaves out %s that are longer, the first "
+                "at line %s. BLEU and chrF cover all lines.",
+                LONGEST_TER_LINE,
+                f"{len(left_out):,}",
+                f"{left_out[0] + 1:,}",
+            )
 
     parameters = {"references": len(references), "sacrebleu": sacrebleu.__version__}
     with engine.output(out):
@@ -61,22 +72,14 @@ def evaluate(
             parameters=dataclasses.asdict(settings) | parameters,
             inputs=[text.fingerprint for text in texts],
             build=build,
+            revision=2,
         )
 
 
 def _statistics(
     span: tuple[int, int], outputs: list[Text], references: list[Text], settings: EvaluationSettings
 ) -> list[Statistics]:
-    metrics = Metrics(settings, len(references))
-    wanted = [_read(text, *span) for text in references]
-    return [metrics.statistics(_read(text, *span), wanted) for text in outputs]
-
-
-def _read(text: Text, start: int, stop: int) -> list[str]:
-    lines = text.read(start, stop).to_strings()
-    for number, line in enumerate(lines, start):
-        if len(line.split(maxsplit=LONGEST_LINE)) > LONGEST_LINE:
-            raise InputError(
-                f"{text.locate(number)} has over {LONGEST_LINE:,} words. Give one sentence a line."
-            )
-    return lines
+    given, wanted = (
+        [text.read(*span).to_strings() for text in texts] for texts in (outputs, references)
+    )
+    return Metrics(settings, len(references)).statistics(given, wanted)

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from mtcore.corpus import rawtext
 from mtcore.decode.decoder import Decoder
 from mtcore.decode.features.stored_ngrams import ngram_models
 from mtcore.decode.settings import UNLIMITED, Room, Search
@@ -84,7 +85,11 @@ class System:
         weights = {name: stored["weights"][name] for name in stored["features"]}
         search = {each.name: stored["search"][each.name] for each in dataclasses.fields(Search)}
         self.design = Design(weights, Search(**search))
-        self.parts = {name: artifact.part(name) for name in artifact.parts if not _is_stage(name)}
+        self.parts = {
+            name: artifact.part(name, rawtext.VERSION if name.endswith("-text") else 1)
+            for name in artifact.parts
+            if not _is_stage(name)
+        }
 
     @staticmethod
     def open(system: str | Artifact) -> "System":

@@ -9,6 +9,8 @@ from mtcore.align.train.training import align_corpus
 from mtcore.classes.training import train_classes
 from mtcore.corpus.cleaning import Side, clean_corpus, stream
 from mtcore.corpus.encoded import Corpus, encode
+from mtcore.corpus.preparing import learn_steps, prepare_text, tokenize_text
+from mtcore.corpus.rawtext import SIDES
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.decode.settings import Search
 from mtcore.evaluate.evaluation import EvaluationSettings, evaluate
@@ -110,11 +112,11 @@ class _Chain:
 
     def read(self) -> None:
         self.data = read_data(self.parameters, self.engine)
+        self.languages = self.parameters.source_lang, self.parameters.target_lang
 
     def prepare(self) -> None:
         engine, asked, data = self.engine, self.parameters, self.data
-        source = self._side("source", data.source, language_of(asked.source_lang))
-        target = self._side("target", data.target, language_of(asked.target_lang))
+        source, target = self._sides()
         hold_out = asked.tune and not data.dev
         corpus = clean_corpus(
             engine, source, target, self.url("corpus"), asked.max_length, hold_out
@@ -130,16 +132,25 @@ class _Chain:
         self.source = encode(engine, stream(corpus, "source"))
         self.target = encode(engine, stream(corpus, "target"))
 
-    def _side(self, name: str, text: Text, language: str) -> Side:
+    def _sides(self) -> list[Side]:
+        engine, texts = self.engine, (self.data.source, self.data.target)
         if self.parameters.tokenized:
-            return Side(text, text)
-        from mtcore.corpus.preparing import learn_casing, tokenize_text
-
-        tokens = tokenize_text(self.engine, name, text, language, self.url(f"{name}-tokens"))
-        processor = learn_casing(self.engine, name, tokens, self.url(f"{name}-text"))
-        self.keep(f"{name}-tokens", tokens)
-        self.parts[f"{name}-text"] = self.keep(f"{name}-text", processor)
-        return Side(text, text_of_stream(tokens.text), processor)
+            return [Side(text, text) for text in texts]
+        tokens = [
+            self.keep(name, tokenize_text(engine, side, text, language, self.url(name)))
+            for side, text, language in zip(SIDES, texts, self.languages, strict=True)
+            for name in [f"{side}-tokens"]
+        ]
+        sides = []
+        for side, text, own, other in zip(SIDES, texts, tokens, [tokens[1], None], strict=True):
+            steps = learn_steps(engine, side, own, self.url(f"{side}-text"), other)
+            self.parts[f"{side}-text"] = self.keep(f"{side}-text", steps)
+            name = f"{side}-cased-tokens"
+            cased = self.keep(
+                name, prepare_text(engine, f"cased {side}", text, steps, self.url(name))
+            )
+            sides.append(Side(text, text_of_stream(cased.text)))
+        return sides
 
     def estimate(self) -> None:
         self.engine.side_by_side(self._align, self._model_target)
@@ -165,8 +176,6 @@ class _Chain:
     def _as_tokens(self, text: Text) -> Text:
         if self.parameters.tokenized:
             return text
-        from mtcore.corpus.preparing import prepare_text
-
         processor, url = self.parts["target-text"], self.url("lm-tokens")
         tokens = prepare_text(self.engine, "--lm-text", text, processor, url)
         return text_of_stream(self.keep("lm-tokens", tokens).text)
@@ -216,8 +225,8 @@ class _Chain:
             version=systems.VERSION,
             parameters={
                 "tokenized": asked.tokenized,
-                "source_lang": language_of(asked.source_lang),
-                "target_lang": language_of(asked.target_lang),
+                "source_lang": self.languages[0],
+                "target_lang": self.languages[1],
             },
             inputs=[stage.fingerprint for stage in stages.values()],
             build=build,
@@ -231,12 +240,5 @@ class _Chain:
         self.system = self.versions.open(self.versions.history[-1]["name"])
 
 
-def language_of(tag: str | None) -> str:
-    """The language of a tag such as pt-BR. English has the tokenizer's default rules."""
-    return (tag or "en").lower().replace("_", "-").partition("-")[0]
-
-
 def scoring(parameters: TrainParameters) -> EvaluationSettings:
-    if parameters.tokenized:
-        return EvaluationSettings("none")
-    return EvaluationSettings("zh" if language_of(parameters.target_lang) == "zh" else "13a")
+    return EvaluationSettings("none" if parameters.tokenized else None)

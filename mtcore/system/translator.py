@@ -1,23 +1,20 @@
 """The Python API: load a system and translate text of the kind that it was trained on."""
 
-import itertools
+import io
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
+from mtcore.corpus.rawtext import languages_of, steps_of
 from mtcore.decode.decoder import MOST_CANDIDATES
-from mtcore.decode.results import word_links
 from mtcore.decode.settings import Room
-from mtcore.decode.weights import Weights
 from mtcore.system.artifact import System
+from mtcore.system.translations import Translation, translations
+from mtcore.text.passage import Passage
+from mtcore.text.steps import Steps
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
 from storage.errors import UsageError
-
-if TYPE_CHECKING:
-    from mtcore.corpus.rawtext import TextProcessor
 
 MEMORY = 1 << 30
 
@@ -26,18 +23,6 @@ BATCH_TEXT = 1 << 17
 BATCH_OUTPUT = 1 << 23
 
 Locate = Callable[[int], str]
-
-
-class Translation(NamedTuple):
-    """`score` is the sum of `features` times the system's weights, as Moses has it.
-
-    `links` are pairs of source and target positions among the tokens, if they were asked for.
-    """
-
-    text: str
-    score: float
-    features: Weights
-    links: list[tuple[int, int]] | None
 
 
 def _numbered(row: int) -> str:
@@ -61,8 +46,11 @@ class Translator:
         self.system = System.open(system if isinstance(system, Artifact) else os.fspath(system))
         self.decoder = self.system.decoder(memory if isinstance(memory, Room) else Room(memory))
         self._arguments = self.system.artifact, memory, prepared
-        self._source = None if prepared else self._processor("source-text")
-        self._target = None if prepared else self._processor("target-text")
+        self.languages = languages_of(self.system.artifact)
+        self.source, self.target = (
+            Steps.tokenized() if prepared else steps_of(self.system.artifact, side)
+            for side in ("source", "target")
+        )
 
     @classmethod
     def train(
@@ -79,13 +67,6 @@ class Translator:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Translator, self._arguments
-
-    def _processor(self, part: str) -> "TextProcessor | None":
-        if part not in self.system.parts:
-            return None
-        from mtcore.corpus.rawtext import TextProcessor
-
-        return TextProcessor.load(self.system.parts[part])
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         """One translation for each line."""
@@ -112,14 +93,26 @@ class Translator:
 
     def tokenize(self, lines: list[str], target: bool = False) -> Ragged:
         """Lines of either language as the system's tables spell them."""
-        processor = self._target if target else self._source
-        return Ragged.of_strings(processor.prepare(lines) if processor else lines)
+        return Ragged.of_strings((self.target if target else self.source).tokens(lines))
+
+    def prepare(self, lines: list[str], split: bool = True) -> list[Passage]:
+        """Each line's segments, which a caller may add constraints to before the `search`."""
+        return [self.source.prepare(line, split) for line in lines]
+
+    def search(
+        self, passages: list[Passage], count: int, distinct: bool, links: bool, locate: Locate
+    ) -> list[list[Translation]]:
+        """Up to `count` translations of each passage."""
+        steps = self.source, self.target
+        return translations(self.decoder, steps, passages, count, distinct, links, locate)
 
     def _translations(
         self, lines: Iterable[str], count: int, distinct: bool, links: bool, locate: Locate
     ) -> Iterator[list[Translation]]:
         if isinstance(lines, str):
             raise UsageError("Give a list of lines, such as [text] or text.splitlines().")
+        if isinstance(lines, io.IOBase) or not self.source.has_marks:
+            lines = (line.removesuffix("\n") for line in lines)
         first = 0
         for some in _batches(lines, min(BATCH_TEXT, BATCH_OUTPUT // count)):
             yield from self._batch(some, count, distinct, links, _shifted(locate, first))
@@ -128,16 +121,7 @@ class Translator:
     def _batch(
         self, lines: list[str], count: int, distinct: bool, links: bool, locate: Locate
     ) -> list[list[Translation]]:
-        batch = self.decoder.fetch(self.tokenize(lines), locate, links)
-        found = self.decoder.candidates(batch, count, distinct=distinct)
-        texts = batch.vocabulary.decode(found.words).to_strings()
-        if self._target:
-            rows = np.repeat(np.arange(len(lines)), np.diff(found.offsets))
-            texts = self._target.restore(texts, [lines[row] for row in rows])
-        features = map(self.decoder.features.named, found.features)
-        linked = word_links(batch, found) if links else itertools.repeat(None)
-        flat = list(map(Translation, texts, found.scores.tolist(), features, linked))
-        return [flat[start:stop] for start, stop in itertools.pairwise(found.offsets.tolist())]
+        return self.search(self.prepare(lines), count, distinct, links, locate)
 
 
 def _shifted(locate: Locate, first: int) -> Locate:
@@ -148,7 +132,7 @@ def _batches(lines: Iterable[str], characters: int) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
     for line in lines:
-        batch.append(line.removesuffix("\n").replace("\n", " "))
+        batch.append(line)
         size += len(line) + 1
         if size >= characters:
             yield batch

@@ -12,6 +12,7 @@ class Forced(NamedTuple):
     start: int
     stop: int
     target: tuple[str, ...]
+    text: str = ""  # the target as it was typed, if it is to come out so
 
 
 @dataclass(slots=True)
@@ -26,3 +27,4 @@ class Segment:
     zones: list[Span] = field(default_factory=list)  # each is translated in one stretch
     forced: list[Forced] = field(default_factory=list)  # these do not overlap
     prefix: tuple[str, ...] = ()  # the target tokens with which the translation must begin
+    ordered: list[int] = field(default_factory=list)  # those of `copied` that keep their order

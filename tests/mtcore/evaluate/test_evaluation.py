@@ -10,7 +10,7 @@ import pytest
 from sacrebleu import BLEU, CHRF, TER
 from sacrebleu.significance import PairedTest
 
-from tests.corpora import parallel
+from tests.corpora import parallel, write_lines
 
 NAMES = "BLEU", "chrF", "TER"
 
@@ -81,13 +81,36 @@ def test_a_system_does_not_differ_from_itself(evaluate):
     assert [results[name]["p_value"] for name in NAMES] == [1, 1, 1]
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [("one line\n", "has 60 lines but"), ("a\n" * 59 + "a " * 5001, "line 60 has over 5,000")],
-    ids=["short", "endless"],
-)
-def test_unusable_translations_are_refused(cli, texts, tmp_path, text, message):
-    (tmp_path / "input").write_text(text)
+def test_translations_of_another_length_are_refused(cli, texts, tmp_path):
+    (tmp_path / "input").write_text("one line\n")
     files = "--input", tmp_path / "input", "--reference", texts / "reference"
     result = cli("evaluate", *files, "--out", tmp_path / "out")
-    assert result.status == 1 and message in result.err
+    assert result.status == 1 and "has 60 lines but" in result.err
+
+
+def test_a_very_long_line_counts_in_bleu_and_chrf_but_not_in_ter(evaluate, tmp_path):
+    words = [f"w{number % 97}" for number in range(6000)]
+    ours = ["a b c d e", " ".join(random.Random(0).sample(words, len(words)))]
+    theirs = ["a b c d f", " ".join(words)]
+    paths = [write_lines(tmp_path / name, lines) for name, lines in (("a", ours), ("b", theirs))]
+    printed, results = evaluate("--input {} --reference {} --baseline {}".format(*paths, paths[1]))
+    assert results["BLEU"]["score"] == pytest.approx(BLEU().corpus_score(ours, [theirs]).score)
+    assert results["chrF"]["score"] == pytest.approx(CHRF().corpus_score(ours, [theirs]).score)
+    assert results["TER"]["score"] == pytest.approx(20) and "without 1 of 2 lines" in printed
+
+
+@pytest.mark.parametrize(
+    ("line", "tokenizer"),
+    [
+        ("ファイル%sを開くことができませんでした。", "char"),
+        ("无法打开文件，请重试。", "zh"),
+        ("ไม่สามารถเปิดแฟ้มได้", "char"),
+        ("나는 오늘 학교에 간다.", "13a"),
+        ("The sign says 出口 in red.", "13a"),
+    ],
+)
+def test_the_tokenizer_suits_the_script_of_the_references(evaluate, tmp_path, line, tokenizer):
+    path = write_lines(tmp_path / "lines", [line])
+    _, results = evaluate(f"--input {path} --reference {path}")
+    assert results["BLEU"]["score"] == pytest.approx(100)
+    assert f"|tok:{tokenizer}|" in results["BLEU"]["signature"]
