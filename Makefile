@@ -5,10 +5,10 @@ DEMO := runs/demo
 .PHONY: demo test lint
 
 demo: .venv/.product
-	$(BIN)/python examples/generated_corpus.py $(DEMO)/corpus
+	$(BIN)/python examples/generated_catalogues.py $(DEMO)
 	$(BIN)/mtflows train --config configs/demo.toml
-	printf 'Ein kleiner Hund läuft im Park.\nDie Ärztin hat das neue Buch gefunden.\n' \
-		| $(BIN)/mtflows translate --model $(DEMO)/de-en
+	$(BIN)/mtflows translate --model $(DEMO)/en-de --file $(DEMO)/new.po --to $(DEMO)/new.de.po
+	cat $(DEMO)/new.de.po
 
 test: .venv/.test
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile $(TESTS)

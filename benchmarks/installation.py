@@ -24,13 +24,13 @@ def main() -> None:
         run(*pip, "wheel", "--no-deps", f"git+{CHECKOUT.as_uri()}")
         for source in (next(Path(folder).glob("*.whl")), f"git+{CHECKOUT.as_uri()}"):
             run(*pip, "install", source)
-            run("env/bin/python", CHECKOUT / "examples" / "generated_corpus.py", "runs/demo/corpus")
+            run("env/bin/python", CHECKOUT / "examples" / "generated_catalogues.py", "runs/demo")
             [config] = [path for path in run(mtflows, "configs").split("\n") if "demo" in path]
             run(mtflows, "train", "--config", config, "--direct", "--quiet")
             translation = run(
-                mtflows, "translate", "--model", "runs/demo/de-en", stdin="Der Hund läuft."
+                mtflows, "translate", "--model", "runs/demo/en-de", stdin="Please open the file."
             )
-            if translation != "The dog runs.\n" or any(Path(folder, "env").rglob("*.nbi")):
+            if translation != "Bitte die Datei öffnen.\n" or any(Path(folder, "env").rglob("*.nbi")):
                 raise RuntimeError(f"It gave {translation!r}, or cached kernels in the install.")
             print(f"Works from {source}", flush=True)
             run(*pip, "uninstall", "--yes", "mtflows")

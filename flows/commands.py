@@ -13,6 +13,7 @@ FLOWS = {
     "perplexity": "Score or filter a corpus with a language model",
     "tune": "Tune a system's weights on a dev set",
     "decode": "Translate a text on the cluster",
+    "documents": "Translate a folder of documents",
     "evaluate": "Score translations with BLEU, chrF and TER",
     "count": "Count n-grams or listed phrases",
     "sort": "Sort lines",
@@ -26,7 +27,7 @@ FLOWS = {
 }
 
 TOOLS = {
-    "translate": "Translate standard input",
+    "translate": "Translate standard input, or a document",
     "score": "Score standard input with a language model",
     "links": "Align sentence pairs on standard input",
     "aer": "Score word links against gold links",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from mtcore.corpus.lines import expand_inputs
+from mtcore.corpus.inputs import expand_inputs, suffix_of
 from mtcore.corpus.oneline import to_line
 from mtcore.corpus.pairs import tabular
 from mtcore.corpus.splits import Split, write_split
@@ -116,13 +116,11 @@ def _convert(url: str, languages: Languages, tagged: bool, scratch: str) -> _Wri
 
 def _split_text(engine: "Engine", text: Text, columns: Sequence[int]) -> list[_Written]:
     """A task for each split. A quoted field may run over lines, so such a file is one task."""
-    from mtcore.corpus.pairs.reading import suffix
-
     plans = []
     for file in text.files():
         data = file.splits[0].read()
         sample = data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or None].decode()
-        layout = tabular.layout_of(sample, file.name, suffix(file.name) == "tsv", columns)
+        layout = tabular.layout_of(sample, file.name, suffix_of(file.name) == "tsv", columns)
         shares = [file.splits] if layout.quoted else [[split] for split in file.splits]
         plans += [(splits, layout) for splits in shares]
     return engine.gather(engine.bag(plans).map(_split, engine.scratch()), "Splitting pairs")

@@ -28,7 +28,7 @@ def _printf_arguments(directives: Iterable[re.Match[str]]) -> Arguments:
     for directive in directives:
         number, flags, *sizes, conversion = (group or "" for group in directive.groups())
         if conversion in ("", "m", "%"):
-            arguments.add((directive[0], ""))
+            arguments.add(("%m" if conversion == "m" else directive[0], ""))
             continue
         taken = [(size.strip("*$"), "*") for size in sizes if size.startswith("*")]
         # "50% of" is a directive too, so a space tells it from one that was meant.

@@ -96,11 +96,11 @@ def _translate(task: _Task, translator: Translator, out: str, encoding: str) -> 
     url, before = files.join(out, task.name), task.before
     try:
         data = read_document(task.url)
-        made_from = fingerprint(REVISION, _hash(data), translator.fingerprint, encoding)
+        made_from = fingerprint(REVISION, _hash(data), translator.system.artifact.fingerprint, encoding)
         if before and before.made_from == made_from and files.exists(url):
             return before._replace(status="unchanged")
         done = translate_document(
-            data, task.url, translator.translate, translator.languages, encoding
+            data, task.url, translator.translate, encoding=encoding
         )
     except InputError as error:
         return Outcome(task.name, "failed", str(error))
@@ -113,7 +113,7 @@ def _hash(data: bytes) -> str:
 
 
 def _remove_unless_edited(url: str, before: Outcome) -> None:
-    """The translation of a file that is gone or broken is out of date, but a person's work stays."""
+    """The translation of a file that is gone or broken is stale, but a person's work stays."""
     if before.written and files.exists(url) and _hash(read_document(url)) == before.written:
         files.remove(url)
 

@@ -4,9 +4,9 @@ A format is a module with `translate(data: bytes, job: Job) -> bytes`.
 """
 
 import importlib
-import re
 from types import ModuleType
 
+from mtcore.corpus.inputs import suffix_of
 from storage.errors import InputError
 
 # Each module, with the format's name and the endings of its files' names.
@@ -24,12 +24,9 @@ THAT_WORK = "The formats that work are {}.".format(
     ", ".join(f"{name} ({suffixes[0]})" for name, suffixes in _FORMATS.values())
 )
 
-_SUFFIX = re.compile(r"(\.\w+?)(\.(gz|bz2|xz|zst))?$")
-
 
 def module_name(name: str) -> str | None:
-    match = _SUFFIX.search((name.partition("?")[0] if "://" in name else name).lower())
-    return SUFFIXES.get(match[1]) if match else None
+    return SUFFIXES.get(f".{suffix_of(name)}")
 
 
 def format_of(name: str) -> ModuleType:

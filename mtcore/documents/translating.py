@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from mtcore.corpus.lines import READ_BYTES, open_input
+from mtcore.corpus.lines import READ_BYTES
+from mtcore.corpus.opening import open_input
 from mtcore.corpus.pairs.entries import Broken
 from mtcore.corpus.pairs.languages import Languages
 from mtcore.documents.formats import THAT_WORK, format_of

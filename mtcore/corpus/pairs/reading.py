@@ -3,13 +3,14 @@
 import contextlib
 import importlib
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from mtcore.corpus.lines import READ_BYTES, expand_inputs, open_input, whole_lines
+from mtcore.corpus.inputs import expand_inputs, suffix_of
+from mtcore.corpus.lines import READ_BYTES, whole_lines
+from mtcore.corpus.opening import open_input
 from mtcore.corpus.pairs import tabular
 from mtcore.corpus.pairs.entries import CONTROL, EMPTY, MESSAGE_IDS, STRAY_TAB, Broken, Entry
 from mtcore.corpus.pairs.inline import Numbers, Part, Tagged, plain
@@ -26,7 +27,6 @@ _READERS = {
     **dict.fromkeys(("mo", "gmo"), ("catalogues", "mo_entries")),
 }
 _FORMATS = "TMX, XLIFF (.xlf), PO, MO, TSV or 'source ||| target' lines"
-_SUFFIX = re.compile(rf"\.({'|'.join(_READERS)}|tsv)(\.(gz|bz2|xz|zst|zip))?(\?.*)?$", re.I)
 
 log = logging.getLogger("mtflows")
 
@@ -67,14 +67,9 @@ def read_pairs(
     return found
 
 
-def suffix(url: str) -> str | None:
-    match = _SUFFIX.search(url)
-    return match[1].lower() if match else None
-
-
 def names_languages(url: str) -> bool:
     """Whether a file is a memory or a catalogue, and not lines of text."""
-    return suffix(url) in _READERS
+    return suffix_of(url) in _READERS
 
 
 def survey(url: str) -> Census:
@@ -124,7 +119,7 @@ def _other_languages(url: str, kinds: set[tuple[str | None, ...]], wanted: Langu
 
 @contextlib.contextmanager
 def _entries(url: str) -> Iterator[Iterator[Entry]]:
-    module, function = _READERS[suffix(url) or ""]
+    module, function = _READERS[suffix_of(url)]
     read = getattr(importlib.import_module(f"mtcore.corpus.pairs.{module}"), function)
     with naming_formats(), open_input(url) as file:
         yield read(iter(lambda: file.read(READ_BYTES), b""), url)
@@ -143,7 +138,7 @@ def _line_pairs(
 ) -> Iterator[Pair | None]:
     with naming_formats(), open_input(url) as file:
         text = b"".join(whole_lines(lambda: file.read(READ_BYTES), url, encoding)).decode()
-        layout = tabular.layout_of(text, url, suffix(url) == "tsv", columns)
+        layout = tabular.layout_of(text, url, suffix_of(url) == "tsv", columns)
         rows = list(tabular.rows(text.split("\n"), layout, lambda row: f"{url}, line {row + 1:,}"))
     strays = [row for row, pair in enumerate(rows) if pair is None]
     count_strays(url, strays, left_out)

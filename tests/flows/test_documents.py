@@ -1,0 +1,97 @@
+"""Documents through the command line: `translate --file` and the `documents` flow."""
+
+import gzip
+import json
+import runpy
+import subprocess
+from pathlib import Path
+
+import pytest
+from translate.storage import pypo
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "generated_catalogues.py"
+PAGE = "<p>Please open the <b>file</b>.</p>\n"
+
+
+@pytest.fixture(scope="module")
+def demo(cli, tmp_path_factory):
+    """The demo's folder, with a system trained on a part of its catalogue."""
+    folder, example = tmp_path_factory.mktemp("demo"), runpy.run_path(str(EXAMPLE))
+    example["main"](folder)
+    example["write"](folder / "approved.po", example["messages"]()[100:700])
+    with open(folder / "approved.po", "a") as catalogue:
+        catalogue.write('\n#, fuzzy\nmsgid "a"\nmsgstr "b"\n\n#~ msgid "c"\n#~ msgstr "d"\n')
+    result = cli("train", "--bitext", folder / "approved.po", "--out", folder / "en-de")
+    assert result.status == 0, result.err
+    (folder / "summary").write_text(result.err)
+    return folder
+
+
+@pytest.fixture
+def site(tmp_path):
+    (tmp_path / "en" / "_posts").mkdir(parents=True)
+    (tmp_path / "en" / "index.html").write_text(PAGE)
+    (tmp_path / "en" / "_posts" / "a.txt.gz").write_bytes(gzip.compress(b"Please save the key.\n"))
+    (tmp_path / "en" / "logo.png").write_bytes(b"\x89PNG")
+    return tmp_path / "en"
+
+
+@pytest.fixture
+def run(cli, demo, site):
+    """Runs the flow, into a folder within its input, and gives each file's status."""
+
+    def statuses(*flags, model=demo / "en-de"):
+        result = cli("documents", "--model", model, "--input", site, "--out", site / "de", *flags)
+        rows = (line.split("\t") for line in cli("export", site / "de").out.splitlines())
+        return result, {name: status for name, status, _ in rows if status != "skipped"}
+
+    return statuses
+
+
+def test_a_catalogue_goes_in_and_a_translated_one_comes_out(cli, demo, tmp_path):
+    out = tmp_path / "de.po"
+    result = cli("translate", "--model", demo / "en-de", "--file", demo / "new.po", "--to", out)
+    assert "6 translated" in result.err
+    subprocess.run(["msgfmt", "--check", "--use-fuzzy", "-o", tmp_path / "mo", out], check=True)
+    for entry in pypo.pofile(out.read_bytes()).unit_iter():
+        assert entry.isfuzzy() and entry.target.startswith(("Konnte", "Möchten", "Bitte"))
+
+
+def test_a_broken_document_leaves_the_earlier_translation(cli, demo, tmp_path):
+    (broken := tmp_path / "a.json").write_text('{"a": }')
+    (out := tmp_path / "b.json").write_text("earlier")
+    result = cli("translate", "--model", demo / "en-de", "--file", broken, "--to", out)
+    assert result.status == 1 and "a.json, line 1" in result.err and out.read_text() == "earlier"
+    assert cli("translate", "--model", demo / "en-de", "--file", broken).status == 2
+
+
+def test_a_second_run_translates_only_what_changed(run, site, trained):
+    result, statuses = run()
+    assert statuses == {"_posts/a.txt.gz": "translated", "index.html": "translated"}
+    assert "logo.png" in result.err and result.status == 0
+    assert gzip.decompress((site / "de/_posts/a.txt.gz").read_bytes()).startswith(b"Bitte")
+    assert "<b>Datei</b>" in (site / "de/index.html").read_text()
+
+    (site / "de/index.html").write_text("edited by a person")
+    (site / "_posts/a.txt.gz").write_bytes(gzip.compress(b"Please read the key.\n"))
+    assert run()[1] == {"_posts/a.txt.gz": "translated", "index.html": "unchanged"}
+    assert (site / "de/index.html").read_text() == "edited by a person"
+
+    (site / "de/index.html").unlink()
+    assert run()[1] == {"_posts/a.txt.gz": "unchanged", "index.html": "translated"}
+    assert set(run(model=trained.system)[1].values()) == {"translated"}
+
+    (site / "index.html").unlink()
+    assert list(run()[1]) == ["_posts/a.txt.gz"] and not (site / "de/index.html").exists()
+
+
+def test_a_broken_file_is_reported_and_the_others_are_done(run, site):
+    (site / "a.json").write_text('{\n"a": "Please open the file."')
+    result, statuses = run()
+    assert result.status == 1 and "a.json, line 2" in result.err and "Traceback" not in result.err
+    assert statuses["a.json"] == "failed" and (site / "de/index.html").exists()
+
+    (site / "a.json").write_text('{"a": "Please open the file."}')
+    result, statuses = run()
+    assert result.status == 0 and statuses["index.html"] == "unchanged"
+    assert json.loads((site / "de/a.json").read_text()) == {"a": "Bitte die Datei öffnen."}
