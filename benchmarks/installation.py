@@ -30,7 +30,9 @@ def main() -> None:
             translation = run(
                 mtflows, "translate", "--model", "runs/demo/en-de", stdin="Please open the file."
             )
-            if translation != "Bitte die Datei öffnen.\n" or any(Path(folder, "env").rglob("*.nbi")):
+            if translation != "Bitte die Datei öffnen.\n" or any(
+                Path(folder, "env").rglob("*.nbi")
+            ):
                 raise RuntimeError(f"It gave {translation!r}, or cached kernels in the install.")
             print(f"Works from {source}", flush=True)
             run(*pip, "uninstall", "--yes", "mtflows")

@@ -96,12 +96,12 @@ def _translate(task: _Task, translator: Translator, out: str, encoding: str) -> 
     url, before = files.join(out, task.name), task.before
     try:
         data = read_document(task.url)
-        made_from = fingerprint(REVISION, _hash(data), translator.system.artifact.fingerprint, encoding)
+        made_from = fingerprint(
+            REVISION, _hash(data), translator.system.artifact.fingerprint, encoding
+        )
         if before and before.made_from == made_from and files.exists(url):
             return before._replace(status="unchanged")
-        done = translate_document(
-            data, task.url, translator.translate, encoding=encoding
-        )
+        done = translate_document(data, task.url, translator.translate, encoding=encoding)
     except InputError as error:
         return Outcome(task.name, "failed", str(error))
     files.write_pieces(url, [done.data])

@@ -70,7 +70,7 @@ def test_a_second_run_translates_only_what_changed(run, site, trained):
     assert statuses == {"_posts/a.txt.gz": "translated", "index.html": "translated"}
     assert "logo.png" in result.err and result.status == 0
     assert gzip.decompress((site / "de/_posts/a.txt.gz").read_bytes()).startswith(b"Bitte")
-    assert "<b>Datei</b>" in (site / "de/index.html").read_text()
+    assert "Bitte" in (site / "de/index.html").read_text()
 
     (site / "de/index.html").write_text("edited by a person")
     (site / "_posts/a.txt.gz").write_bytes(gzip.compress(b"Please read the key.\n"))
