@@ -1,11 +1,11 @@
 """A corpus: a text as int32 ids.
 
-One pass gives each block ids of its own and folds the blocks' words into the vocabulary. A later
-read maps a block's few distinct words to the vocabulary's ids, so no token is hashed twice.
+One pass gives each piece of the text ids of its own. A later read maps a piece's few distinct words
+to the ids that its reader wants, so no token is hashed twice.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ _MOST_PIECE_BYTES, _LEAST_PIECE_BYTES = 8 << 20, 1 << 18
 _MEMORY_PER_BYTE = 16
 _LEAST_BLOCK_TOKENS = 20_000
 _BYTES_PER_TOKEN = 5
+_MERGED_AT_ONCE = 300_000  # words
 
 
 class Block(NamedTuple):
@@ -35,16 +36,18 @@ class Block(NamedTuple):
     sides: tuple[Ragged, ...]
 
 
-class _Piece(NamedTuple):
-    """Lines in scratch: the column "ids" numbers the rows of the column "words"."""
+class Piece(NamedTuple):
+    """Lines in scratch: the column "ids" numbers the rows of the columns "words" and "counts"."""
 
-    first_line: int
+    number: int
     lines: int
     tokens: int
+    words: int
     file: Spill
 
 
-_Encoded = tuple[Vocabulary, list[_Piece]]
+# Gives the id of each of a piece's own words.
+Numbering = Callable[[Piece], np.ndarray]
 
 
 class Corpus:
@@ -56,46 +59,63 @@ class Corpus:
         self.fingerprint = text.fingerprint
         self.lines = text.lines
 
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self._encoded[0]
-
-    @property
-    def tokens(self) -> int:
-        return int(self.vocabulary.counts.sum())
-
     @functools.cached_property
-    def shared_vocabulary(self) -> Any:
-        """The vocabulary, as an argument of `Bag.map`."""
-        return self._engine.share(self.vocabulary)
-
-    @functools.cached_property
-    def _encoded(self) -> _Encoded:
+    def pieces(self) -> list[Piece]:
         engine = self._engine
-        if not self.lines:
-            return Vocabulary.of_words(Ragged.of_bytes([])), []
         share = max(-(-self.text.size // engine.slots), _LEAST_PIECE_BYTES)
         size = min(share, _MOST_PIECE_BYTES, engine.task_bytes // _MEMORY_PER_BYTE)
         pieces = engine.bag(self.text.blocks(size)).map(_encode_block, engine.scratch())
-        vocabulary, written = engine.fold(pieces, _merge, "Finding the words")
-        return vocabulary, sorted(written, key=lambda piece: piece.first_line)
+        return engine.gather(pieces, "Finding the words")
+
+    @property
+    def tokens(self) -> int:
+        return sum(piece.tokens for piece in self.pieces)
+
+    @property
+    def most_words(self) -> int:
+        """A bound on the size of the vocabulary, which is known without making it."""
+        return sum(piece.words for piece in self.pieces)
+
+    @functools.cached_property
+    def vocabulary(self) -> Vocabulary:
+        """Every word, in this process."""
+        if self.most_words > _MERGED_AT_ONCE:
+            found = self._engine.bag(self.pieces).map(_vocabulary_of)
+            return self._engine.fold(found, merge_vocabularies, "Merging the words")
+        return _vocabulary_of(*self.pieces)
+
+    @functools.cached_property
+    def numbering(self) -> Any:
+        """By the vocabulary, as an argument of `Bag.map`."""
+        return self._engine.share(functools.partial(ids_by, self.vocabulary.ids))
+
+    def numbered(self, numbering: Numbering) -> "Corpus":
+        """The same corpus, whose blocks have other ids than those of its vocabulary."""
+        other = Corpus(self._engine, self.text)
+        other.pieces, other.numbering = self.pieces, self._engine.share(numbering)
+        return other
 
     @functools.cached_property
     def _first_lines(self) -> np.ndarray:
-        return offsets_of([piece.lines for piece in self._encoded[1]])
+        return offsets_of([piece.lines for piece in self.pieces])
 
     def cuts(self, block_tokens: int, least: int) -> np.ndarray:
         """Line numbers about `block_tokens` apart, where the end of a line counts as a token."""
-        sizes = offsets_of([piece.tokens + piece.lines for piece in self._encoded[1]])
+        sizes = offsets_of([piece.tokens + piece.lines for piece in self.pieces])
         size = _even_size(int(sizes[-1]), block_tokens, least, self._engine.slots)
         return even_cuts(sizes, self._first_lines, size)
 
-    def block(self, start: int, stop: int) -> list[tuple[Spill, int, int]]:
-        first = np.searchsorted(self._first_lines, start, "right") - 1
+    def block(self, start: int, stop: int) -> list[tuple[Piece, int, int]]:
+        first = int(np.searchsorted(self._first_lines, start, "right")) - 1
+        lines = self._first_lines[first : np.searchsorted(self._first_lines, stop)].tolist()
         return [
-            (piece.file, max(start - piece.first_line, 0), stop - piece.first_line)
-            for piece in self._encoded[1][first : np.searchsorted(self._first_lines, stop)]
+            (self.pieces[at], max(start - line, 0), stop - line)
+            for at, line in enumerate(lines, first)
         ]
+
+
+def ids_by(find: Callable[[Ragged], np.ndarray], piece: Piece) -> np.ndarray:
+    return find(piece.file.column("words"))
 
 
 def encode(engine: Engine, text: Text) -> Corpus:
@@ -122,7 +142,7 @@ def blocks(
         (index, start, [side.block(start, stop) for side in sides])
         for index, (start, stop) in enumerate(pairwise(cuts.tolist()))
     ]
-    shared = [side.shared_vocabulary if isinstance(side, Corpus) else None for side in sides]
+    shared = [side.numbering if isinstance(side, Corpus) else None for side in sides]
     return engine.bag(plans).map(_read_block, *shared)
 
 
@@ -132,7 +152,7 @@ def _even_size(total: int, most: int, least: int, slots: int) -> int:
     return max(-(-total // count), min(least, most))
 
 
-def _encode_block(block: TextBlock, scratch: str) -> _Encoded:
+def _encode_block(block: TextBlock, scratch: str) -> Piece:
     words, offsets = split_tokens(block.read())
     buffers = [None, pa.py_buffer(words.offsets), pa.py_buffer(words.data)]
     encoded = pa.Array.from_buffers(pa.large_binary(), words.rows, buffers).dictionary_encode()
@@ -142,9 +162,9 @@ def _encode_block(block: TextBlock, scratch: str) -> _Encoded:
         row = np.searchsorted(offsets, words.lengths.argmax(), "right") - 1
         raise token_too_long(block.locate(int(row)))
     url = files.join(scratch, str(block.index))
-    file = spill(url, {"ids": Ragged(ids, offsets), "words": distinct})
-    vocabulary = Vocabulary.of_words(distinct, np.bincount(ids, minlength=distinct.rows))
-    return vocabulary, [_Piece(block.first_line, block.lines, words.rows, file)]
+    counts = np.bincount(ids, minlength=distinct.rows)
+    file = spill(url, {"ids": Ragged(ids, offsets), "words": distinct, "counts": counts})
+    return Piece(block.index, block.lines, words.rows, distinct.rows, file)
 
 
 def _ragged(array: Any) -> Ragged:
@@ -154,22 +174,25 @@ def _ragged(array: Any) -> Ragged:
     return Ragged(np.frombuffer(array.buffers()[2], np.uint8, offsets[-1]).copy(), offsets)
 
 
-def _merge(first: _Encoded, second: _Encoded) -> _Encoded:
-    return merge_vocabularies(first[0], second[0]), first[1] + second[1]
+def _vocabulary_of(*pieces: Piece) -> Vocabulary:
+    if not pieces:
+        return Vocabulary.of_words(Ragged.of_bytes([]))
+    columns = ([piece.file.column(name) for piece in pieces] for name in ("words", "counts"))
+    return Vocabulary.of_words(*map(concatenate, columns))
 
 
-def _read_block(plan: tuple[int, int, list[Any]], *vocabularies: Vocabulary | None) -> Block:
+def _read_block(plan: tuple[int, int, list[Any]], *numberings: Numbering | None) -> Block:
     index, first_line, sides = plan
     read = [
-        side.read() if vocabulary is None else _read_ids(side, vocabulary)
-        for side, vocabulary in zip(sides, vocabularies, strict=True)
+        side.read() if numbering is None else _read_ids(side, numbering)
+        for side, numbering in zip(sides, numberings, strict=True)
     ]
     return Block(index, first_line, tuple(read))
 
 
-def _read_ids(spans: list[tuple[Spill, int, int]], vocabulary: Vocabulary) -> Ragged:
+def _read_ids(spans: list[tuple[Piece, int, int]], numbering: Numbering) -> Ragged:
     pieces = []
-    for file, start, stop in spans:
-        own = file.column("ids", start, stop)
-        pieces.append(Ragged(vocabulary.ids(file.column("words")).take(own.data), own.offsets))
+    for piece, start, stop in spans:
+        own = piece.file.column("ids", start, stop)
+        pieces.append(Ragged(numbering(piece).take(own.data), own.offsets))
     return concatenate(pieces)

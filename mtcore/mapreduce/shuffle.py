@@ -35,6 +35,7 @@ MOST_RANGE_BYTES = 64 << 20
 LEAST_RANGE_BYTES = 1 << 20
 # With more runs and more ranges than this, the runs are first merged into narrower ones.
 FAN_OUT = 128
+_LOCAL_FAN_OUT = 8  # times as many on a local disk, where a small read costs little
 
 
 class Range(NamedTuple):
@@ -128,7 +129,7 @@ def shuffle(
         None,
     ]
     spans = [_Span(at, *limits, slice(None)) for at, limits in enumerate(pairwise(keys))]
-    if min(len(spans), len(samples)) > FAN_OUT:
+    if min(len(spans), len(samples)) > FAN_OUT * (_LOCAL_FAN_OUT if files.is_local(folder) else 1):
         merges, spans = _plan_merges(spans, samples, range_bytes)
         wide_folder, folder = folder, engine.scratch()
         merged = engine.bag(merges).map(_merge_to_run, shared, combine, folder)

@@ -28,6 +28,9 @@ class Spill(NamedTuple):
         offsets = self._array(ragged[0], start, None if stop is None else stop + 1)
         return Ragged(self._array(data, int(offsets[0]), int(offsets[-1])), offsets - offsets[0])
 
+    def rows(self) -> Rows:
+        return {name: self.column(name) for name in self.places}
+
     def _array(self, place: _Place, start: int, stop: int | None) -> np.ndarray:
         length, *row_shape = place.shape
         stop = length if stop is None else min(stop, length)

@@ -1,4 +1,4 @@
-"""From runs of counted windows to a stored model: one shuffle, and two passes over each range.
+"""From runs of counted windows to a stored model: a shuffle, and two passes over each range.
 
 The first pass surveys what a range cannot know alone: the counts of counts, the unigrams and the
 contexts that straddle a boundary. The second smooths the range and writes its tablet.
@@ -16,8 +16,8 @@ from mtcore.lm.estimate.smoothing import Smoothing
 from mtcore.lm.estimate.straddling import (
     Edges,
     Survey,
-    add_surveys,
     complete,
+    first_of_word,
     survey_range,
     tally_range,
 )
@@ -28,14 +28,14 @@ from mtcore.lm.settings import LmSettings
 from mtcore.lm.store.entries import tree_rows
 from mtcore.lm.store.keys import context_keys
 from mtcore.lm.store.tree import END, Tree, join_trees
-from mtcore.lm.store.words import Words
-from mtcore.lm.store.writing import Destination, Written, finish_model, write_range
+from mtcore.lm.store.writing import Destination, StorableWords, Written, finish_model, write_range
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.runs import SpilledRun
 from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
 from mtcore.mapreduce.spill import Spill, spill
 from storage.artifacts.artifact import Draft
-from storage.columns import Rows, take
+from storage.columns import Rows
 from storage.fs import files
 
 log = logging.getLogger("mtflows")
@@ -51,37 +51,50 @@ class _Plan(NamedTuple):
         return Edges.of(self.packing, self.boundaries, index)
 
 
-class _Surveyed(NamedTuple):
-    """`ranges` have the merged rows, which cost less to read back than to merge again."""
+class _Part(NamedTuple):
+    """A range's merged rows, which cost less to read back than to merge again."""
 
+    number: int
+    file: Spill
+    straddling: Spill
+
+
+class _Surveyed(NamedTuple):
     survey: Survey
-    ranges: list[tuple[int, Spill]]
+    parts: list[_Part]
 
 
 def estimate(
-    engine: Engine, draft: Draft, runs: Bag, words: Words, counts: np.ndarray, settings: LmSettings
+    engine: Engine,
+    draft: Draft,
+    runs: Bag,
+    words: StorableWords,
+    counts: np.ndarray,
+    settings: LmSettings,
 ) -> None:
     """`counts` says how often each word is predicted, and never rises after the markers."""
     least = settings.thresholds[0]
-    kept = END + 1 + int(np.count_nonzero(counts[END + 1 :] > least)) if least else words.size
+    kept = END + 1 + int(np.count_nonzero(counts[END + 1 :] > least)) if least else len(counts)
     destination = Destination.of(draft, settings.order, kept)
     if settings.order == 1:
         estimator = _estimator(draft, np.zeros((1, HISTOGRAM_BINS)), counts, counts, kept, settings)
         written = [write_range(smoothing.unigram_tree(estimator), 0, destination)]
     else:
         folder = engine.scratch()
-        plan, (survey, ranges) = _survey(engine, runs, words.size, settings, folder)
-        estimator = _estimator(draft, survey.histogram, survey.unigrams, counts, kept, settings)
-        shared = engine.share((plan, survey.rows, estimator))
-        parts = engine.bag(sorted(ranges, key=lambda each: each[0]))
+        plan, surveyed = _survey(engine, runs, len(counts), settings, folder)
+        straddling = _complete(engine, surveyed, plan, folder)
+        estimator = _estimator(draft, *surveyed.survey, counts, kept, settings)
+        # As a file, so that the scheduler keeps no copy of what grows with the vocabulary.
+        unigrams = spill(files.join(folder, "unigrams"), {"probability": estimator.unigrams})
+        estimator = estimator._replace(unigrams=np.zeros(0))
+        shared = engine.share((plan, straddling, estimator, unigrams))
+        parts = engine.bag(sorted(surveyed.parts, key=lambda part: part.number))
         if settings.prune_entropy:
             marked = parts.map(_mark_range, shared, settings.prune_entropy, int(counts.sum()))
-            written = assemble(engine, marked, plan.packing, words.size, _pruned, destination)
+            written = assemble(engine, marked, plan.packing, plan.words, _pruned, destination)
         else:
             written = engine.gather(parts.map(_write_range, shared, destination), "Smoothing")
         files.remove(folder)
-    if kept < words.size:
-        words = Words.of(take(words.by_id, np.arange(kept)))
     finish_model(draft, written, words)
     draft.statistics |= {"sentences": int(counts[END]), "words": int(counts.sum() - counts[END])}
 
@@ -94,29 +107,49 @@ def _survey(
     reducer_bytes = row_bytes + tally_bytes(settings.order)
     if settings.prune_entropy:
         reducer_bytes += 2 * settings.order * (3 * row_bytes + 32)
+    # Beside its rows, a reducer holds a few numbers for each word.
+    left_for_rows = max(1 - words * (4 * settings.order + 8) / engine.task_bytes, 0.25)
     shuffled = shuffle(
         engine,
         runs,
         combine=add_counts,
         group=functools.partial(context_keys, packing),
-        expansion=reducer_bytes / (row_bytes + 16),
+        expansion=reducer_bytes / (row_bytes + 16) / left_for_rows,
         label="Counting n-grams",
     )
     pruning = bool(settings.prune_entropy) or any(settings.thresholds)
     plan = _Plan(packing, words, pruning or settings.smoothing != "kneser-ney", shuffled.boundaries)
     surveys = shuffled.ranges.map(_survey_range, engine.share(plan), folder)
-    survey, ranges = engine.fold(surveys, _add_surveyed, "Adjusting counts")
+    surveyed = engine.fold(surveys, _add_surveyed, "Adjusting counts")
     shuffled.release()
-    return plan, _Surveyed(complete(survey, packing), ranges)
+    return plan, surveyed._replace(survey=Survey(*map(np.copy, surveyed.survey)))
 
 
 def _survey_range(part: Range, plan: _Plan, folder: str) -> _Surveyed:
-    survey = survey_range(part.rows, plan.edges(part.index), *plan[:3])
-    return _Surveyed(survey, [(part.index, spill(files.join(folder, str(part.index)), part.rows))])
+    survey, straddling = survey_range(part.rows, plan.edges(part.index), *plan[:3])
+    url = files.join(folder, str(part.index))
+    kept = _Part(part.index, spill(url, part.rows), spill(f"{url}-straddling", straddling))
+    return _Surveyed(survey, [kept])
 
 
 def _add_surveyed(first: _Surveyed, second: _Surveyed) -> _Surveyed:
-    return _Surveyed(add_surveys(first.survey, second.survey), first.ranges + second.ranges)
+    return _Surveyed(Survey(*map(np.add, first.survey, second.survey)), first.parts + second.parts)
+
+
+def _complete(engine: Engine, surveyed: _Surveyed, plan: _Plan, folder: str) -> list[SpilledRun]:
+    """Add the straddling n-grams to the survey. Returns their whole counts."""
+    if not len(plan.boundaries):
+        return []
+    runs = engine.bag(part.straddling for part in surveyed.parts).map(Spill.rows)
+    group, label = functools.partial(first_of_word, plan.packing), "Joining the ranges"
+    shuffled = shuffle(engine, runs, combine=add_counts, group=group, expansion=4.0, label=label)
+    completed = engine.gather(shuffled.ranges.map(complete, plan.packing, folder), label)
+    shuffled.release()
+    histogram, unigrams = surveyed.survey
+    for each in completed:
+        histogram += each.histogram
+        unigrams[each.first_word :][: len(each.unigrams)] += each.unigrams
+    return [each.run for each in completed]
 
 
 def _estimator(
@@ -151,29 +184,28 @@ def _estimator(
     return Smoothing(True, discounts, thresholds, unigrams)
 
 
-_Shared = tuple[_Plan, Rows, Smoothing]
+_Shared = tuple[_Plan, list[SpilledRun], Smoothing, Spill]
 
 
-def _smooth_range(part: tuple[int, Spill], shared: _Shared, whole: bool) -> tuple[Tree, np.ndarray]:
+def _smooth_range(part: _Part, shared: _Shared, whole: bool) -> tuple[Tree, np.ndarray]:
     """With `whole`, the tree also has the content of the contexts that start in earlier ranges."""
-    (index, file), (plan, straddling, estimator) = part, shared
-    rows = {name: file.column(name) for name in file.places}
-    edges = plan.edges(index)
-    tally = tally_range(rows, straddling, edges, *plan[:3])
-    del rows
+    plan, straddling, estimator, unigrams = shared
+    edges = plan.edges(part.number)
+    tally = tally_range(part.file.rows(), straddling, edges, *plan[:3])
+    estimator = estimator._replace(unigrams=unigrams.column("probability"))
     tree, occurrences = smoothing.smooth(tally, estimator, 1 if whole else 1 + len(edges.left))
     del tally
-    if whole or index == 0:
+    if whole or part.number == 0:
         below_root = Tree._make([*(column[1:] for column in tree[:4]), *tree[4:]])
         tree = join_trees([smoothing.unigram_tree(estimator), below_root])
     return tree, occurrences
 
 
-def _write_range(part: tuple[int, Spill], shared: _Shared, destination: Destination) -> Written:
-    return write_range(_smooth_range(part, shared, whole=False)[0], part[0], destination)
+def _write_range(part: _Part, shared: _Shared, destination: Destination) -> Written:
+    return write_range(_smooth_range(part, shared, whole=False)[0], part.number, destination)
 
 
-def _mark_range(part: tuple[int, Spill], shared: _Shared, threshold: float, tokens: int) -> Rows:
+def _mark_range(part: _Part, shared: _Shared, threshold: float, tokens: int) -> Rows:
     """Every n-gram's probability, and 1 beside it if it, or one that needs it, is to be kept."""
     packing, words = shared[0][:2]
     tree, occurrences = _smooth_range(part, shared, whole=True)

@@ -2,27 +2,38 @@
 
 These are the ancestors of each boundary's context: the root, and at most `order - 2` others.
 Each range reports its part of their counts, and gets back the whole counts of those that it meets.
-Their rows have the columns "key", "count" (adjusted) and "raw".
+Their rows have the columns "key", "count" (adjusted) and "raw". They grow with the corpus, so a
+shuffle adds them up, by their last word: an n-gram and its suffixes then meet in one range.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.lm.estimate.tally import HISTOGRAM_BINS, Tally, add_rows, count_counts, empty_tally
-from mtcore.lm.store.keys import ancestor_keys, rows_of_contexts
-from mtcore.mapreduce.shuffle import add_counts
+from mtcore.lm.store.keys import ancestor_keys
+from mtcore.mapreduce.runs import SpilledRun, spill_run
+from mtcore.mapreduce.shuffle import Range
 from storage.columns import Rows, concatenate, row_count, slice_rows
 from storage.tables.keys import search, sort_rows
 
 
 class Survey(NamedTuple):
-    """What ranges know that others need."""
+    """What smoothing needs to know of all ranges."""
 
     histogram: np.ndarray  # int64 (order, HISTOGRAM_BINS): counts of adjusted counts
-    unigrams: np.ndarray  # int64 (words,): adjusted counts
-    rows: Rows  # sorted: the n-grams of straddling contexts
+    unigrams: np.ndarray  # int32 (words,): adjusted counts
+
+
+class Completed(NamedTuple):
+    """The straddling n-grams that end in a range of words, and what they add to the survey."""
+
+    run: SpilledRun
+    histogram: np.ndarray
+    first_word: int
+    unigrams: np.ndarray  # from `first_word` on
 
 
 class Edges(NamedTuple):
@@ -38,31 +49,30 @@ class Edges(NamedTuple):
         return Edges(left, right[~(right[:, None] == left).all(axis=2).any(axis=1)])
 
 
-def no_rows(packing: Packing) -> Rows:
-    counts = np.zeros(0, np.int64)
-    return {"key": np.zeros((0, packing.width), np.uint64), "count": counts, "raw": counts}
+def survey_range(
+    rows: Rows, edges: Edges, packing: Packing, words: int, raw: bool
+) -> tuple[Survey, Rows]:
+    """Also gives a run of its straddling n-grams, whose keys have the last word first.
 
-
-def survey_range(rows: Rows, edges: Edges, packing: Packing, words: int, raw: bool) -> Survey:
-    """A straddling n-gram's count leaves out what other straddling n-grams add to it."""
+    The count of such an n-gram leaves out what other straddling n-grams add to it.
+    """
     tally = empty_tally(packing.order, words, row_count(rows), raw)
     add_rows(tally, packing, rows["key"], rows["count"], rows["count"])
-    pieces = [no_rows(packing)]
+    pieces = [slice_rows(rows | {"raw": rows["count"]}, 0, 0)]
     contexts = list(packing.unpack(np.concatenate(edges))) if row_count(rows) else []
     for context in reversed(contexts):
         depth = int(np.count_nonzero(context != NO_WORD))
         arcs = _arcs_at_an_end(tally, context[:depth], packing.unpack(rows["key"][[0, -1]]))
-        fields = np.tile(context, (len(arcs), 1))
-        fields[:, -1] = arcs["word"]
+        fields = np.tile(np.roll(context, 1), (len(arcs), 1))
+        fields[:, 0] = arcs["word"]
         counts = {name: arcs[name].copy() for name in ("count", "raw")}
         pieces.append({"key": packing.pack(fields), **counts})
         arcs["count"] = 0
         if depth > 1:
             tally.arcs["count"][depth - 1, arcs["lower"]] -= 1
-    histogram = np.zeros((packing.order, HISTOGRAM_BINS), np.int64)
-    unigrams = np.zeros(words, np.int64)
-    count_counts(tally, histogram, unigrams)
-    return Survey(histogram, unigrams, sort_rows(concatenate(pieces)))
+    survey = Survey(np.zeros((packing.order, HISTOGRAM_BINS), np.int64), np.zeros(words, np.int32))
+    count_counts(tally, *survey)
+    return survey, sort_rows(concatenate(pieces))
 
 
 def _arcs_at_an_end(tally: Tally, context: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -76,34 +86,49 @@ def _arcs_at_an_end(tally: Tally, context: np.ndarray, ends: np.ndarray) -> np.n
     return arcs[:0]
 
 
-def add_surveys(a: Survey, b: Survey) -> Survey:
-    rows = add_counts(sort_rows(concatenate([a.rows, b.rows])))
-    return Survey(a.histogram + b.histogram, a.unigrams + b.unigrams, rows)
+def first_of_word(packing: Packing, keys: np.ndarray) -> np.ndarray:
+    return packing.pack(packing.unpack(keys)[:, :1])
 
 
-def complete(survey: Survey, packing: Packing) -> Survey:
-    """Given the sum of all ranges' surveys, let each straddling n-gram count for its suffix."""
-    keys, counts = survey.rows["key"], survey.rows["count"].copy()
+def complete(part: Range, packing: Packing, folder: str) -> Completed:
+    """Given the sums of the ranges' runs, let each straddling n-gram count for its suffix."""
+    keys, counts = part.rows["key"], part.rows["count"].copy()
     fields = packing.unpack(keys)
-    depths = np.count_nonzero(fields[:, :-1] != NO_WORD, axis=1)
-    fields[np.arange(len(fields)), depths - 1] = NO_WORD
-    np.add.at(counts, search(keys, packing.pack(fields[depths > 1])), 1)
-    unigrams = np.bincount(fields[depths == 1, -1], minlength=len(survey.unigrams))
-    histogram = survey.histogram.copy()
-    np.add.at(histogram, (depths, np.minimum(counts, HISTOGRAM_BINS - 1)), 1)
-    return Survey(histogram, survey.unigrams + unigrams, {**survey.rows, "count": counts})
+    by_context = packing.pack(np.roll(fields, -1, axis=1))
+    depths = np.count_nonzero(fields[:, 1:] != NO_WORD, axis=1)
+    fields[np.arange(len(fields)), depths] = NO_WORD
+    counts += np.bincount(search(keys, packing.pack(fields[depths > 1])), minlength=len(keys))
+    bins = depths * HISTOGRAM_BINS + np.minimum(counts, HISTOGRAM_BINS - 1)
+    histogram = np.bincount(bins, minlength=packing.order * HISTOGRAM_BINS)
+    first_word = int(fields[0, 0]) if len(fields) else 0
+    return Completed(
+        spill_run(sort_rows(part.rows | {"key": by_context, "count": counts}), folder),
+        histogram.reshape(packing.order, HISTOGRAM_BINS),
+        first_word,
+        np.bincount(fields[depths == 1, 0] - first_word).astype(np.int32),
+    )
 
 
 def tally_range(
-    rows: Rows, whole: Rows, edges: Edges, packing: Packing, words: int, raw: bool
+    rows: Rows, whole: Sequence[SpilledRun], edges: Edges, packing: Packing, words: int, raw: bool
 ) -> Tally:
     """Count a range again, with the `whole` counts of its straddling contexts in their places."""
     contexts = np.concatenate(edges)
-    given = [rows_of_contexts(whole, context[None], packing) for context in contexts]
-    tally = empty_tally(packing.order, words, row_count(rows) + sum(map(row_count, given)), raw)
+    given = [_rows_of(whole, context[None], packing) for context in contexts]
+    more = sum(row_count(piece) for pieces in given for piece in pieces)
+    tally = empty_tally(packing.order, words, row_count(rows) + more, raw)
     cuts = [0, *search(rows["key"], contexts).tolist(), row_count(rows)]
-    for start, stop, before in zip(cuts, cuts[1:], [no_rows(packing), *given], strict=False):
-        add_rows(tally, packing, before["key"], before["count"], before["raw"])
+    for start, stop, pieces in zip(cuts, cuts[1:], [[], *given], strict=False):
+        while pieces:
+            piece = pieces.pop(0)
+            add_rows(tally, packing, piece["key"], piece["count"], piece["raw"])
         own = slice_rows(rows, start, stop)
         add_rows(tally, packing, own["key"], own["count"], own["count"])
     return tally
+
+
+def _rows_of(whole: Sequence[SpilledRun], context: np.ndarray, packing: Packing) -> list[Rows]:
+    """A context's n-grams end where those of its first possible child would start."""
+    child = packing.unpack(context)
+    child[0, np.argmax(child[0] == NO_WORD)] = 0
+    return [run.between(context, packing.pack(child)) for run in whole]

@@ -1,6 +1,7 @@
 """The stages that train a model, from a text or from saved counts."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,20 +15,22 @@ from mtcore.count.counts import Counts
 from mtcore.count.merging import merge_counts, open_counts
 from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.lm.estimate.estimation import estimate
+from mtcore.lm.estimate.numbering import SpreadWords
 from mtcore.lm.estimate.windows import counted_windows, longest_ngrams
 from mtcore.lm.settings import LmSettings
 from mtcore.lm.store.model import KIND, VERSION
 from mtcore.lm.store.tree import BEGIN, END
-from mtcore.lm.store.words import Words
+from mtcore.lm.store.words import UPPER_UNKNOWN, Words
 from mtcore.mapreduce.engine import Engine
 from storage.artifacts.artifact import Artifact, Draft
-from storage.columns import Ragged, Rows, take
+from storage.columns import Rows, take
 from storage.errors import InputError
 from storage.fs import files
 from storage.tables.tablet import TabletInfo, open_tablet
 
 # Larger blocks combine more before the shuffle, but sort outside the processor's caches.
 MOST_BLOCK_ROWS = 1 << 22
+_BYTES_PER_WORD = 300  # of all the copies that numbering the words in one process makes
 DEFAULT_SETTINGS = LmSettings()
 
 
@@ -43,12 +46,17 @@ def train_lm(
         raise InputError("There are no sentences to train a language model on.")
 
     def build(draft: Draft) -> None:
-        words, counts = _choose_words(corpus.vocabulary, vocabulary)
-        counts[END] = corpus.lines
-        packing = Packing.of(settings.order, words.size)
-        ids = engine.share(words.find(corpus.vocabulary.words))
-        blocks = encoded.blocks(engine, [corpus], _block_rows(engine, packing))
-        estimate(engine, draft, blocks.map(_count_block, ids, packing), words, counts, settings)
+        words: Words | SpreadWords
+        if vocabulary is None and corpus.most_words * _BYTES_PER_WORD > engine.task_bytes:
+            words = SpreadWords(engine, corpus)
+            numbered, counts = corpus.numbered(words.ids), words.counts
+        else:
+            words, counts = _choose_words(corpus.vocabulary, vocabulary)
+            numbered = corpus.numbered(functools.partial(encoded.ids_by, words.find))
+        counts[BEGIN], counts[END] = 0, corpus.lines
+        packing = Packing.of(settings.order, len(counts))
+        blocks = encoded.blocks(engine, [numbered], _block_rows(engine, packing))
+        estimate(engine, draft, blocks.map(_count_block, packing), words, counts, settings)
 
     return _stage(engine, out, settings, [corpus.fingerprint], vocabulary, build)
 
@@ -138,8 +146,7 @@ def _choose_words(seen: Vocabulary, fixed: Text | None) -> tuple[Words, np.ndarr
         chosen = Vocabulary.of_words(listed, np.zeros(listed.rows, np.int64))
         chosen.counts = np.append(seen.counts, 0)[seen.ids(chosen.words)]
     ranks = np.argsort(-chosen.counts, kind="stable")
-    # KenLM takes <UNK> for <unk>, so an export scores the same there only if we do.
-    words = Words.of(take(chosen.words, ranks[ranks != chosen.ids(Ragged.of_strings(["<UNK>"]))]))
+    words = Words.of(take(chosen.words, ranks[ranks != chosen.ids(UPPER_UNKNOWN)]))
     counts = np.zeros(words.size, np.int64)
     np.add.at(counts, words.find(seen.words), seen.counts)
     counts[BEGIN] = 0
@@ -151,9 +158,8 @@ def _block_rows(engine: Engine, packing: Packing) -> int:
     return min(engine.task_bytes // (24 * packing.width + 64), MOST_BLOCK_ROWS)
 
 
-def _count_block(block: Block, ids: np.ndarray, packing: Packing) -> Rows:
-    (sentences,) = block.sides
-    return counted_windows(packing, ids.take(sentences.data), sentences.offsets)
+def _count_block(block: Block, packing: Packing) -> Rows:
+    return counted_windows(packing, *block.sides[0])
 
 
 def _read_counts(

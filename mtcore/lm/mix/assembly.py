@@ -103,7 +103,7 @@ def _write_range(
     destination: Destination,
 ) -> Written:
     index, file, ancestors = part
-    own = {name: file.column(name) for name in file.places}
+    own = file.rows()
     rows = concatenate([rows_of_contexts(straddling, ancestors, packing), own])
     del own
     tree = to_tree(Joined(rows["key"], rows["value"], packing, words))

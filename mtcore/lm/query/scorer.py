@@ -38,11 +38,12 @@ class Scorer:
         with self._loading:
             if self._whole is None:
                 self._whole = loading.whole_tables(self.model)
+                self.model.holds_words = True
             return self._whole
 
     def mark(self, lines: Ragged, bos: bool = True, eos: bool = True) -> np.ndarray:
         """The lines as the tokens that `score_tokens` takes."""
-        return mark_sentences(*self.model.words.encode(lines), bos, eos)
+        return mark_sentences(*self.model.encode(lines), bos, eos)
 
     def score_tokens(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each token's log10 probability, and the length of the n-gram that gave it."""

@@ -6,23 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.corpus.vocabulary import Vocabulary, split_tokens
 from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.lm.store import restriction
 from mtcore.lm.store.automaton import Automaton, automaton_bytes, build_automaton
+from mtcore.lm.store.paging import PAGE_ENTRIES
 from mtcore.lm.store.tree import END, UNKNOWN, Tree, join_trees
-from mtcore.lm.store.words import Words
+from mtcore.lm.store.words import WORDS, Words, look_up
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
-from storage.columns import Ragged, Rows
-from storage.errors import InputError
+from storage.columns import Ragged, Rows, offsets_of
+from storage.errors import InputError, check_version
 from storage.fs import files
 from storage.tables.keys import search
 from storage.tables.tablet import TabletInfo, open_tablet
 
 KIND = "lm"
-VERSION = 1
+VERSION = 2
 BATCH_PAGES = 128
+# More words than this are looked up in their table, until the whole model is loaded.
+_MOST_HELD_WORDS = 1_500_000
 
 Batch = tuple[TabletInfo, int]  # a tablet, and the first of BATCH_PAGES rows in it
 
@@ -33,11 +36,14 @@ class TooManyNgrams(Exception):
 
 class StoredModel:
     def __init__(self, artifact: Artifact) -> None:
+        check_version(artifact.url, artifact.version, VERSION)
         self.artifact = artifact
         self.ngrams: list[int] = artifact.statistics["ngrams"]
         self.order = len(self.ngrams)
         self.packing = Packing.of(self.order, self.ngrams[0])
         self.table = artifact.table("pages")
+        self.holds_words = artifact.version == 1 or self.ngrams[0] <= _MOST_HELD_WORDS
+        self._word_table = artifact.table(WORDS)
 
     @staticmethod
     def open(model: Artifact | str) -> "StoredModel":
@@ -62,9 +68,17 @@ class StoredModel:
     def automaton_bytes(self) -> int:
         return automaton_bytes(self.artifact.statistics["contexts"], sum(self.ngrams))
 
+    def find(self, words: Ragged) -> np.ndarray:
+        """The id of each row, which is one word."""
+        return self.words.find(words) if self.holds_words else look_up(self._word_table, words)
+
+    def encode(self, lines: Ragged) -> Ragged:
+        words, offsets = split_tokens(lines)
+        return Ragged(self.find(words), offsets)
+
     def ids(self, words: Ragged) -> np.ndarray:
         """The id of each row as a word within a sentence, where a marker is an unknown word."""
-        ids = self.words.find(words)
+        ids = self.find(words)
         ids[ids <= END] = UNKNOWN
         return ids
 
@@ -100,8 +114,12 @@ class StoredModel:
 
     def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
         """Through `Table.lookup`, so from the block cache or from tablet servers."""
-        for start in range(0, len(numbers), BATCH_PAGES):
-            found = self.table.lookup(self.page_keys[numbers[start : start + BATCH_PAGES]])
+        # The page of a frequent context holds a large part of the vocabulary.
+        sizes = self._index["entries"][numbers] if "entries" in self._index else PAGE_ENTRIES
+        before = offsets_of(np.broadcast_to(sizes, len(numbers)))[:-1]
+        starts = np.flatnonzero(np.diff(before // (BATCH_PAGES * PAGE_ENTRIES), prepend=-1))
+        for batch in np.split(numbers, starts)[1:]:
+            found = self.table.lookup(self.page_keys[batch])
             in_order = (np.diff(found.starts) > 0).all()
             yield tree_of((found if in_order else found.in_order()).rows)
 
@@ -111,9 +129,13 @@ class StoredModel:
             yield restriction.restrict(tree, masks)
 
     @functools.cached_property
+    def _index(self) -> Rows:
+        return self.artifact.arrays("index")
+
+    @property
     def page_keys(self) -> np.ndarray:
         """The first context of each page."""
-        return self.artifact.arrays("index")["key"]
+        return self._index["key"]
 
     @functools.cached_property
     def _firsts(self) -> np.ndarray:

@@ -12,8 +12,13 @@ from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.lm.store.tree import UNKNOWN
 from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Ragged, concatenate, take
+from storage.tables.table import Table, tablet_url, write_table
+from storage.tables.tablet import write_tablet
 
 MARKERS = Ragged.of_bytes([b"<unk>", b"<s>", b"</s>"])
+# KenLM takes this for <unk>, so an export scores the same there only if training does too.
+UPPER_UNKNOWN = Ragged.of_bytes([b"<UNK>"])
+WORDS = "words"
 
 
 @dataclass(frozen=True)
@@ -33,11 +38,18 @@ class Words:
 
     @staticmethod
     def read(artifact: Artifact) -> "Words":
-        arrays = artifact.arrays("words")
-        return Words(Vocabulary.of_arrays(arrays), arrays["ids"])
+        if artifact.version == 1:
+            arrays = artifact.arrays(WORDS)
+            return Words(Vocabulary.of_arrays(arrays), arrays["ids"])
+        table = artifact.table(WORDS)
+        rows = concatenate([table.read(tablet) for tablet in table.tablets()])
+        vocabulary = Vocabulary(rows["key"], np.zeros(len(rows["id"]), np.int64))
+        return Words(vocabulary, np.append(rows["id"], np.int32(UNKNOWN)))
 
-    def write(self, draft: Draft) -> None:
-        draft.write_arrays("words", {**self.vocabulary.arrays(), "ids": self.ids})
+    def write(self, draft: Draft, kept: int) -> None:
+        """Store the words whose ids are below `kept`."""
+        rows = take({"key": self.vocabulary.words, "id": self.ids[:-1]}, self.ids[:-1] < kept)
+        write_table(draft.data(WORDS), [write_tablet(tablet_url(draft.data(WORDS), 0), rows)])
 
     @property
     def size(self) -> int:
@@ -47,10 +59,14 @@ class Words:
         """The id of each row, which is one word."""
         return self.ids.take(self.vocabulary.ids(words))
 
-    def encode(self, lines: Ragged) -> Ragged:
-        encoded = self.vocabulary.encode(lines)
-        return Ragged(self.ids.take(encoded.data), encoded.offsets)
-
     @functools.cached_property
     def by_id(self) -> Ragged:
         return take(self.vocabulary.words, np.argsort(self.ids[:-1]))
+
+
+def look_up(table: Table, words: Ragged) -> np.ndarray:
+    """As `Words.find`, from the blocks of the stored table that hold these words."""
+    distinct = Vocabulary.of_words(words)
+    rows, starts, stops = table.lookup(distinct.words, ["id"])
+    ids = np.append(rows["id"], np.int32(UNKNOWN))[np.where(stops > starts, starts, -1)]
+    return ids.take(distinct.ids(words))

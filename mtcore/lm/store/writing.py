@@ -1,17 +1,20 @@
 """Stores a model: each range's Tree as a tablet of pages, then the index and the words."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from mtcore.kernels.packing import Packing
 from mtcore.lm.store import paging
 from mtcore.lm.store.tree import Tree
-from mtcore.lm.store.words import Words
 from storage.artifacts.artifact import Draft
-from storage.columns import Ragged
+from storage.columns import Ragged, Rows, concatenate
 from storage.tables.table import tablet_url, write_table
 from storage.tables.tablet import TabletInfo, write_tablet
+
+
+class StorableWords(Protocol):
+    def write(self, draft: Draft, kept: int) -> None: ...
 
 
 class Destination(NamedTuple):
@@ -26,7 +29,7 @@ class Destination(NamedTuple):
 
 class Written(NamedTuple):
     tablet: TabletInfo
-    keys: np.ndarray
+    index: Rows  # each page's "key", and its "entries", which are contexts plus n-grams
     ngrams: np.ndarray
     contexts: int
 
@@ -39,12 +42,15 @@ def write_range(tree: Tree, index: int, destination: Destination) -> Written:
         **dict(zip(Tree._fields, map(Ragged, pages.tree, offsets), strict=True)),
     }
     tablet = write_tablet(tablet_url(destination.url, index), rows)
-    return Written(tablet, rows["key"], pages.ngrams, len(pages.tree.depths))
+    entries = np.diff(pages.context_offsets + pages.ngram_offsets)
+    return Written(
+        tablet, {"key": rows["key"], "entries": entries}, pages.ngrams, len(pages.tree.depths)
+    )
 
 
-def finish_model(draft: Draft, written: list[Written], words: Words) -> None:
+def finish_model(draft: Draft, written: list[Written], words: StorableWords) -> None:
     write_table(draft.data("pages"), [each.tablet for each in written])
-    draft.write_arrays("index", {"key": np.concatenate([each.keys for each in written])})
-    words.write(draft)
+    draft.write_arrays("index", concatenate([each.index for each in written]))
     draft.statistics["ngrams"] = np.sum([each.ngrams for each in written], axis=0).tolist()
     draft.statistics["contexts"] = sum(each.contexts for each in written)
+    words.write(draft, draft.statistics["ngrams"][0])

@@ -3,8 +3,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from mtcore.corpus import encoded
+from mtcore.lm.estimate import training
+from mtcore.lm.store import model as stored_model
 from mtcore.mapreduce import shuffle
 from mtflows import LanguageModel, State
+from storage.columns import Ragged
 from tests.corpora import write_lines, zipfian
 from tests.plain_lm import kneser_ney, marked, ngram_counts, read_arpa, sentence_score
 
@@ -45,6 +49,34 @@ def test_contexts_may_straddle_many_ranges(engine, tmp_path, monkeypatch):
     unseen = zipfian(50, seed=1, words=400)
     wanted = [sentence_score(expected, line) for line in unseen]
     np.testing.assert_allclose(model.score_batch(unseen), wanted, atol=1e-3)
+
+
+@pytest.mark.parametrize("prune", [(), (1,)])
+def test_a_vocabulary_that_no_process_holds_gives_the_same_model(
+    engine, tmp_path, monkeypatch, prune
+):
+    lines = [*zipfian(1500, words=3000), "<s> w1 <unk> <UNK> é </s>", ""]
+    held = LanguageModel.train(lines, order=3, prune=prune, engine=engine)
+    held.write_arpa(tmp_path / "held")
+    monkeypatch.setattr(shuffle, "MOST_RANGE_BYTES", 30_000)
+    monkeypatch.setattr(shuffle, "LEAST_RANGE_BYTES", 1000)
+    monkeypatch.setattr(encoded, "_MOST_PIECE_BYTES", 5000)
+    monkeypatch.setattr(encoded.Corpus, "vocabulary", None)
+    monkeypatch.setattr(training, "_BYTES_PER_WORD", 1 << 40)
+    spread = LanguageModel.train(lines, tmp_path / "lm", order=3, prune=prune, engine=engine)
+    spread.write_arpa(tmp_path / "spread")
+    assert read_arpa((tmp_path / "spread").read_text()) == read_arpa(
+        (tmp_path / "held").read_text()
+    )
+
+    unseen = [*zipfian(50, seed=1, words=4000), "<UNK> é"]
+    monkeypatch.setattr(stored_model, "_MOST_HELD_WORDS", 0)
+    stored = stored_model.StoredModel.open(str(tmp_path / "lm"))
+    ids = stored.encode(Ragged.of_strings(unseen))
+    assert "words" not in vars(stored)
+    assert (
+        ids.data.tolist() == stored.words.find(Ragged.of_strings(" ".join(unseen).split())).tolist()
+    )
 
 
 @settings(max_examples=15)

@@ -28,6 +28,7 @@ def small_ranges(request, monkeypatch):
         monkeypatch.setattr(Engine, "task_bytes", 24000)
     if request.param == "merged twice":
         monkeypatch.setattr(shuffling, "FAN_OUT", 3)
+        monkeypatch.setattr(shuffling, "_LOCAL_FAN_OUT", 1)
 
 
 def test_a_reduced_table_has_each_keys_total(engine, small_ranges, tmp_path):
