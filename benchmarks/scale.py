@@ -19,7 +19,7 @@ FLOWS = ["count", "sort", "lm", "mapreduce", "align", "train"]
 COUNTING_TASKS = """
 import sys
 from distributed import Scheduler
-from flows import cli
+from flows.main import main
 close, add, joined = Scheduler.close, Scheduler.add_worker, []
 async def adding(self, comm, **options):
     joined.append(options["name"])
@@ -28,7 +28,7 @@ async def closing(self, *arguments, **options):
     print(self.n_tasks, len(joined) - len(set(joined)), flush=True)
     await close(self, *arguments, **options)
 Scheduler.close, Scheduler.add_worker = closing, adding
-cli.main()
+main()
 """
 
 
