@@ -15,9 +15,10 @@ from mtcore.decode.decoder import Decoder
 from mtcore.decode.features.stored_ngrams import ngram_models
 from mtcore.decode.settings import UNLIMITED, Room, Search
 from mtcore.decode.weights import Weights
+from mtcore.lm.store import model as lm
 from mtcore.phrases.table import PhraseTable
 from storage.artifacts.artifact import Artifact, Draft
-from storage.errors import UsageError
+from storage.errors import UsageError, check_version
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 KIND = "system"
 VERSION = 1
+_PART_VERSIONS = {lm.KIND: lm.VERSION, rawtext.KIND: rawtext.VERSION}
 
 # Parts that only record how a system was made, so that it translates without them.
 _STAGES = {"corpus", "alignment", "untuned", "tune", "test", "evaluation"}
@@ -86,9 +88,7 @@ class System:
         search = {each.name: stored["search"][each.name] for each in dataclasses.fields(Search)}
         self.design = Design(weights, Search(**search))
         self.parts = {
-            name: artifact.part(name, rawtext.VERSION if name.endswith("-text") else 1)
-            for name in artifact.parts
-            if not _is_stage(name)
+            name: _model(artifact, name) for name in artifact.parts if not _is_stage(name)
         }
 
     @staticmethod
@@ -109,3 +109,9 @@ class System:
 
 def _is_stage(part: str) -> bool:
     return part in _STAGES or part.endswith("-tokens")
+
+
+def _model(system: Artifact, name: str) -> Artifact:
+    part = system.part(name, None)
+    check_version(part.url, part.version, _PART_VERSIONS.get(part.kind, 1))
+    return part

@@ -16,7 +16,7 @@ from mtcore.lm.store.words import WORDS, Words, look_up
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, Rows, offsets_of
-from storage.errors import InputError, check_version
+from storage.errors import InputError
 from storage.fs import files
 from storage.tables.keys import search
 from storage.tables.tablet import TabletInfo, open_tablet
@@ -36,7 +36,6 @@ class TooManyNgrams(Exception):
 
 class StoredModel:
     def __init__(self, artifact: Artifact) -> None:
-        check_version(artifact.url, artifact.version, VERSION)
         self.artifact = artifact
         self.ngrams: list[int] = artifact.statistics["ngrams"]
         self.order = len(self.ngrams)
