@@ -27,6 +27,12 @@ class Parameters(FlowParameters):
     links: bool = Field(
         False, title="Word links", description="Add the links between source and target words."
     )
+    unknown: Literal["copy", "split"] | None = Field(
+        None,
+        title="Unknown words",
+        description="Copy them, or split them into known words unless they look like names. "
+        "Default: as the system was trained.",
+    )
     tables: Literal["auto", "local", "served"] = Field(
         "auto",
         title="Tables",

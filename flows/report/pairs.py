@@ -1,6 +1,7 @@
 """Sentence pairs with their links, for a person to look at."""
 
 import unicodedata
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from mtcore.align.links.gold import read_proposed
 from mtcore.corpus.rawtext import SIDES, steps_of
 from mtcore.corpus.text import text_of_stream
 from mtcore.corpus.vocabulary import split_tokens
+from mtcore.text.tokens import plain_pair
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
 from storage.errors import UsageError
@@ -28,7 +30,8 @@ def training_pairs(system: Artifact, start: int, stop: int) -> list[Pair]:
     corpus = system.part("corpus")
     sides = [_words(stream(corpus, side).read(start, stop)) for side in ("source", "target")]
     lines = text_of_stream(system.part("alignment").text).read(start, stop).to_strings()
-    return list(map(Pair, *sides, (sorted(read_proposed(line, system.url)) for line in lines)))
+    pairs = map(Pair, *sides, (sorted(read_proposed(line, system.url)) for line in lines))
+    return _plain(system, pairs)
 
 
 def chosen_pair(artifact: Artifact, choice: str) -> Pair:
@@ -60,7 +63,13 @@ def _aligned(artifact: Artifact, text: str) -> Pair:
     (source,), (target,) = (_words(Ragged.of_strings(side)) for side in sides)
     if not (0 < len(source) <= LONGEST_DRAWN and 0 < len(target) <= LONGEST_DRAWN):
         raise UsageError(f"--pair needs from 1 to {LONGEST_DRAWN} words on each side.")
-    return Pair(source, target, Aligner(artifact.url).align([(source, target)])[0])
+    links = Aligner(artifact.url).align([(source, target)])[0]
+    return _plain(artifact, [Pair(source, target, links)])[0]
+
+
+def _plain(artifact: Artifact, pairs: Iterable[Pair]) -> list[Pair]:
+    has_marks = steps_of(artifact, "source").has_marks
+    return [Pair(*plain_pair(*pair)) if has_marks else pair for pair in pairs]
 
 
 def _words(lines: Ragged) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """The `translate` filter."""
 
 import logging
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,6 +20,12 @@ class Parameters(ToolParameters):
         False,
         title="Word links",
         description="Add a tab and the links between source and target tokens.",
+    )
+    unknown: Literal["copy", "split"] | None = Field(
+        None,
+        title="Unknown words",
+        description="Copy them, or split them into known words unless they look like names. "
+        "Default: as the system was trained.",
     )
     encoding: str = Field("utf-8", title="Encoding", description="Of the input.")
     file: Url | None = Field(
@@ -47,7 +53,7 @@ def run(parameters: Parameters) -> None:
     from mtcore.system.translator import Translator
     from storage.columns import Ragged
 
-    translator = Translator(parameters.model)
+    translator = Translator(parameters.model, unknown=parameters.unknown)
     if parameters.file and parameters.to:
         return _translate_file(translator, parameters.file, parameters.to, parameters.encoding)
     answered = 0

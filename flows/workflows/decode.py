@@ -13,7 +13,11 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     system = System.open(parameters.model).artifact
     text = scan(engine, parameters.input, parameters.encoding)
     settings = DecodeSettings(
-        parameters.nbest, not parameters.derivations, parameters.links, parameters.tables
+        parameters.nbest,
+        not parameters.derivations,
+        parameters.links,
+        parameters.tables,
+        parameters.unknown,
     )
     artifact = decode_text(engine, system, text, parameters.out, settings)
     facts = {"Lines": f"{text.lines:,}", "Tables": artifact.statistics["tables"]}

@@ -11,7 +11,7 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.serving import Mode, serve_tables
 from mtcore.system.artifact import System
 from mtcore.system.formats import nbest_line, translation_line
-from mtcore.system.translator import Translator
+from mtcore.system.translator import Translator, Unknown
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 
@@ -30,6 +30,7 @@ class DecodeSettings:
     distinct: bool = True
     links: bool = False
     tables: Mode = "auto"
+    unknown: Unknown | None = None
 
 
 def blocks_to_decode(engine: Engine, sides: Sequence[Text], candidates: int) -> Bag:
@@ -61,7 +62,7 @@ def decode_text(
         tables = System(system).tables()
         with serve_tables(engine, tables, settings.tables) as serving:
             room = room_for(engine, serving.served)
-            translator = engine.share(Translator(system, room, prepared))
+            translator = engine.share(Translator(system, room, prepared, settings.unknown))
             written = blocks_to_decode(engine, [text], settings.nbest).map(
                 serving.wrap(_translate_block), translator, text, settings, draft.data()
             )

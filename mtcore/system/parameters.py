@@ -1,6 +1,6 @@
 """The parameters of `train` and of `Translator.train`."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -40,6 +40,11 @@ class TrainParameters(PairParameters):
         le=400,
         title="Longest sentence",
         description="A pair with more words on a side is left out of parallel training.",
+    )
+    unknown: Literal["copy", "split"] = Field(
+        "split",
+        title="Unknown words",
+        description="Copy them, or split them into known words unless they look like names.",
     )
     tune: bool = Field(True, title="Tune", description="Tune the weights on the dev set.")
     seed: int = Field(1, ge=0, title="Seed", description="Seeds the tuning.")

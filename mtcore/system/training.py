@@ -35,7 +35,6 @@ from storage.fs import files
 ALIGNMENT = AlignSettings(PHRASE_LINKING)
 CLASSES = (200,)  # a language model of word classes for each number
 CLASS_LM = LmSettings(order=7, prune=(0, 0, 0, 1), of_classes=True)
-SEARCH = Search(rewrite_unknown=True)
 
 log = logging.getLogger("mtflows")
 
@@ -184,7 +183,7 @@ class _Chain:
         engine, models, url = self.engine, self.language_models, self.url("phrases")
         links = text_of_stream(self.stages["alignment"].text)
         self.phrases = build_phrase_table(engine, self.source, self.target, links, url, FOR_SYSTEMS)
-        design = Design(search=SEARCH)
+        design = Design(search=Search(rewrite_unknown=self.parameters.unknown == "split"))
         url = self.url("untuned")
         system = systems.create_system(engine, url, self.phrases, models, design, self.parts)
         self.system = self.keep("untuned", system)

@@ -3,7 +3,8 @@
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 from mtcore.corpus.rawtext import languages_of, steps_of
 from mtcore.decode.decoder import MOST_CANDIDATES
@@ -22,6 +23,7 @@ MEMORY = 1 << 30
 BATCH_TEXT = 1 << 17
 BATCH_OUTPUT = 1 << 23
 
+Unknown = Literal["copy", "split"]
 Locate = Callable[[int], str]
 
 
@@ -34,7 +36,8 @@ class Translator:
 
     Once that has cost more than loading the language models whole, it loads those that fit in
     `memory` bytes. What a batch needs of a larger one stays within that too. With `prepared`, a
-    system for raw text takes and gives its own tokens.
+    system for raw text takes and gives its own tokens. `unknown` is "copy" or "split", for words
+    that the system does not know, in place of the choice that it was trained with.
     """
 
     def __init__(
@@ -42,10 +45,15 @@ class Translator:
         system: str | os.PathLike[str] | Artifact,
         memory: int | Room = MEMORY,
         prepared: bool = False,
+        unknown: Unknown | None = None,
     ) -> None:
         self.system = System.open(system if isinstance(system, Artifact) else os.fspath(system))
         self.decoder = self.system.decoder(memory if isinstance(memory, Room) else Room(memory))
-        self._arguments = self.system.artifact, memory, prepared
+        self._arguments = self.system.artifact, memory, prepared, unknown
+        if unknown not in (None, "copy", "split"):
+            raise UsageError(f"unknown is {unknown!r}, but it must be 'copy' or 'split'.")
+        if unknown:
+            self.decoder.search = replace(self.decoder.search, rewrite_unknown=unknown == "split")
         self.languages = languages_of(self.system.artifact)
         self.source, self.target = (
             Steps.tokenized() if prepared else steps_of(self.system.artifact, side)

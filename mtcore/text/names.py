@@ -17,7 +17,7 @@ _ENDING = 4  # letters
 _LONGEST_UNIT = 4
 # Of the rare capitalized words after a word that introduces names, this share at least are names.
 _NAME_SHARE = 0.1
-_RARE = 5
+_RARE = 5  # A word seen so seldom may have no translation of its own.
 
 
 def learn_contexts(pairs: Iterable[tuple[str, str]], counts: Mapping[str, int]) -> frozenset[str]:
@@ -41,12 +41,13 @@ def learn_contexts(pairs: Iterable[tuple[str, str]], counts: Mapping[str, int]) 
 
 class Names(Step):
     def apply(self, passage: Passage) -> None:
+        counts = self.usage.counts
         for segment in passage.segments:
             tokens = segment.tokens
             segment.names = [
                 at
                 for at, token in enumerate(tokens)
-                if not self.usage.counts.get(token) and is_word(token) and self._is_name(tokens, at)
+                if counts.get(token, 0) <= _RARE and is_word(token) and self._is_name(tokens, at)
             ]
 
     def _is_name(self, tokens: list[str], at: int) -> bool:

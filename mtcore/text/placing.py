@@ -20,6 +20,7 @@ Weights = Mapping[tuple[int, int], float]  # of links between source and target 
 
 _OUTSIDE = 0.5  # what a link from outside an element counts against one from inside
 _UNLINKED = 0.01
+_COPY = 10.0  # Its link is certain.
 _ENTITY = re.compile(r"&#?\w+;")
 _BARE = re.compile(r"<|&(?!#?\w+;)")
 _XML_ESCAPES = {"<": "&lt;", "&": "&amp;"}
@@ -49,7 +50,10 @@ class Tags(Step):
         ):
             _escape(passage, output)
         if markup:
-            links = dict.fromkeys(output.links(passage), 1.0)
+            tokens = [token for sentence in output.sentences for token in sentence.tokens]
+            links = {
+                link: _COPY if tokens[link[1]] in CLASSES else 1.0 for link in output.links(passage)
+            }
             output.text, output.spans = put_tags(
                 markup, passage.spans(), output.text, output.spans, links
             )

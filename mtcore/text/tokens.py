@@ -8,7 +8,7 @@ or alone between two tokens of which neither is punctuation, so that a word has 
 import functools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import regex
 
@@ -112,3 +112,17 @@ def join(tokens: Sequence[str]) -> str:
     """The text that was cut into `tokens`. A class is shown by an example."""
     words = [_EXAMPLES.get(token) or unescape(token) for token in tokens]
     return lay_out(gaps(tokens), words)[0]
+
+
+def plain_pair(
+    source: Sequence[str], target: Sequence[str], links: Iterable[tuple[int, int]]
+) -> tuple[list[str], list[str], list[tuple[int, int]]]:
+    """Linked tokens for people to read, without the bare marks."""
+    sides = [
+        {at: word for at, word in enumerate(map(plain, side)) if word} for side in (source, target)
+    ]
+    rows, columns = ({old: new for new, old in enumerate(side)} for side in sides)
+    kept = [
+        (rows[row], columns[column]) for row, column in links if row in rows and column in columns
+    ]
+    return list(sides[0].values()), list(sides[1].values()), kept

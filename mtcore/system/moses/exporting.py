@@ -1,6 +1,8 @@
 """Writes a system as a folder that Moses decodes with."""
 
 import logging
+import re
+import shlex
 from collections.abc import Iterable
 
 from mtcore.decode.features.language_models import of_words
@@ -12,12 +14,13 @@ from mtcore.phrases.table import REORDERING_SCORES, PhraseTable
 from mtcore.system.artifact import System
 from mtcore.system.moses import ini
 from storage.artifacts.artifact import Artifact
-from storage.errors import UsageError
+from storage.errors import UsageError, redact
 from storage.fs import files
 
 INI, PHRASE_TABLE, REORDERING_TABLE = "moses.ini", "phrase-table.gz", "reordering-table.gz"
 _REORDERING_TYPES = {"word": "wbe", "hierarchical": "hier"}
 _FACTORS = "input-factor=0 output-factor=0"
+_ESCAPED_BY_MOSES = re.compile(rb"""['"<>\[\]]|&(?!(?:amp|apos|quot|lt|gt|#\d+);)""")
 
 log = logging.getLogger("mtflows")
 
@@ -41,9 +44,13 @@ def export_moses(artifact: Artifact, to: str) -> None:
     omissions = left_out(system)
     for omission in omissions:
         log.warning("Left out of the export: %s.", omission)
+    advice = _how_to_feed(system, table)
+    if advice:
+        log.warning("%s", advice)
     for name, pieces in contents.items():
         files.write_pieces(files.join(to, name), pieces)
     comments = "".join(f"# Left out: {omission}.\n" for omission in omissions)
+    comments += f"# {advice}\n" if advice else ""
     text = comments + _configuration(system, f"{to}/" if is_portable else "")
     files.write_bytes(files.join(to, INI), text.encode())
 
@@ -59,8 +66,24 @@ def left_out(system: System) -> list[str]:
     if system.design.search.rewrite_unknown:
         omissions.append("splitting unknown words, or replacing them by known forms")
     if "source-text" in system.parts:
-        omissions.append("tokenizing and truecasing, so give Moses text that has had both")
+        omissions.append("tokenizing, truecasing and the handling of placeholders and tags")
     return omissions
+
+
+def _how_to_feed(system: System, table: PhraseTable) -> str | None:
+    """Moses's own tokenizer writes &apos;s for 's, which tables of other text do not hold."""
+    model = f"--model {shlex.quote(redact(system.artifact.url))}"
+    if "source-text" in system.parts:
+        return (
+            f"Give Moses the output of `mtflows tokenize {model}`, not that of tokenizer.perl, "
+            f"and pass its translations through `mtflows detokenize {model}`."
+        )
+    if _ESCAPED_BY_MOSES.search(b" ".join(table.source.words.to_bytes())):
+        return (
+            "The tables hold ' \" & < > [ ] as they are, so run Moses's tokenizer.perl with "
+            f"-no-escape. Pass text that has | through `mtflows tokenize {model}` after it."
+        )
+    return None
 
 
 def _feature_lines(system: System, folder: str) -> dict[str, str]:
