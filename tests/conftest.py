@@ -1,4 +1,5 @@
 import io
+import signal
 import subprocess
 import sys
 from typing import NamedTuple
@@ -16,6 +17,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+# A shell ignores SIGINT for a job in the background, and the commands that tests start would
+# inherit that. A handler is not inherited, so they answer Ctrl-C whoever started the tests.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ from flows.parameters.tune import Parameters
 from mtcore.corpus.text import scan_parallel
 from mtcore.mapreduce.engine import Engine
 from mtcore.system.artifact import System
+from mtcore.system.direction import check_direction, known_words
 from mtcore.system.tuning import TuneSettings, tune_system
 
 
@@ -13,6 +14,7 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     system = System.open(parameters.model).artifact
     sides = [parameters.source, *([reference] for reference in parameters.target)]
     source, *references = scan_parallel(engine, sides, parameters.encoding)
+    check_direction("dev", [source, *references], *known_words(system))
     settings = TuneSettings(parameters.seed, parameters.nbest, parameters.iterations)
     artifact = tune_system(engine, system, source, references, parameters.out, settings)
     tuning = artifact.statistics["tuning"]

@@ -5,6 +5,7 @@ keep their numbers. "monolingual" is the text for a language model. "dev-source"
 are lines as they were given.
 """
 
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -76,8 +77,9 @@ def clean_corpus(
         cleaned = blocks(engine, texts, _BLOCK_TOKENS).map(
             _clean_block, casing, held.tolist(), max_length, draft.data()
         )
-        counts, parts = zip(*engine.gather(cleaned, "Cleaning"), strict=True)
-        draft.statistics = {name: sum(block[name] for block in counts) for name in counts[0]}
+        found = engine.fold_by_key(cleaned, operator.add, "Cleaning")
+        parts = {name: each for name, each in found.items() if isinstance(each, list)}
+        draft.statistics = {name: count for name, count in found.items() if name not in parts}
         if not draft.statistics["training_pairs"]:
             raise InputError(
                 f"No pair of {source.given.name} and {target.given.name} can be trained on: each "
@@ -85,7 +87,7 @@ def clean_corpus(
                 f"{MOST_RATIO} times as long as the other."
             )
         draft.write_arrays(
-            "streams", {name: np.array([block[name][1:] for block in parts]) for name in parts[0]}
+            "streams", {name: np.array([part[1:] for part in own]) for name, own in parts.items()}
         )
 
     return engine.stage(
@@ -134,7 +136,8 @@ def _lowest(usable: int, hashes: np.ndarray, lines: np.ndarray) -> _Candidates:
 
 def _clean_block(
     block: Block, casing: list[Truecaser], held: list[int], max_length: int, folder: str
-) -> tuple[dict[str, int], dict[str, StreamPart]]:
+) -> dict[str, int | list[StreamPart]]:
+    """The block's counts, and its part of each stream."""
     lengths = _Lengths(block, max_length)
     is_dev = np.isin(np.arange(len(lengths.usable)) + block.first_line, held)
     kept = lengths.usable & ~is_dev
@@ -159,10 +162,10 @@ def _clean_block(
         "target_tokens": lengths.target[kept].sum(),
     }
     parts = {
-        name: write_part(part_url(files.join(folder, name), block.index), join_lines(lines))
+        name: [write_part(part_url(files.join(folder, name), block.index), join_lines(lines))]
         for name, lines in streams.items()
     }
-    return {name: int(count) for name, count in counts.items()}, parts
+    return {name: int(count) for name, count in counts.items()} | parts
 
 
 def _blanked(lines: Ragged, kept: np.ndarray) -> Ragged:

@@ -11,6 +11,7 @@ import numpy as np
 from mtcore.corpus.inputs import expand_inputs, is_output
 from mtcore.corpus.lines import LF, READ_BYTES, split_lines, whole_lines
 from mtcore.corpus.splits import Split, plan_surveys, survey, write_split
+from mtcore.mapreduce.lineage import Located
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
@@ -83,7 +84,8 @@ class Text:
         self._first_bytes = offsets_of([split.size for split in self.splits])
         self.lines = int(self._first_lines[-1])
         self.size = int(self._first_bytes[-1])
-        self.fingerprint = fingerprint([(s.checksum, s.size, s.lines) for s in self.splits])
+        digest = fingerprint([(s.checksum, s.size, s.lines) for s in self.splits])
+        self.fingerprint: str = Located(digest).at(split.url for split in self.splits)
 
     @property
     def name(self) -> str:

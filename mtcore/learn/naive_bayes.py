@@ -51,7 +51,7 @@ def train_naive_bayes(
         if not table.rows:
             raise InputError(f"{text.locate(0)}: no line from here on has text after its label.")
         tallies = engine.bag(table.tablets()).map(_tally)
-        tally = engine.fold(tallies, operator.add, "Adding up")
+        tally = engine.fold_by_key(tallies, operator.add, "Adding up")
         words = tally.pop(_WORDS)
         sizes = np.array([documents[label] for label in labels])
         counts = np.array([(*pair, times) for pair, times in sorted(tally.items())]).T

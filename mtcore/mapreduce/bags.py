@@ -6,7 +6,7 @@ many elements, and the scheduler's work need not grow with the data.
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -35,10 +35,14 @@ class _Map(NamedTuple):
 
 @dataclass(frozen=True)
 class Bag:
-    """`count` elements, which are those of `source` after `maps`."""
+    """`count` elements, which are those of `source` after `maps`.
+
+    `hosts` is empty, or has for each partition the hosts that hold its input.
+    """
 
     source: dask.bag.Bag
     count: int
+    hosts: Sequence[set[str]] = ()
     maps: tuple[_Map, ...] = ()
     shared: tuple[Delayed, ...] = ()
 
@@ -65,6 +69,11 @@ def partition(items: Sequence[Any], most: int) -> list[Sequence[Any]]:
     while size * most < len(items):
         size *= FOLD_WIDTH
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def merge_by_key(combine: Combine, first: Mapping[Any, Any], second: Mapping[Any, Any]) -> Any:
+    shared = {key: combine(first[key], value) for key, value in second.items() if key in first}
+    return {**first, **second, **shared}
 
 
 class _Task:

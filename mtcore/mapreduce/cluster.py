@@ -4,13 +4,14 @@ import contextlib
 import ctypes
 import logging
 import multiprocessing
+import os
 import signal
 from collections.abc import Iterator
 from multiprocessing import resource_tracker
 from typing import Any
 
 import dask
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, LocalCluster, Security, WorkerPlugin
 from distributed.utils import silence_logging_cmgr
 
 from storage.errors import MtflowsError
@@ -20,6 +21,7 @@ CONNECT_SECONDS = 20
 WORKER_WAIT_SECONDS = 300
 
 _GUARD = "A program must start its work under `if __name__ == '__main__':`, as workers import it."
+_STARTED_IN: dict[str, int] = {}
 _LOCAL_SETTINGS = {
     # Tasks bound their own memory, and a worker paused by unmanaged memory never resumes.
     "distributed.worker.memory.target": False,
@@ -41,6 +43,25 @@ def check_main_guard() -> None:
         raise SystemExit(_GUARD)
 
 
+def check_not_forked() -> None:
+    """Dask keeps threads for the life of a process. A forked child would wait for them for ever."""
+    if _STARTED_IN.setdefault("process", os.getpid()) != os.getpid():
+        raise MtflowsError(
+            "This process was forked from one that had already trained or run a job, and Dask "
+            "cannot start workers in it. Start it with multiprocessing.get_context('spawn')."
+        )
+
+
+def _plain_security() -> Security:
+    """A TLS configuration is for a cluster's network. Local workers talk over loopback."""
+    files = [
+        f"tls_{role}_{part}"
+        for role in ("client", "scheduler", "worker")
+        for part in ("key", "cert")
+    ]
+    return Security(require_encryption=False, tls_ca_file=None, **dict.fromkeys(files))
+
+
 @contextlib.contextmanager
 def local_client(workers: int, processes: bool, memory: int | None) -> Iterator[Client]:
     with contextlib.ExitStack() as stack:
@@ -54,6 +75,7 @@ def local_client(workers: int, processes: bool, memory: int | None) -> Iterator[
                     memory_limit=memory,
                     host="127.0.0.1",
                     protocol="tcp://",
+                    security=_plain_security(),
                     dashboard_address=None,
                     scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
                     silence_logs=logging.CRITICAL,

@@ -3,6 +3,7 @@
 import contextlib
 import contextvars
 import functools
+import operator
 import os
 import tempfile
 import uuid
@@ -11,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 import dask.bag
 from dask import delayed
-from dask._task_spec import DataNode
 from dask.delayed import Delayed
+from dask.task_spec import DataNode
 from distributed import Future, futures_of
 
-from mtcore.mapreduce.bags import FOLD_WIDTH, Bag, partition
+from mtcore.mapreduce.bags import FOLD_WIDTH, Bag, Combine, merge_by_key, partition
+from mtcore.mapreduce.locality import on_hosts
 from mtcore.mapreduce.observer import Observer, StageRecord
 from mtcore.mapreduce.stages import Run, Stage
 from mtcore.mapreduce.waiting import explaining_failures, wait_for
@@ -81,9 +83,7 @@ class Engine(Workers):
         most = len(items) if any(hosts) else TASKS_PER_SLOT * max(self.slots, _LEAST_SLOTS)
         name, partitions = f"blocks-{uuid.uuid4().hex}", partition(items, most) or [[]]
         graph: Any = {(name, at): DataNode((name, at), part) for at, part in enumerate(partitions)}
-        if any(hosts):
-            self._locality.prefer(dict(zip(graph, hosts, strict=True)))
-        return Bag(dask.bag.Bag(graph, name, len(graph)), len(items))
+        return Bag(dask.bag.Bag(graph, name, len(graph)), len(items), hosts if any(hosts) else ())
 
     def share(self, value: Any) -> Delayed:
         """`value` as an argument of `Bag.map`. It travels once, and outlives any worker."""
@@ -92,23 +92,44 @@ class Engine(Workers):
 
     def persist(self, bag: Bag, label: str) -> Bag:
         """Compute a bag, and keep it in the workers' memory."""
-        return Bag(self._compute(bag.tasks(), label), bag.count)
+        return Bag(self._compute(self._tasks(bag), label, bool(bag.hosts)), bag.count)
 
     def gather(self, bag: Bag, label: str) -> list[Any]:
         """A bag's elements, in order."""
-        return self._elements(self._compute(bag.tasks(), label))
+        return self._elements(self.persist(bag, label).source)
 
-    def fold(self, bag: Bag, combine: Callable[[Any, Any], Any], label: str) -> Any:
-        """Reduce a bag of one or more elements to a value that fits one worker."""
-        parts = bag.tasks(combine)
-        if parts.npartitions <= FOLD_WIDTH * self.slots:
-            parts = self._compute(parts, label)
-        folded = parts.foldby(_one_key, combine, split_every=FOLD_WIDTH)
-        return self._elements(self._compute(folded, label))[0][1]
+    def fold(self, bag: Bag, combine: Combine, label: str) -> Any:
+        """Reduce a bag of one or more elements to one value, such as an array of totals."""
+        parts = self._folded_partitions(bag, combine, label)
+        of_elements = functools.partial(_join_partitions, combine)
+        folded = parts.reduction(list, of_elements, split_every=FOLD_WIDTH, out_type=dask.bag.Bag)
+        return self._elements(self._compute(folded, label, bool(bag.hosts)))[0]
 
-    def _compute(self, tasks: dask.bag.Bag, label: str) -> dask.bag.Bag:
+    def fold_by_key(self, bag: Bag, combine: Combine, label: str) -> dict[Any, Any]:
+        """Reduce a bag of dictionaries to one, which must fit a worker.
+
+        `combine` joins two values of the same key, in the order of their elements.
+        """
+        parts = self._folded_partitions(bag, functools.partial(merge_by_key, combine), label)
+        pairs, of_pairs = parts.map(_items).flatten(), functools.partial(_join_pairs, combine)
+        folded = pairs.foldby(operator.itemgetter(0), of_pairs, split_every=FOLD_WIDTH)
+        computed = self._compute(folded, label, bool(bag.hosts))
+        return dict(pair for _, pair in self._elements(computed))
+
+    def _folded_partitions(self, bag: Bag, combine: Combine, label: str) -> dask.bag.Bag:
+        """A few are computed now, which shows progress. Many would not fit in memory at once."""
+        parts = self._tasks(bag, combine)
+        few = parts.npartitions <= FOLD_WIDTH * self.slots
+        return self._compute(parts, label, bool(bag.hosts)) if few else parts
+
+    def _tasks(self, bag: Bag, combine: Combine | None = None) -> dask.bag.Bag:
+        build = functools.partial(bag.tasks, combine)
+        return on_hosts(self.client, build, bag.hosts) if bag.hosts else build()
+
+    def _compute(self, tasks: dask.bag.Bag, label: str, placed: bool) -> dask.bag.Bag:
         with explaining_failures(self.client):
-            kept = self._locality.persist(self.client, tasks)
+            # When Dask fuses tasks, it forgets the hosts that they prefer.
+            kept = self.client.persist(tasks, optimize_graph=not placed)
             futures = _partitions(kept)
             wait_for(self.client, futures, lambda done: self.run.tick(label, done, len(futures)))
         return kept
@@ -195,5 +216,13 @@ def _same(value: Any) -> Any:
     return value
 
 
-def _one_key(_: Any) -> int:
-    return 0
+def _join_partitions(combine: Combine, partitions: Iterable[list[Any]]) -> list[Any]:
+    return [functools.reduce(combine, (element for part in partitions for element in part))]
+
+
+def _items(mapping: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
+    return list(mapping.items())
+
+
+def _join_pairs(combine: Combine, first: tuple[Any, Any], second: tuple[Any, Any]) -> Any:
+    return first[0], combine(first[1], second[1])

@@ -6,13 +6,12 @@ An item of a bag names its input with a method `stored_spans()`, which yields `S
 import contextlib
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import dask
 import fsspec
-from dask._task_spec import Alias, convert_legacy_graph
 from dask.bag import Bag
-from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.typing import Key
 from distributed import Client, WorkerPlugin
 
@@ -44,7 +43,6 @@ class Locality:
     def __init__(self) -> None:
         self._sent: dict[str, Any] = {}
         self._locations: dict[str, list[Location]] = {}
-        self._hosts: dict[Key, set[str]] = {}
         self._traffic_before = dict([_process_traffic()])
 
     def send_stores(self, client: Client) -> None:
@@ -79,10 +77,6 @@ class Locality:
         enough = _GOOD_SHARE * max(held.values(), default=0)
         return {host for host, size in held.items() if size >= enough}
 
-    def prefer(self, partitions: Mapping[Key, set[str]]) -> None:
-        """Note the hosts on which to read these partitions of a bag."""
-        self._hosts.update(partitions)
-
     def _chunks_of(self, url: str) -> list[Location]:
         if url not in self._locations:
             self._locations[url] = []
@@ -92,26 +86,17 @@ class Locality:
                     self._locations[url] = fsspec.filesystem(PROTOCOL).locations(url)
         return self._locations[url]
 
-    def persist(self, client: Client, bag: Bag) -> Bag:
-        """Start computing `bag`. The tasks that read noted partitions prefer their hosts."""
-        if not self._hosts or self._hosts.keys().isdisjoint(bag.dask):
-            return client.persist(bag)
-        # Dask drops annotations when it fuses a bag's tasks, so they are put on after that.
-        graph = convert_legacy_graph(dict(bag.dask))
-        fused = bag.__dask_optimize__(graph, bag.__dask_keys__())
-        workers = _workers_by_host(client)
-        preferred = {
-            task: addresses
-            for partition, task in _readers(graph, fused, self._hosts)
-            if (addresses := [each for host in self._hosts[partition] for each in workers[host]])
-        }
-        annotations = {
-            "workers": preferred.get,
-            "allow_other_workers": dict.fromkeys(preferred, True).get,
-        }
-        layers = {bag.name: MaterializedLayer(fused, annotations=annotations)}
-        placed = Bag(HighLevelGraph(layers, {bag.name: set()}), bag.name, bag.npartitions)
-        return client.persist(placed, optimize_graph=False)
+
+def on_hosts(client: Client, build: Callable[[], Bag], hosts: Sequence[set[str]]) -> Bag:
+    """The bag that `build` maps, whose task for each partition prefers that partition's hosts."""
+    workers = _workers_by_host(client)
+    preferred: dict[Key, list[str]] = {}
+    with dask.annotate(workers=preferred.get, allow_other_workers=True):
+        bag = build()
+    for place, names in enumerate(hosts):
+        if addresses := [address for name in names for address in workers[name]]:
+            preferred[bag.name, place] = addresses
+    return bag
 
 
 def _spans(item: Any) -> Iterator[Span]:
@@ -120,23 +105,6 @@ def _spans(item: Any) -> Iterator[Span]:
     elif isinstance(item, tuple | list):
         for part in item:
             yield from _spans(part)
-
-
-def _readers(
-    graph: Mapping[Key, Any], fused: Mapping[Key, Any], partitions: Mapping[Key, Any]
-) -> Iterator[tuple[Key, Key]]:
-    """Each of the partitions in `graph`, with each task of `fused` that takes it in."""
-    dependents: dict[Key, list[Key]] = defaultdict(list)
-    for key, task in graph.items():
-        for dependency in task.dependencies:
-            dependents[dependency].append(key)
-    for partition in partitions.keys() & graph.keys():
-        pending: Sequence[Key] = dependents[partition]
-        while pending:
-            for key in filter(fused.__contains__, pending):
-                yield partition, fused[key].target if isinstance(fused[key], Alias) else key
-            # A fused chain goes by the key of its last task.
-            pending = [later for key in pending if key not in fused for later in dependents[key]]
 
 
 def _workers_by_host(client: Client) -> dict[str, list[str]]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import itertools
 import logging
 import threading
 import time
@@ -17,7 +18,7 @@ from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.manifest import fingerprint, write_manifest
 from storage.artifacts.output import whole_builds, writing
-from storage.errors import MtflowsError
+from storage.errors import CorruptionError, MtflowsError
 
 log = logging.getLogger("mtflows")
 
@@ -55,6 +56,7 @@ class Run:
         self.scratch: str | None = None
         self._used_memory = used_memory
         self._finished: dict[str, Artifact] = {}
+        self._whole: set[str] = set()  # the data folders that were just built or checked
         self._stopping = threading.Event()
         # The stages that this thread is building, outermost first.
         self._building = contextvars.ContextVar[tuple[Draft, ...]]("building", default=())
@@ -73,6 +75,7 @@ class Run:
             finally:
                 self.root, self.scratch = outer
                 self._finished.clear()
+                self._whole.clear()
 
     def take_steps(self, steps: Mapping[str, Callable[[], None]]) -> None:
         """Call each in turn, and tell the observer how far the run has come."""
@@ -140,11 +143,31 @@ class Run:
         found = Artifact.find(url, stage.fingerprint, stage.version)
         if found is None:
             return None
+        if fault := self._fault_in(found):
+            log.warning(
+                "%s is damaged, and is built again: %s", stage.name, fault.partition(". ")[0]
+            )
+            return None
         if found.number != newest.number:
             found = Artifact(url, *write_manifest(url, found.manifest))
         self._record(stage, found, skipped=True)
         log.info("%s: already done", stage.name)
         return found
+
+    def _fault_in(self, artifact: Artifact) -> str | None:
+        """In its files or its parts. A part that several stages pin is read once."""
+        from storage.artifacts.checking import damage
+
+        if artifact.data() in self._whole:
+            return None
+        try:
+            parts = [artifact.part(name, None) for name in artifact.parts]
+        except CorruptionError as error:
+            return str(error)
+        faults = itertools.chain(damage(artifact), filter(None, map(self._fault_in, parts)))
+        if (fault := next(faults, None)) is None:
+            self._whole.add(artifact.data())
+        return fault
 
     def _build(self, stage: Stage) -> Artifact:
         self.observer.started(stage.name)
@@ -158,6 +181,7 @@ class Run:
         cluster.release_free_memory()
         draft.cost["seconds"] = round(time.monotonic() - started, 3)
         built = draft.commit(stage.kind, stage.version, stage.parameters, stage.fingerprint)
+        self._whole.add(built.data())
         self._record(stage, built, skipped=False)
         self.observer.finished(stage.name, draft.cost["seconds"])
         return built

@@ -38,7 +38,7 @@ class Workers:
         self.scheduler = scheduler
         self._processes = self.memory is not None
         self._client: Client | None = None
-        self._starting = threading.Lock()
+        self._starting = threading.RLock()
         self._locality = Locality()
         self._last_worker_seen = time.monotonic()
         self._closing = contextlib.ExitStack()
@@ -68,6 +68,7 @@ class Workers:
 
     @property
     def client(self) -> Client:
+        cluster.check_not_forked()
         with self._starting:
             if self._client is None:
                 self._client = self._closing.enter_context(

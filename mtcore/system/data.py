@@ -7,6 +7,7 @@ from mtcore.corpus.cleaning import stream
 from mtcore.corpus.lines import stored_bytes
 from mtcore.corpus.text import Text, scan, scan_parallel
 from mtcore.mapreduce.engine import Engine
+from mtcore.system.direction import check_direction, sample
 from mtcore.system.parameters import TrainParameters
 from mtcore.system.tuning import check_dev_set
 from storage.artifacts.artifact import Artifact
@@ -40,7 +41,11 @@ def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
     if dev:
         check_dev_set(dev[0], dev[1:])
     lm_text = scan(engine, p.lm_text, p.encoding) if p.lm_text else None
-    return TrainingData(*p.scan(engine), dev, test, lm_text)
+    source, target = p.scan(engine)
+    for name, sides in ("dev", dev), ("test", test):
+        if sides:
+            check_direction(name, sides, sample(source), sample(target))
+    return TrainingData(source, target, dev, test, lm_text)
 
 
 def dev_set(corpus: Artifact, given: Sequence[Text]) -> Sequence[Text]:

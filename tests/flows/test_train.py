@@ -208,3 +208,9 @@ def test_models_that_do_not_fit_give_the_same_lists(trained, monkeypatch, memory
     expected = Translator(trained.system).nbest(lines, 5, links=True)
     monkeypatch.setattr("mtcore.lm.store.model.automaton_bytes", lambda *_: 1 << 30)
     assert Translator(trained.system, memory).nbest(lines, 5, links=True) == expected
+
+
+def test_served_tables_are_asked_over_the_network_with_no_memory_limit(cli, trained, tmp_path):
+    flags = "--input", trained.test, "--tables", "served", "--workers", 2, "--out", tmp_path
+    assert cli("decode", "--model", trained.system, *flags).status == 0
+    assert json.loads(cli("inspect", tmp_path, "--json").out)["statistics"]["remote_lookups"] > 0

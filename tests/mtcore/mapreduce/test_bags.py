@@ -1,3 +1,5 @@
+import operator
+
 import pytest
 
 from mtcore.mapreduce import engine as engines
@@ -22,6 +24,21 @@ def test_results_do_not_depend_on_how_many_blocks_a_task_has(engine, monkeypatch
     monkeypatch.setattr(engines, "TASKS_PER_SLOT", 1)
     tasks, *together = run()
     assert tasks <= 4 and together == apart
+
+
+@pytest.mark.parametrize("count", [1, 6, 70])
+def test_a_fold_by_key_joins_each_keys_values_in_order(engine, monkeypatch, count):
+    def run(combine):
+        bag = engine.bag(range(count)).map(lambda at: {at % 3: f"{at},", ("all",): f"{at},"})
+        return engine.fold_by_key(bag, combine, "test")
+
+    expected = {key: range(key, count, 3) for key in range(min(count, 3))} | {
+        ("all",): range(count)
+    }
+    assert run(operator.add) == {k: "".join(f"{n}," for n in v) for k, v in expected.items()}
+    apart = run(bracket)
+    monkeypatch.setattr(engines, "TASKS_PER_SLOT", 1)
+    assert run(bracket) == apart
 
 
 def test_tasks_do_not_grow_with_the_blocks(engine):
