@@ -1,7 +1,12 @@
 """`lm` and `score` beside KenLM: the same numbers, and their cost."""
 
 import argparse
+import json
+import os
 import random
+import shlex
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +16,7 @@ import numpy as np
 from benchmarks.measure import (
     COMPARISON,
     MTFLOWS,
+    Measurement,
     beside,
     flow,
     in_turn,
@@ -68,13 +74,44 @@ def costs(kenlm: Path, text: str, work: Path) -> Iterator[list[str]]:
     )
     yield beside("Text to a 5-gram model", ours, "lmplz, build_binary", theirs)
     mixed = write_lines(work / "shuffled", shuffled(lines_of(text)))
-    for name, lines in ("Score the text", text), ("Score it shuffled", mixed):
-        ours = quickest(lambda lines=lines: measure([*MTFLOWS, "score", "--model", model], lines))
-        theirs = measure([kenlm / "query", "-v", "sentence", binary], lines)
-        yield beside(name, ours, "query, probing", theirs)
+
+    def scoring(
+        name: str, own: Path, lines: Path | str, peer: str, piped: bool = False
+    ) -> list[str]:
+        def run(*command: object) -> Measurement:
+            if piped:
+                return measure(f"cat {shlex.quote(str(lines))} | {shlex.join(map(str, command))}")
+            return measure(command, lines)
+
+        ours = quickest(lambda: run(*MTFLOWS, "score", "--model", own))
+        return beside(name, ours, f"query, {peer}", run(kenlm / "query", "-v", "sentence", binary))
+
+    yield scoring("Score the text", model, text, "probing")
+    yield scoring("Score it from a pipe", model, text, "probing", piped=True)
+    yield scoring("Score it shuffled", model, mixed, "probing")
+    yield scoring("Score it with KenLM's probing file", binary, text, "probing")
     measure([kenlm / "build_binary", "trie", arpa, binary])
+    yield scoring("Score it with KenLM's trie", binary, text, "trie")
     size = sum(path.stat().st_size for path in model.rglob("*") if path.is_file())
     yield ["On disk", f"{size / 1e6:.0f} MB", "trie", f"{binary.stat().st_size / 1e6:.0f} MB", ""]
+
+
+def calls(python: str, kenlm: Path, text: str, work: Path) -> Iterator[list[str]]:
+    """The same program with each module, in a process of its own."""
+    arpa = work / "calls.arpa"
+    measure([kenlm / "lmplz", "-o", 5, "-S", "2G"], text, arpa)
+
+    def run(interpreter: str, module: str) -> dict[str, float]:
+        command = [interpreter, Path(__file__).with_name("kenlm_calls.py"), module, arpa, text]
+        environment = os.environ | {"MTFLOWS_MODEL_CACHE": str(work / "cache")}
+        done = subprocess.run(command, env=environment, capture_output=True, check=True)
+        return json.loads(done.stdout)
+
+    first, ours = (run(sys.executable, "mtflows.kenlm") for _ in range(2))
+    theirs = run(python, "kenlm")
+    load = "Load an ARPA file, s"
+    yield [f"{load}, the first time", f"{first[load]:.3g}", f"{theirs[load]:.3g}"]
+    yield from ([name, f"{ours[name]:.3g}", f"{theirs[name]:.3g}"] for name in ours)
 
 
 def main() -> None:
@@ -82,11 +119,15 @@ def main() -> None:
     flags.add_argument("--kenlm", type=Path, required=True, help="Has lmplz, build_binary, query.")
     flags.add_argument("--small", help="Plain text, to compare every entry on.")
     flags.add_argument("--large", help="Plain text, to compare costs on.")
+    flags.add_argument("--python", help="One that has `kenlm`, to time calls with --small.")
     given = flags.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if given.small:
             header = ["Model", "N-grams", "Not in both", "Largest gap", "KenLM on our export"]
             print_table(header, agreement(given.kenlm, given.small, Path(folder)))
+        if given.small and given.python:
+            rows = calls(given.python, given.kenlm, given.small, Path(folder))
+            print_table(["Call", "mtflows.kenlm", "kenlm"], rows)
         if given.large:
             print_table(COMPARISON, costs(given.kenlm, given.large, Path(folder)))
 
