@@ -20,7 +20,7 @@ MODULES = {
     "phrases": "mtcore.phrases.exporting",
     "lm": "mtcore.lm.formats.exporting",
     "kenlm": "mtcore.lm.kept",
-    "perplexity": "mtcore.lm.filtering",
+    "perplexity": "mtcore.lm.formats.scored",
     "system": "mtcore.system.exporting",
     "text-processor": "mtcore.corpus.rawtext",
     "evaluation": "mtcore.evaluate.exporting",

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 
 from mtcore.corpus.digests import file_digest
-from mtcore.corpus.lines import expand_inputs, join_lines
+from mtcore.corpus.inputs import expand_inputs, is_output, suffix_of
+from mtcore.corpus.lines import join_lines
 from mtcore.corpus.splits import Split, write_split
 from mtcore.corpus.text import Text, TextBlock, in_order, scan
 from mtcore.corpus.units import Cutting
-from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
 from storage.columns import Ragged, offsets_of, take
@@ -148,19 +148,21 @@ def open_parquet(url: str) -> Iterator[Any]:
     filesystem, path = files.locate(url)
     with files.naming("read", url), filesystem.open(path, "rb") as file:
         try:
-            yield parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            yield parquet.ParquetFile(
+                file, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
+            )
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             if getattr(error, "errno", None):
                 raise
             raise InputError(
-                f"{url} is cut short, or is not a Parquet file ({error}). Get a whole copy, and "
+                f"{url} is cut short, damaged or not Parquet ({error}). Get a whole copy, and "
                 "give files of other formats in a run of their own."
             ) from None
 
 
 def _parquet_files(inputs: Sequence[str]) -> list[str]:
     """All the files, if the first is Parquet."""
-    if _is_artifact(inputs[0]):
+    if is_output(inputs[0]):
         if PARQUET not in Artifact.open(inputs[0]).statistics:
             return []
     elif not any(map(_is_parquet, expand_inputs(inputs[:1])[:1])):
@@ -168,12 +170,8 @@ def _parquet_files(inputs: Sequence[str]) -> list[str]:
     return [file for url in inputs for file in _files_of(url)]
 
 
-def _is_artifact(url: str) -> bool:
-    return not url.startswith(("http://", "https://")) and folders.is_ours(url)
-
-
 def _files_of(url: str) -> list[str]:
-    if not _is_artifact(url):
+    if not is_output(url):
         return expand_inputs([url])
     artifact = Artifact.open(url)
     if PARQUET not in artifact.statistics:
@@ -184,9 +182,9 @@ def _files_of(url: str) -> list[str]:
 def _is_parquet(url: str) -> bool:
     """A pipe is not looked into, since that would take bytes from it."""
     filesystem, path = files.locate(url)
-    if url.partition("?")[0].lower().endswith(".parquet"):
+    if suffix_of(url) == "parquet":
         return True
-    if url.startswith(("http://", "https://")) or not filesystem.isfile(path):
+    if files.is_web(url) or not filesystem.isfile(path):
         return False
     with files.naming("read", url):
         start = files.read_bytes(url, 0, len(_PARQUET_MAGIC) + 1)

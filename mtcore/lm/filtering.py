@@ -5,27 +5,22 @@ Buckets take two maps: the first scores, and the second writes once the bounds a
 
 import dataclasses
 import functools
-import io
 import operator
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import psutil
-import pyarrow as pa
 
 from mtcore.corpus.lines import LF, join_lines, split_lines
 from mtcore.corpus.records import (
     BLOCK_BYTES,
-    PARQUET,
     Batch,
     Block,
     Documents,
-    json_lines,
-    open_parquet,
 )
 from mtcore.corpus.units import Cutting
 from mtcore.kernels.decimals import format_column
+from mtcore.lm.formats.scored import KIND, VERSION, list_files, write_file
 from mtcore.lm.opening import File, Folder
 from mtcore.lm.query.loading import partial_block_bytes
 from mtcore.lm.query.perplexity import SCORE_PLACES, Perplexity, perplexities
@@ -33,13 +28,10 @@ from mtcore.lm.query.sentences import Totals
 from mtcore.mapreduce.engine import Engine
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.manifest import fingerprint
-from storage.artifacts.stream import StreamPart, part_url, read_part, write_part
+from storage.artifacts.stream import StreamPart, part_url
 from storage.columns import Ragged
-from storage.errors import InputError, UsageError
 from storage.fs import files
 
-KIND = "perplexity"
-VERSION = 1
 BUCKETS = ("head", "middle", "tail")
 LARGEST_PERPLEXITY = 1e12  # that is written; limits compare with the true one
 # Bounds are found in a histogram, with so many bins for each factor of ten in perplexity.
@@ -124,7 +116,7 @@ def score_documents(
             written = engine.gather(parts, "Scoring")
             total = functools.reduce(operator.add, (each.sums for each in written))
         for at, each in enumerate(drafts):
-            _list_files(each, [file for block in written for file in block.files[at]])
+            list_files(each, [file for block in written for file in block.files[at]])
         for name, bucket in zip(BUCKETS, drafts[1:], strict=False):
             digest = fingerprint(name, parameters, inputs)
             draft.parts[name] = bucket.commit(KIND, VERSION, {"bucket": name}, digest)
@@ -228,7 +220,7 @@ def _write(
         contents = [_score_lines(shown, gained.get("bucket"))]
     for bucket in range(len(urls) - 1):
         contents.append(batch.kept(np.flatnonzero(passing & (buckets == bucket)), gained))
-    return list(map(_write_file, urls, contents))
+    return list(map(write_file, urls, contents))
 
 
 def _score_lines(scores: np.ndarray, buckets: np.ndarray | None) -> np.ndarray:
@@ -238,58 +230,3 @@ def _score_lines(scores: np.ndarray, buckets: np.ndarray | None) -> np.ndarray:
         return text
     rows = zip(split_lines(text).to_strings(), buckets.tolist(), strict=True)
     return join_lines(Ragged.of_strings(map("\t".join, rows)))
-
-
-def _write_file(url: str, contents: "np.ndarray | pa.Table") -> StreamPart:
-    if isinstance(contents, np.ndarray):
-        return write_part(url, contents)
-    from pyarrow import parquet
-
-    file = io.BytesIO()
-    parquet.write_table(contents, file, compression="zstd")
-    files.write_bytes(f"{url}.parquet", file.getvalue())
-    return StreamPart(f"{url}.parquet", contents.num_rows, file.tell(), 0)
-
-
-def _list_files(draft: Draft, written: list[StreamPart]) -> None:
-    draft.statistics["lines_written"] = sum(part.lines for part in written)
-    if written[0].url.endswith(".parquet"):
-        draft.statistics[PARQUET] = [part.url.removeprefix(f"{draft.data()}/") for part in written]
-    else:
-        draft.text = written
-
-
-def _tables(artifact: Artifact) -> Iterator[Any]:
-    for name in artifact.statistics.get(PARQUET, []):
-        with open_parquet(artifact.data(name)) as file:
-            table = file.read()
-        yield table
-
-
-def _as_text(artifact: Artifact) -> Iterator[bytes]:
-    for part in artifact.text or []:
-        yield from read_part(part)
-    yield from map(json_lines, _tables(artifact))
-
-
-def _as_parquet(artifact: Artifact) -> Iterator[bytes]:
-    from pyarrow import parquet
-
-    if PARQUET not in artifact.statistics:
-        raise UsageError(f"{artifact.url} holds lines, not Parquet rows. Export it as text.")
-    written, schema = io.BytesIO(), next(_tables(artifact)).schema
-    with parquet.ParquetWriter(written, schema, compression="zstd") as writer:
-        for table in _tables(artifact):
-            if table.schema != schema:
-                raise InputError(
-                    f"The rows of {artifact.url} differ in their columns, so they cannot share a "
-                    f"file. Take the files in {artifact.data('text')}."
-                )
-            writer.write_table(table)
-            yield written.getvalue()
-            written.seek(0)
-            written.truncate()
-    yield written.getvalue()
-
-
-EXPORTS = {"text": _as_text, "parquet": _as_parquet}
