@@ -76,7 +76,7 @@ def learn_steps(
         if translation and usage.capitalizes_nouns:
             size = min(texts[0].lines, MOST_PAIRS_FOR_NAMES)
             pairs = zip(*(text.read(0, size).to_strings() for text in texts), strict=True)
-            usage = dataclasses.replace(usage, name_contexts=learn_contexts(pairs, usage.counts))
+            usage = dataclasses.replace(usage, name_contexts=learn_contexts(pairs))
         rawtext.write_usage(draft, usage)
 
     return engine.stage(

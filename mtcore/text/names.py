@@ -1,42 +1,59 @@
 """Marks the words that look like names, so that an unknown one is copied and not split.
 
-In most languages a capital is enough. Where every noun has one, only the word before tells
-"in Mannheim" from "in Arbeitskleidung". So training finds the words after which a pair's two
-sides often share a capitalized word, and the endings of the nouns that follow those words too.
-A context is such a word, or such a word with a space and an ending.
+In most languages a capital is enough. Where every noun has one, a name is told by its lack of an
+article: "in Mannheim", "Herr Steinberg". Some nouns need none either, as in "in Arbeitskleidung",
+so training notes how the nouns end that follow each word that is no article or adjective.
+
+A context is such a word, or such a word with a space and an ending. A word that few nouns follow
+shares their endings with the others of its kind, under `_ANY`.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 
 from mtcore.text.passage import Passage, Step
-from mtcore.text.tokens import NUMBER, is_word
+from mtcore.text.tokens import JOINER, NUMBER, is_word
 
+_START, _ANY = "<s>", "<any>"
 _ENDING = 4  # letters
 _LONGEST_UNIT = 4
-# Of the rare capitalized words after a word that introduces names, this share at least are names.
-_NAME_SHARE = 0.1
 _RARE = 5  # A word seen so seldom may have no translation of its own.
+# Articles and adjectives stand before a capital more often than this, and prepositions less.
+_CAPITAL_SHARE = 0.35
+_NAME_SHARE = 0.1
+_ENOUGH_ENDINGS = 100
 
 
-def learn_contexts(pairs: Iterable[tuple[str, str]], counts: Mapping[str, int]) -> frozenset[str]:
-    """From lines of tokens and their translations. `counts` are those of the first side."""
-    rare, names = Counter[str](), Counter[str]()
-    nouns = set()
+def learn_contexts(pairs: Iterable[tuple[str, str]]) -> frozenset[str]:
+    """From lines of tokens. A capitalized word that a line's translation has too is a name."""
+    counts, capitals, names = Counter[str](), Counter[str](), Counter[str]()
+    endings = defaultdict(set)
     for line, translation in pairs:
-        tokens, shared = line.split(" "), set(translation.split(" ")[1:])
-        for before, word in pairwise(tokens):
-            if word[0].isupper():
-                is_name = word in shared
-                if counts.get(word, 0) <= _RARE:
-                    rare[before] += 1
-                    names[before] += is_name
-                if not is_name:
-                    nouns.add((before, word[-_ENDING:].lower()))
-    leading = {word for word, count in names.items() if count >= max(2, _NAME_SHARE * rare[word])}
-    endings = (f"{word} {ending}" for word, ending in nouns if word in leading or word.istitle())
-    return frozenset([*leading, *endings])
+        tokens, shared = line.split(" "), translation.split(" ")
+        counts.update(tokens)
+        for before, word in pairwise([_START, *tokens]):
+            if word[:1].isupper():
+                capitals[before] += 1
+                if word in shared:
+                    names[before] += 1
+                else:
+                    endings[before].add(_ending(word))
+    contexts = {f"{_START} {ending}" for ending in endings[_START]}
+    for word, count in counts.items():
+        is_bare = capitals[word] < _CAPITAL_SHARE * count or names[word] > _NAME_SHARE * count
+        if word.istitle():
+            contexts.update(f"{word} {ending}" for ending in endings[word])
+        elif is_bare and count > _RARE:
+            is_own = len(endings[word]) >= _ENOUGH_ENDINGS
+            contexts.add(word if is_own else f"{word} {_ANY}")
+            for key in (word, _ANY) if is_own else (_ANY,):
+                contexts.update(f"{key} {ending}" for ending in endings[word])
+    return frozenset(contexts)
+
+
+def _ending(word: str) -> str:
+    return word[-_ENDING:].lower()
 
 
 class Names(Step):
@@ -51,15 +68,19 @@ class Names(Step):
             ]
 
     def _is_name(self, tokens: list[str], at: int) -> bool:
-        word, before = tokens[at], tokens[at - 1] if at else ""
-        if len(word) <= _LONGEST_UNIT and NUMBER in tokens[max(at - 2, 0) : at]:
-            return True
+        word, before = tokens[at], tokens[at - 1] if at else _START
+        if word.islower():  # A unit after a number is best copied too.
+            return len(word) <= _LONGEST_UNIT and NUMBER in tokens[max(at - 2, 0) : at]
         if not word[0].isupper():
             return False
         if not self.usage.capitalizes_nouns or word.isupper():
             return True
-        contexts = self.usage.name_contexts
-        if before in (".", "￭.") and at > 1 and self.usage.is_abbreviation(tokens[at - 2]):
+        if at > 1 and before == f"{JOINER}.":  # as in "Dr. Steinberg"
             return tokens[at - 2].istitle()
-        is_led = before in contexts or before.istitle()
-        return is_led and f"{before} {word[-_ENDING:].lower()}" not in contexts
+        contexts = self.usage.name_contexts
+        if f"{before} {_ANY}" in contexts:
+            before = _ANY
+        is_bare = before in contexts or before in (_START, _ANY) or before.istitle()
+        # The shorter ending is that of a noun of three letters, which may end a compound too.
+        endings = _ending(word), _ending(word)[1:]
+        return is_bare and not any(f"{before} {ending}" in contexts for ending in endings)

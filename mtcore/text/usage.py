@@ -54,12 +54,11 @@ class Usage:
 
     def is_abbreviation(self, word: str) -> bool:
         """Whether a period after this word is likelier than not to stand within a sentence."""
-        if inner := self.counts.get(f"{word}."):
+        if len(word) > 1 and (inner := self.counts.get(f"{word}.")):
             return inner > _ABBREVIATION_SHARE * self.counts.get(word, 0)
-        if word.isascii() or word.isupper() or word.islower():
-            is_unknown = len(word) <= 3 and word.istitle() and not self.usual(word)
-            return is_unknown or bool(_INITIAL_OR_CONSONANTS.fullmatch(word))
-        return False
+        is_unknown = len(word) <= 3 and word.istitle() and not self.usual(word)
+        is_cased = word.lower() != word.upper()
+        return is_unknown or (is_cased and bool(_INITIAL_OR_CONSONANTS.fullmatch(word)))
 
     def has(self, character: str) -> bool:
         return character in self._characters
