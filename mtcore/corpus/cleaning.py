@@ -14,10 +14,11 @@ import xxhash
 
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.lines import join_lines
+from mtcore.corpus.rawtext import load_steps
 from mtcore.corpus.text import Text, text_of_stream
-from mtcore.corpus.truecasing import Truecaser
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.mapreduce.engine import Engine
+from mtcore.text.steps import LEARNED, Steps
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, take, take_spans
@@ -73,7 +74,7 @@ def clean_corpus(
         texts = [side.tokens for side in sides]
         held = _choose_dev_set(engine, texts, max_length) if hold_out else np.empty(0, np.int64)
         texts += [side.given for side in sides] if len(held) else []
-        casing = engine.share([Truecaser.of_arrays(each.arrays("casing")) for each in processors])
+        casing = engine.share([Steps(LEARNED, load_steps(each).usage) for each in processors])
         cleaned = blocks(engine, texts, _BLOCK_TOKENS).map(
             _clean_block, casing, held.tolist(), max_length, draft.data()
         )
@@ -135,15 +136,15 @@ def _lowest(usable: int, hashes: np.ndarray, lines: np.ndarray) -> _Candidates:
 
 
 def _clean_block(
-    block: Block, casing: list[Truecaser], held: list[int], max_length: int, folder: str
+    block: Block, casing: list[Steps], held: list[int], max_length: int, folder: str
 ) -> dict[str, int | list[StreamPart]]:
     """The block's counts, and its part of each stream."""
     lengths = _Lengths(block, max_length)
     is_dev = np.isin(np.arange(len(lengths.usable)) + block.first_line, held)
     kept = lengths.usable & ~is_dev
     sides = list(block.sides[:2])
-    for at, truecaser in enumerate(casing):
-        sides[at] = Ragged.of_strings(truecaser.apply(sides[at].to_strings()))
+    for at, steps in enumerate(casing):
+        sides[at] = Ragged.of_strings(steps.tokens(sides[at].to_strings()))
     streams = {
         "source": _blanked(sides[0], kept),
         "target": _blanked(sides[1], kept),

@@ -144,11 +144,7 @@ class _Chain:
         for side, text, own, other in zip(SIDES, texts, tokens, [tokens[1], None], strict=True):
             steps = learn_steps(engine, side, own, self.url(f"{side}-text"), other)
             self.parts[f"{side}-text"] = self.keep(f"{side}-text", steps)
-            name = f"{side}-cased-tokens"
-            cased = self.keep(
-                name, prepare_text(engine, f"cased {side}", text, steps, self.url(name))
-            )
-            sides.append(Side(text, text_of_stream(cased.text)))
+            sides.append(Side(text, text_of_stream(own.text), steps))
         return sides
 
     def estimate(self) -> None:

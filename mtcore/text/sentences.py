@@ -52,7 +52,9 @@ class Sentences(Step):
             return False
         if not before[-1].isspace():
             return is_unspaced(before[-1]) or is_unspaced(text[at:])
-        opens = (self.usage.usual(following[1]) or "").islower()  # with a word that needs no capital
+        opens = (
+            self.usage.usual(following[1]) or ""
+        ).islower()  # with a word that needs no capital
         if before.rstrip().endswith(".."):
             return opens and following[1].istitle()
         if not (last := ended[1]) or before[: ended.start()].endswith("%"):
