@@ -3,6 +3,7 @@
 Rows of counts have the columns key (a word), label and count, and are sorted by the first two.
 """
 
+import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -48,7 +49,16 @@ def read_documents(lines: Ragged, place: Callable[[int], str]) -> Documents:
     for line in np.flatnonzero(filled & np.any(list(faults.values()), axis=0))[:1]:
         cause = next(cause for cause, where in faults.items() if where[line])
         raise InputError(f"{place(int(line))}: {cause}")
-    return Documents(labels.filter(filled), take_spans(lines.data, tab[filled], stops[filled]))
+    return Documents(
+        _composed(labels.filter(filled)), take_spans(lines.data, tab[filled], stops[filled])
+    )
+
+
+def _composed(labels: pa.Array) -> pa.Array:
+    """In NFC, so that a label is the same however its accents were typed."""
+    encoded = labels.dictionary_encode()
+    names = [unicodedata.normalize("NFC", name) for name in encoded.dictionary.to_pylist()]
+    return pa.array(names, labels.type).take(encoded.indices)
 
 
 def count_words(documents: Documents, labels: list[str], once: bool) -> Rows:

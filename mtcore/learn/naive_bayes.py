@@ -68,6 +68,7 @@ def train_naive_bayes(
             parameters={"variant": variant, "alpha": alpha},
             inputs=[text.fingerprint],
             build=build,
+            revision=2,
         )
 
 
@@ -89,10 +90,10 @@ def _check_labels(text: Text, documents: Counter[str]) -> None:
             f"{text.locate(0)}: the lines from here on have over {MAX_LABELS:,} labels, which is "
             "the limit. The first column must be the label, not an id or the text."
         )
-    first = text.read(0, 1).to_strings()[0].partition("\t")[0].strip(" \r")
-    if [label for label, count in documents.items() if count == 1] == [first]:
+    first = read_documents(text.read(0, 1), text.locate).labels.to_pylist()
+    if first and [label for label, count in documents.items() if count == 1] == first:
         logging.getLogger("mtflows").warning(
-            f"{text.locate(0)}: only this line has the label {first!r}. "
+            f"{text.locate(0)}: only this line has the label {first[0]!r}. "
             "If it is a header, remove it."
         )
 

@@ -83,3 +83,9 @@ def test_bad_documents_are_refused_with_their_place(cli, tmp_path, text, message
     result = train(cli, tmp_path, text)
     assert result.status == 1
     assert message in result.err
+
+
+def test_a_label_is_the_same_in_nfc_and_nfd(engine, tmp_path):
+    text = text_of(engine, ["caf\u00e9\ta", "cafe\u0301\tb", "tea\tc"])
+    model = naive_bayes.train_naive_bayes(engine, text, str(tmp_path / "model"))
+    assert Classifier(model).labels == ["caf\u00e9", "tea"]
