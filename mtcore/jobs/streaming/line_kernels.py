@@ -4,20 +4,20 @@ import numpy as np
 
 from storage.columns import Ragged
 from storage.jit import kernel, leaf
+from storage.probing import SPREAD, following, home
 
 NEWLINE = 10
 FIRST_SLOTS = 1 << 14
 FNV_PRIME = np.uint64(0x100000001B3)
-GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+CODE_SHIFT = np.uint64(33)
 LOW_HALF = 0xFFFFFFFF
 
 
 @leaf
 def _place(slots: np.ndarray, entry: int) -> None:
-    mask = len(slots) - 1
-    slot = entry >> 32 & mask
+    slot = home(np.uint64(entry >> 32) << CODE_SHIFT, len(slots))
     while slots[slot]:
-        slot = slot + 1 & mask
+        slot = following(slot, len(slots))
     slots[slot] = entry
 
 
@@ -35,15 +35,14 @@ def _tally(
 
     A slot holds 31 bits of a line's hash, above the line's number plus one.
     """
-    mask = len(slots) - 1
-    while at < len(text) and 2 * distinct < mask:
-        start, mixed = at, GOLDEN_RATIO
+    while at < len(text) and 2 * distinct < len(slots):
+        start, mixed = at, SPREAD
         while text[at] != NEWLINE:
             mixed = (mixed ^ np.uint64(text[at])) * FNV_PRIME
             at += 1
-        size, code = at - start, np.int64(mixed * GOLDEN_RATIO >> np.uint64(33))
+        size, code = at - start, np.int64(mixed * SPREAD >> CODE_SHIFT)
         at += 1
-        slot = code & mask
+        slot = home(np.uint64(code) << CODE_SHIFT, len(slots))
         while slots[slot]:
             line = (slots[slot] & LOW_HALF) - 1
             if slots[slot] >> 32 == code and offsets[line + 1] - offsets[line] == size:
@@ -53,7 +52,7 @@ def _tally(
                 if same == size:
                     counts[line] += 1
                     break
-            slot = slot + 1 & mask
+            slot = following(slot, len(slots))
         if not slots[slot]:
             stored = offsets[distinct]
             for i in range(size):
