@@ -6,7 +6,8 @@ runs as it needs; and a lost worker then never makes a finished task run again.
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from mtcore.jobs import partitioners
 from mtcore.jobs.parts import Destination, Written
 from mtcore.jobs.planning import Step
+from mtcore.jobs.python.watching import watched
 from mtcore.jobs.splits import Split
 from mtcore.jobs.streaming.step import StreamingStep
 from mtcore.jobs.task import Plan, Report, Task, attempt
@@ -71,9 +73,16 @@ def _collect(reports: Sequence[Report], counters: Counter[str]) -> list[Any]:
     return [result for report in reports for result in report.results]
 
 
+def _attempt(step: Step, work: Callable[[Task], list[Any]], first: Task, source: str) -> Report:
+    """A command's timeout is kept by the loop that serves its pipes."""
+    return attempt(
+        work if isinstance(step, StreamingStep) else partial(watched, work), first, source
+    )
+
+
 def _map_only(split: Split, plan: Plan, step: Step, destination: Destination) -> Report:
     first = Task(plan, "map", split.index, split.file)
-    return attempt(lambda task: step.map_only(split, task, destination), first, str(split))
+    return _attempt(step, lambda task: step.map_only(split, task, destination), first, str(split))
 
 
 def _map(split: Split, plan: Plan, step: Step, folder: str, samples: int) -> Report:
@@ -85,13 +94,15 @@ def _map(split: Split, plan: Plan, step: Step, folder: str, samples: int) -> Rep
             for number, rows in enumerate(runs)
         ]
 
-    return attempt(work, Task(plan, "map", split.index, split.file), str(split))
+    return _attempt(step, work, Task(plan, "map", split.index, split.file), str(split))
 
 
 def _reduce(section: Section, plan: Plan, step: Step, destination: Destination) -> Report:
     first = Task(plan, "reduce", section.index)
     source = f"partition {section.index} of the map output"
-    return attempt(lambda task: step.reduce(section.pieces, task, destination), first, source)
+    return _attempt(
+        step, lambda task: step.reduce(section.pieces, task, destination), first, source
+    )
 
 
 def _sorted_runs(batches: Iterable[Rows], size: int) -> Iterator[Rows]:

@@ -4,6 +4,7 @@ A mapper can tell where its input ends, so the cuts follow from the input alone:
 workers, their memory, or a text's compression and line ends.
 """
 
+import codecs
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from mtcore.corpus.inputs import expand_inputs
-from mtcore.corpus.lines import join_lines
+from mtcore.corpus.lines import MAX_LINE_BYTES, READ_BYTES, is_utf8, join_lines
+from mtcore.corpus.opening import open_input
 from mtcore.corpus.text import TextBlock, scan
 from mtcore.jobs.cells import CellSplit, cell_splits
 from mtcore.jobs.hadoop import sequencefile
@@ -22,13 +24,14 @@ from mtcore.jobs.parts import SUCCESS, Written, read_batch
 from mtcore.jobs.streaming.separators import Splitter
 from mtcore.mapreduce.engine import Engine
 from mtcore.sort.order import separator_bytes
-from storage.errors import InputError
+from storage.errors import InputError, UsageError
 from storage.fs import files
 from storage.fs.files import Buffer
 
 LEAST_BYTES, MOST_BYTES = 1 << 20, 1 << 25
 LEAST_SPLITS = 8
 BATCH_RECORDS = 1024
+_DELIMITER = "textinputformat.record.delimiter"
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,42 @@ class LineSplit:
 
 
 @dataclass(frozen=True)
+class RecordSplit:
+    """A file whose records end with a `delimiter` of their own, each keyed by its offset."""
+
+    index: int
+    file: str
+    delimiter: bytes
+
+    def __str__(self) -> str:
+        return self.file
+
+    def pairs(self) -> Iterator[tuple[int, str]]:
+        offset = 0
+        for record in self._records():
+            text = record if offset else record.removeprefix(codecs.BOM_UTF8)
+            yield offset, text.decode(errors="surrogateescape")
+            offset += len(record) + len(self.delimiter)
+
+    def text(self, joiner: bytes | None) -> Iterator[Buffer]:
+        return _lines_of(((str(key), value) for key, value in self.pairs()), joiner)
+
+    def _records(self) -> Iterator[bytes]:
+        rest = b""
+        with open_input(self.file) as file:
+            while data := file.read(READ_BYTES):
+                *records, rest = (rest + data).split(self.delimiter)
+                yield from records
+                if len(rest) > MAX_LINE_BYTES:
+                    raise InputError(
+                        f"{self.file} has a record of over {MAX_LINE_BYTES >> 20} MiB. "
+                        f"Check {_DELIMITER}, which is {self.delimiter!r}."
+                    )
+        if rest:
+            yield rest
+
+
+@dataclass(frozen=True)
 class SequenceSplit:
     index: int
     file: str
@@ -121,7 +160,7 @@ class StepSplit:
         return itertools.chain.from_iterable(map(read_batch, self.urls))
 
 
-Split = LineSplit | SequenceSplit | CellSplit | StepSplit
+Split = LineSplit | RecordSplit | SequenceSplit | CellSplit | StepSplit
 
 
 def _lines_of(pairs: Iterator[tuple[str, str]], joiner: bytes | None) -> Iterator[bytes]:
@@ -136,6 +175,8 @@ def input_splits(engine: Engine, inputs: Sequence[str], settings: JobSettings) -
         return _sequence_splits(inputs, settings.maps)
     if settings.input_format == "cells":
         return [*cell_splits(inputs, settings.maps)]
+    if settings.input_format == "text" and settings.properties.get(_DELIMITER, "\n") != "\n":
+        return _record_splits(inputs, settings)
     # Another job's output is read as its part files, as in Hadoop.
     named = [url for given in inputs for url in _part_files(given) or [given]]
     text = scan(engine, named, settings.encoding, raw=True)
@@ -151,6 +192,15 @@ def input_splits(engine: Engine, inputs: Sequence[str], settings: JobSettings) -
 def _part_files(url: str) -> list[str]:
     done = not files.is_web(url) and files.exists(files.join(url, SUCCESS))
     return expand_inputs([url]) if done else []
+
+
+def _record_splits(inputs: Sequence[str], settings: JobSettings) -> list[Split]:
+    delimiter = settings.properties[_DELIMITER].encode(errors="surrogateescape")
+    if not delimiter or not is_utf8(settings.encoding):
+        raise UsageError(f"{_DELIMITER} must not be empty, and does not go with --encoding.")
+    if not (urls := expand_inputs(inputs)):
+        raise InputError(f"{', '.join(inputs)} holds no text. Check the path.")
+    return [RecordSplit(index, url, delimiter) for index, url in enumerate(urls)]
 
 
 def _sequence_splits(inputs: Sequence[str], maps: int | None) -> list[Split]:

@@ -42,6 +42,7 @@ class Task:
     folder: str = ""
     counters: Counter[str] = field(default_factory=Counter)
     remarks: str = ""
+    signs_of_life: int = 0
 
 
 class Report(NamedTuple):
@@ -59,6 +60,7 @@ def increment(group: str, name: str, amount: int = 1) -> None:
     """Add to one of the job's counters. Outside a job, as in a unit test, it does nothing."""
     if task := _CURRENT.get(None):
         task.counters[f"{group}.{name}"] += amount
+        task.signs_of_life += 1
 
 
 def input_file() -> str:

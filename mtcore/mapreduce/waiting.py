@@ -9,6 +9,7 @@ from typing import Any
 
 from distributed import Client, Future, KilledWorker, get_worker, wait
 from distributed.comm import CommClosedError
+from distributed.worker import thread_state
 
 from storage.errors import MtflowsError
 
@@ -50,8 +51,7 @@ def _cancel(client: Client, futures: Sequence[Future]) -> None:
 
 def check_wanted() -> None:
     """End a task whose run has failed or was interrupted."""
-    worker = get_worker()
-    state = worker.state.tasks.get(worker.get_current_task())
+    state = get_worker().state.tasks.get(thread_state.key)
     if state is None or state.state == "cancelled":
         raise MtflowsError("The run was stopped.")
 

@@ -35,6 +35,7 @@ PROPERTIES: dict[str, tuple[str, ...]] = {
         "\t",
         "key.value.separator.in.input.line",
     ),
+    "textinputformat.record.delimiter": ("\n",),
     "mapreduce.output.textoutputformat.separator": ("\t", "mapred.textoutputformat.separator"),
     "mapreduce.output.fileoutputformat.compress": ("false", "mapred.output.compress"),
     "mapreduce.output.fileoutputformat.compress.codec": ("", "mapred.output.compression.codec"),
@@ -49,7 +50,12 @@ _TASK_PROPERTIES = {
     "mapreduce.map.input.file": "map.input.file",
 }
 _CURRENT = {old: name for name, (_, *older) in PROPERTIES.items() for old in older}
-_HADOOP_PREFIXES = ("mapreduce.", "mapred.", "stream.")
+# Any other name is the user's own, or only tunes a cluster.
+_HADOOP_PREFIXES = (
+    *("mapreduce.", "mapred.", "stream.", "textinputformat.", "fixedlengthinputformat."),
+    *("map.output.key.", "reduce.output.key.", "total.order.partitioner.", "aggregator."),
+    *("aggregate.max.", "sequencefile.filter.", "xmlinput.", "fs.default", "io.skip."),
+)
 # These tune or label a Hadoop cluster, and can't change a job's result.
 _HARMLESS = (
     *("*.name", "*.queuename", "*.priority", "*.tags", "*.memory.*", "*.vcores", "*.java.opts"),

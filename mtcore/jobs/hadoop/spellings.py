@@ -82,9 +82,21 @@ def rewrite_arguments(argv: list[str]) -> list[str]:
         while option in SEVERAL_WORDS and words and not words[-1].startswith("-"):
             values.append(words.pop())
         if option in COMMA_SEPARATED:
-            values = [part for value in values for part in value.split(",") if part]
+            values = [part for value in values for part in _at_commas(value) if part]
         rewritten += [f"{OPTIONS[option]}={value}" for value in values]
     return rewritten
+
+
+def _at_commas(value: str) -> list[str]:
+    """As in Hadoop, a comma between braces belongs to a pattern."""
+    parts, depth = [""], 0
+    for character in value:
+        depth = max(depth + (character == "{") - (character == "}"), 0)
+        if character == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return parts
 
 
 def class_name(name: str) -> str:

@@ -48,18 +48,22 @@ class PythonStep:
     partitioner: Code | str
 
     def map_only(self, split: Split, task: Task, destination: Destination) -> list[Written]:
-        return destination.write_pairs(map(_check_pair, _mapped(self._job(task), split)), task)
+        return destination.write_pairs(
+            map(_check_pair, _mapped(self._job(task), split, task)), task
+        )
 
     def map(self, split: Split, task: Task) -> Iterator[Rows]:
         job, serials = self._job(task), itertools.count()
         choose = self._chooser(job, task)
         room = min(task.plan.task_bytes // 8, MOST_BUFFER_BYTES)
-        for groups in _buffers(_mapped(job, split), room):
-            for combined in _buffers(_combined(job, groups), room) if job.combine else [groups]:
+        for groups in _buffers(_mapped(job, split, task), room):
+            for combined in (
+                _buffers(_combined(job, groups, task), room) if job.combine else [groups]
+            ):
                 yield self._rows(combined, choose, task.index, serials)
 
     def reduce(self, pieces: Iterable[Rows], task: Task, destination: Destination) -> list[Written]:
-        return destination.write_pairs(_reduced(self._job(task), pieces), task)
+        return destination.write_pairs(_reduced(self._job(task), pieces, task), task)
 
     def group_of(self, key: bytes) -> bytes:
         return key[: -_SERIAL.size]
@@ -73,7 +77,12 @@ class PythonStep:
         if partition is None and not isinstance(self.partitioner, str):
             partition = self.partitioner.load(task.plan.shipment.folder())
         if partition is not None:
-            return lambda key, _: partitioners.ask(partition, key, self.reducers)
+
+            def ask(key: Any, _: bytes) -> int:
+                task.signs_of_life += 1
+                return partitioners.ask(partition, key, self.reducers)
+
+            return ask
         if self.partitioner == partitioners.TOTAL_ORDER:
             return lambda *_: 0
         return lambda _, encoded: zlib.crc32(encoded) % self.reducers
@@ -98,14 +107,17 @@ class PythonStep:
         }
 
 
-def _mapped(job: Job[Any, Any, Any, Any], split: Split) -> Iterator[tuple[Any, Any]]:
+def _mapped(job: Job[Any, Any, Any, Any], split: Split, task: Task) -> Iterator[tuple[Any, Any]]:
     mapper = job.map
     if mapper is None:
         yield from split.pairs()
         return
     for key, value in split.pairs():
+        task.signs_of_life += 1
         try:
-            yield from mapper(key, value) or ()
+            for pair in mapper(key, value) or ():
+                task.signs_of_life += 1
+                yield pair
         except MtflowsError:
             raise
         except Exception as error:
@@ -156,10 +168,13 @@ def _thawed(held: list[Any]) -> Iterator[Any]:
     return (pickle.loads(value) if type(value) is bytes else value for value in held)
 
 
-def _combined(job: Job[Any, Any, Any, Any], groups: Groups) -> Iterator[tuple[Any, Any]]:
+def _combined(
+    job: Job[Any, Any, Any, Any], groups: Groups, task: Task
+) -> Iterator[tuple[Any, Any]]:
     assert job.combine
     for key, held in groups.items():
-        yield from job.combine(key, _thawed(held)) or ()
+        task.signs_of_life += 1
+        yield from job.combine(key, _counted([_thawed(held)], task)) or ()
 
 
 def _stored(pieces: Iterable[Rows]) -> Iterator[tuple[bytes, bytes]]:
@@ -170,16 +185,27 @@ def _stored(pieces: Iterable[Rows]) -> Iterator[tuple[bytes, bytes]]:
             yield from zip(groups, rows["values"].to_bytes(), strict=True)
 
 
-def _reduced(job: Job[Any, Any, Any, Any], pieces: Iterable[Rows]) -> Iterator[tuple[Any, Any]]:
+def _counted(groups: Iterable[Iterator[Any]], task: Task) -> Iterator[Any]:
+    for group in groups:
+        for value in group:
+            task.signs_of_life += 1
+            yield value
+
+
+def _reduced(
+    job: Job[Any, Any, Any, Any], pieces: Iterable[Rows], task: Task
+) -> Iterator[tuple[Any, Any]]:
     for _, rows in itertools.groupby(_stored(pieces), operator.itemgetter(0)):
+        task.signs_of_life += 1
         key, first = pickle.loads(next(rows)[1])
         rest = (pickle.loads(stored)[1] for _, stored in rows)  # noqa: B031
-        values = itertools.chain.from_iterable(map(_thawed, itertools.chain([first], rest)))
+        values = _counted(map(_thawed, itertools.chain([first], rest)), task)
         if job.reduce is None:
             yield from ((key, value) for value in values)
             continue
         try:
             for pair in job.reduce(key, values) or ():
+                task.signs_of_life += 1
                 yield _check_pair(pair)
         except MtflowsError:
             raise

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.corpus.lines import MAX_LINE_BYTES, join_lines, split_lines
+from mtcore.corpus.lines import MAX_LINE_BYTES, clean, join_lines, split_lines
 from mtcore.jobs import partitioners
 from mtcore.jobs.hadoop.aggregate import AGGREGATE, aggregate
 from mtcore.jobs.hadoop.properties import as_environment
@@ -110,7 +110,9 @@ class StreamingStep:
         _link_named_files(line, self.working_folder, task.folder)
         environment = {**self.environment, **_task_environment(task, self.reducers)}
         command = Command(role, line, environment, self.check_status)
-        return _whole_lines(role, pipe(command, chunks, task), size)
+        texts = _whole_lines(role, pipe(command, chunks, task), size)
+        # As in Hadoop, a command may end its lines with CRLF.
+        return (clean(text, is_start=False) for text in texts)
 
     def _rows(self, text: bytes, splitter: Splitter, task: Task) -> Rows:
         data, offsets, counts = line_kernels.distinct_lines(

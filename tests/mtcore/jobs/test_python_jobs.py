@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -89,3 +91,39 @@ def test_a_program_with_no_main_guard_is_told_to_add_one(tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1 and "if __name__ ==" in result.stderr.splitlines()[-1]
     assert "is being written" not in result.stderr
+
+
+def hanging(way):
+    def hang(*_):
+        while way == "loop":
+            pass
+        if way == "pattern":
+            from mtcore.jobs.python import watching
+
+            watching.FROZEN_SECONDS = 1
+            time.sleep(0.8)
+            re.match("(a+)+$", "a" * 99 + "b")
+        time.sleep(1000)
+
+    return hang
+
+
+@pytest.mark.parametrize(("role", "way"), [("map", "sleep"), ("reduce", "loop")])
+def test_code_that_hangs_times_out(run, role, way):
+    with pytest.raises(MtflowsError, match=r"(?s)failed 2 times.*timed out.*in hang"):
+        run(Job(**{role: hanging(way)}), ["a"], timeout=0.3, attempts=2)
+
+
+def test_code_that_freezes_its_worker_times_out(run):
+    with pytest.raises(MtflowsError, match=r"froze its worker.*timed out"):
+        run(Job(map=hanging("pattern")), ["a"], timeout=2)
+
+
+def test_slow_code_that_keeps_going_does_not_time_out(run):
+    def slow(key, values):
+        for value in values:
+            time.sleep(0.1)
+            del value
+        yield key, "done"
+
+    assert run(Job(lambda _, line: [(line, 1)], slow), ["a"] * 25, timeout=1.5) == ["a\tdone"]

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.chunk_store import new_store
 from tests.corpora import write_lines, zipfian
+
+__all__ = ["new_store"]
 
 SCRIPTS = Path(__file__).parents[3] / "examples" / "streaming"
 MAPPER, REDUCER = (
@@ -165,3 +168,30 @@ def test_an_output_is_replaced_only_on_request(cli, job, tmp_path):
 def test_what_cannot_be_honoured_is_refused_by_name(job, flags):
     result, _ = job(["a"], *flags)
     assert result.status == 2 and any(flag in result.err for flag in flags)
+
+
+def test_a_command_may_end_its_lines_with_crlf(job):
+    crlf = "sed 's/$/\\r/'"
+    assert job(["b\rc", "a"], "-mapper", crlf, "-reducer", crlf)[1] == [["a", "b\rc"]]
+
+
+def test_a_record_delimiter_is_honoured(job):
+    flags = "-D", "textinputformat.record.delimiter=;;", "-D", "stream.map.input.ignoreKey=false"
+    assert job(["a;b;;c;;d;;"], *flags, "-mapper", "grep .", "-reducer", "NONE")[1] == [
+        ["0\ta;b", "5\tc", "8\td", "11\t"]
+    ]
+
+
+@pytest.mark.parametrize("name", ["fs.defaultFS", "map.output.key.value.fields.spec"])
+def test_a_property_that_would_change_the_result_is_refused(job, name):
+    result, _ = job(["a"], "-D", f"{name}=x")
+    assert result.status == 2 and name in result.err
+
+
+def test_braces_in_an_input_and_brackets_in_the_output(cli, tmp_path, new_store):
+    for name in "abcd":
+        write_lines(tmp_path / f"{name}.txt", [name])
+    out = f"{new_store(1, 1).url}/m[1]"
+    given = f"{tmp_path}/{{a,c}}.txt,{tmp_path}/d.txt"
+    assert cli("mapreduce", "-input", given, "-output", out).status == 0
+    assert cli("export", out).out == "a\nc\nd\n"
