@@ -72,7 +72,7 @@ class Parameters(FlowParameters):
         600,
         ge=0,
         title="Timeout",
-        description="Seconds that a command or a Python job may read and write nothing. 0 is no limit.",
+        description="Seconds that your code may read and write nothing. 0 is no limit.",
     )
     overwrite: bool = Field(False, title="Overwrite", description="Replace an earlier output.")
 
