@@ -72,6 +72,7 @@ def _translate_file(translator: "Translator", url: str, to: str, encoding: str) 
     from storage.errors import redact
     from storage.fs import files
 
-    done = translate_document(read_document(url), url, translator.translate, encoding=encoding)
+    data = read_document(url)
+    done = translate_document(data, url, translator.translate, translator.languages, encoding)
     files.write_pieces(to, [done.data])
     logging.getLogger("mtflows").info("Wrote %s: %s", redact(to), done)

@@ -65,6 +65,11 @@ def facts_of(system: Artifact) -> dict[str, str]:
     ):
         if corpus[name]:
             facts[label] = f"{corpus[name]:,}"
+    for reason, count in corpus.get("left_out", {}).items():
+        facts[f"Left out, {reason}"] = f"{count:,}"
+    languages = [system.parameters[f"{side}_lang"] for side in ("source", "target")]
+    if all(languages):
+        facts["Languages"] = " to ".join(languages)
     if "tuning" in statistics:
         facts["Dev BLEU"] = f"{statistics['tuning']['bleu']:.2f}"
     else:

@@ -2,9 +2,9 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mtcore.corpus.inputs import expand_inputs, suffix_of
 from mtcore.corpus.oneline import to_line
@@ -33,6 +33,11 @@ class Bitext(NamedTuple):
     languages: Languages
     left_out: Counter[str]
     blanks: int = 0
+
+    def counted_in(self, statistics: Mapping[str, Any]) -> dict[str, Any]:
+        """A corpus's statistics, with each entry that was left out under its true reason."""
+        empty = statistics["empty_pairs"] - self.blanks
+        return {**statistics, "empty_pairs": empty, "left_out": dict(self.left_out)}
 
 
 class _Written(NamedTuple):

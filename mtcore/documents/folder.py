@@ -101,7 +101,9 @@ def _translate(task: _Task, translator: Translator, out: str, encoding: str) -> 
         )
         if before and before.made_from == made_from and files.exists(url):
             return before._replace(status="unchanged")
-        done = translate_document(data, task.url, translator.translate, encoding=encoding)
+        done = translate_document(
+            data, task.url, translator.translate, translator.languages, encoding
+        )
     except InputError as error:
         return Outcome(task.name, "failed", str(error))
     files.write_pieces(url, [done.data])

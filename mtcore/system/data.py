@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mtcore.corpus.bitext import Bitext
 from mtcore.corpus.cleaning import stream
 from mtcore.corpus.lines import stored_bytes
 from mtcore.corpus.text import Text, scan, scan_parallel
@@ -21,6 +22,7 @@ class TrainingData(NamedTuple):
 
     source: Text
     target: Text
+    bitext: Bitext  # as it was read, with its languages and what was left out
     dev: Sequence[Text] = ()
     test: Sequence[Text] = ()
     lm_text: Text | None = None
@@ -41,11 +43,12 @@ def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
     if dev:
         check_dev_set(dev[0], dev[1:])
     lm_text = scan(engine, p.lm_text, p.encoding) if p.lm_text else None
-    source, target = p.scan(engine)
+    bitext = p.read(engine, tagged=not p.tokenized)
+    source, target = bitext.source, bitext.target
     for name, sides in ("dev", dev), ("test", test):
         if sides:
             check_direction(name, sides, sample(source), sample(target))
-    return TrainingData(source, target, dev, test, lm_text)
+    return TrainingData(source, target, bitext, dev, test, lm_text)
 
 
 def dev_set(corpus: Artifact, given: Sequence[Text]) -> Sequence[Text]:

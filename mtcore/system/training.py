@@ -111,7 +111,7 @@ class _Chain:
 
     def read(self) -> None:
         self.data = read_data(self.parameters, self.engine)
-        self.languages = self.parameters.source_lang, self.parameters.target_lang
+        self.languages = self.data.bitext.languages
 
     def prepare(self) -> None:
         engine, asked, data = self.engine, self.parameters, self.data
@@ -205,7 +205,7 @@ class _Chain:
         def build(draft: Draft) -> None:
             draft.parts.update(stages)
             systems.System(system).write(draft)
-            draft.statistics["corpus"] = self.corpus.statistics
+            draft.statistics["corpus"] = self.data.bitext.counted_in(self.corpus.statistics)
             origin = "given" if self.data.dev else "held out" if self.dev else "none"
             draft.statistics["dev_set"] = origin
             if "tune" in stages:
@@ -223,7 +223,8 @@ class _Chain:
                 "source_lang": self.languages[0],
                 "target_lang": self.languages[1],
             },
-            inputs=[stage.fingerprint for stage in stages.values()],
+            inputs=[stage.fingerprint for stage in stages.values()]
+            + [f"{count} {reason}" for reason, count in self.data.bitext.left_out.items()],
             build=build,
         )
 

@@ -57,6 +57,17 @@ def test_a_catalogue_goes_in_and_a_translated_one_comes_out(cli, demo, tmp_path)
         assert entry.isfuzzy() and entry.target.startswith(("Konnte", "Möchten", "Bitte"))
 
 
+def test_training_takes_the_languages_from_the_catalogue_and_counts_what_it_leaves_out(demo):
+    summary = " ".join((demo / "summary").read_text().split())
+    assert "Left out, fuzzy 1 Left out, obsolete 1 Languages en to de" in summary
+
+
+def test_a_catalogue_in_another_language_is_refused(cli, demo, tmp_path):
+    (french := tmp_path / "fr.po").write_text((demo / "new.po").read_text().replace(": de", ": fr"))
+    result = cli("translate", "--model", demo / "en-de", "--file", french, "--to", tmp_path / "o")
+    assert result.status == 1 and "to fr" in result.err and "from en to de" in result.err
+
+
 def test_a_broken_document_leaves_the_earlier_translation(cli, demo, tmp_path):
     (broken := tmp_path / "a.json").write_text('{"a": }')
     (out := tmp_path / "b.json").write_text("earlier")
@@ -70,7 +81,7 @@ def test_a_second_run_translates_only_what_changed(run, site, trained):
     assert statuses == {"_posts/a.txt.gz": "translated", "index.html": "translated"}
     assert "logo.png" in result.err and result.status == 0
     assert gzip.decompress((site / "de/_posts/a.txt.gz").read_bytes()).startswith(b"Bitte")
-    assert "Bitte" in (site / "de/index.html").read_text()
+    assert "<b>Datei</b>" in (site / "de/index.html").read_text()
 
     (site / "de/index.html").write_text("edited by a person")
     (site / "_posts/a.txt.gz").write_bytes(gzip.compress(b"Please read the key.\n"))
