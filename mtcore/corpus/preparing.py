@@ -21,7 +21,7 @@ from storage.columns import Ragged, take
 BLOCK_TOKENS = 200_000
 # Every worker holds the forms. A rarer one keeps the case that it is given in.
 MOST_FORMS = 200_000
-MOST_PAIRS_FOR_NAMES = 100_000
+MOST_PAIRS_FOR_NAMES = 50_000
 
 
 def tokenize_text(

@@ -19,7 +19,8 @@ _SELDOM = 0.1  # of a form's count to that of its word's usual form
 
 def sentence_starts(tokens: Sequence[str], usage: Usage) -> Iterator[int]:
     """The first word of each sentence, unless a thing to copy comes before it."""
-    ends = [at for at, token in enumerate(tokens[:-1]) if token in _ENDS]
+    inner = tokens[:-1]
+    ends = () if _ENDS.isdisjoint(inner) else [at for at, each in enumerate(inner) if each in _ENDS]
     for end in [-1, *ends]:
         if end > 0 and tokens[end] == _PERIOD:
             before = tokens[end - 1]
@@ -72,7 +73,7 @@ class Casing(Step):
         if self._is_shouted(tokens) or self._is_title(tokens):
             return [self._lowered(token) if is_word(token) else token for token in tokens]
         recased = tokens.copy()
-        for at, token in enumerate(tokens):
+        for at, token in () if all(map(counts.get, tokens)) else enumerate(tokens):
             if not counts.get(token) and is_word(token) and not self._means_its_case(tokens, at):
                 recased[at] = usual(token) or token
         for at in sentence_starts(tokens, self.usage):

@@ -33,11 +33,10 @@ _KINDS = [
 ]
 
 _CHUNK = re.compile(r"[\S\u00a0\u202f]+")
-_MAY_HOLD_SPACES = re.compile(r"[`{]|[$%]\(|<%")
-# What keeps the tokens of a line from being just those of the chunks that `split` gives.
-_INTRICATE = re.compile(
-    rf"{_MAY_HOLD_SPACES.pattern}|[\u00a0\u202f\u0e00-\u109f\u1780-\u19ff\u2e80-\uabff"
-    r"\uf900-\U0003ffff]"
+_MAY_HOLD_SPACES = re.compile(r"[`{$%](?:(?<=[`{])|\(|(?<=<%))")
+# No-break spaces, and the blocks of Unicode that have scripts without spaces.
+_SPACED_OTHERWISE = re.compile(
+    r"[^\x00-\x9f\xa1-\u0dff\u10a0-\u177f\u1a00-\u202e\u2030-\u2e7f\uac00-\uf8ff]"
 )
 
 
@@ -74,7 +73,7 @@ def cut(text: str) -> Cut:
 
 def token_line(text: str) -> str:
     """The tokens of `cut` with spaces between, several times as fast."""
-    if _INTRICATE.search(text):
+    if _MAY_HOLD_SPACES.search(text) or (not text.isascii() and _SPACED_OTHERWISE.search(text)):
         return " ".join(cut(text).tokens)
     return " ".join(map(_spelled, text.split()))
 

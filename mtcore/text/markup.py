@@ -17,7 +17,7 @@ from mtcore.text.tokens import UNSPACED, is_unspaced
 
 DEEPEST = 100  # Elements that nest more deeply are ordinary text.
 
-MAY_HAVE_MARKUP = re.compile(r"<[A-Za-z/!?\d]|\*\S|(?<![A-Za-z\d])_\S.*_|~~|\]\(")
+MAY_HAVE_MARKUP = re.compile(r"[<*_~\]](?:(?<=<)\S|(?<=[*~])\S|(?<=\])\(|(?<=_)(?<![A-Za-z\d]_)\S)")
 _VALUE = r"""(?:"[^"]{0,2000}+"|'[^']{0,2000}+'|[^\s"'<>=`]{1,2000}?(?=/?>|\s))"""
 _ATTRIBUTES = rf"(?:\s++[\w:@.-]++(?:\s*+=\s*+{_VALUE})?){{0,50}}+\s*+"
 _TARGET = r"""\((?:[^\s()]|\([^\s()]*+\)){0,2000}+(?:\ "[^"]{0,200}+")?\)"""

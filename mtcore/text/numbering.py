@@ -16,7 +16,7 @@ _NUMBERED = re.compile(r"%%|%(\d+)\$")
 
 
 def takes_next_value(copy: str) -> bool:
-    """Also true of a URL or inline code with such a placeholder in it."""
+    """Also true of a URL, a tag or inline code with such a placeholder in it."""
     if "%" in copy and any(not _FREE.match(match[0]) for match in _PRINTF.finditer(copy)):
         return True
     return bool(_BRACES.fullmatch(copy))

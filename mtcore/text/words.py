@@ -1,5 +1,6 @@
 """Cuts sentences into tokens, and puts each thing to copy back in its class's place, once."""
 
+import bisect
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -30,11 +31,17 @@ class Words(Step):
                 segment.zones += _digit_groups(segment)
         copies = _copies(passage)
         ordered = [place for place, copy in copies.items() if numbering.takes_next_value(copy)]
-        if len(ordered) > 1 and not self._numbered([copies[place] for place in ordered]):
+        ordered = sorted({*ordered, *_after_formatted_tags(passage)})
+        if len(ordered) > 1 and not self._numbered(passage, copies, ordered):
             for number, at in ordered:
                 passage.segments[number].ordered.append(at)
 
-    def _numbered(self, placeholders: list[str]) -> list[str] | None:
+    def _numbered(
+        self, passage: Passage, copies: dict[Place, str], places: list[Place]
+    ) -> list[str] | None:
+        if _after_formatted_tags(passage):
+            return None
+        placeholders = [copies[place] for place in places]
         return numbering.numbered(placeholders, self.usage.numbers_placeholders)
 
     def needs_links(self, passage: Passage) -> bool:
@@ -59,7 +66,7 @@ class Words(Step):
         in_order = set(given)
         found = [target for target, source in sources.items() if source in in_order]
         if given != [sources[target] for target in found]:
-            if numbered := self._numbered([copies[place] for place in given]):
+            if numbered := self._numbered(passage, copies, given):
                 copies.update(zip(given, numbered, strict=True))
             else:
                 sources.update(zip(found, given, strict=True))
@@ -79,6 +86,17 @@ def _copies(passage: Passage) -> dict[Place, str]:
                 text = "".join(passage.text[origin] for origin in origins)
             found[number, at] = unicodedata.normalize("NFC", text)
     return found
+
+
+def _after_formatted_tags(passage: Passage) -> list[Place]:
+    """The token after each tag such as <a href="%s">, which the tag will go with."""
+    tags = passage.markup.tags if passage.markup else []
+    stops = [stop for start, stop in tags if numbering.takes_next_value(passage.text[start:stop])]
+    if not stops:
+        return []
+    places = [(n, at) for n, each in enumerate(passage.segments) for at in range(len(each.tokens))]
+    ends = [stop for _, stop in passage.spans()]
+    return [places[min(bisect.bisect(ends, stop), len(places) - 1)] for stop in stops if places]
 
 
 def _free_copies(segment: Segment) -> list[int]:

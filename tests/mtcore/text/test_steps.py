@@ -147,6 +147,8 @@ def test_numbers_cover_the_whole_message_and_can_be_taken_off_again():
 
 def test_the_search_is_told_which_placeholders_must_keep_their_order():
     assert Steps.of().prepare("%s a 7 %(b)s %d").segments[0].ordered == [0, 4]
+    numbering = learned("a", numbers_placeholders=True)
+    assert numbering.prepare('%s a <a href="%s">b</a>').segments[0].ordered == [0, 2]
 
 
 def test_a_percent_sign_from_the_models_does_not_break_a_format():
