@@ -79,10 +79,13 @@ def import_file(engine: Engine, file: ModelFile, out: str, encoding: str = "utf-
     return _stage(engine, file, out, "binary", file.fingerprint, build, KEPT_KIND, KEPT_VERSION)
 
 
-def import_ngrams(engine: Engine, file: ModelFile, out: str, encoding: str = "utf-8") -> Artifact:
+def import_ngrams(
+    engine: Engine, file: ModelFile, out: str, encoding: str = "utf-8", longest: int | None = None
+) -> Artifact:
+    """N-grams of more than `longest` words are left out."""
     if _is_binary(file):
-        return _import_trie(engine, file, out)
-    return _import_arpa(engine, file, out, encoding)
+        return _import_trie(engine, file, out, longest)
+    return _import_arpa(engine, file, out, encoding, longest)
 
 
 def _is_binary(file: ModelFile) -> bool:
@@ -97,11 +100,13 @@ def _is_binary(file: ModelFile) -> bool:
     return False
 
 
-def _import_arpa(engine: Engine, file: ModelFile, out: str, encoding: str) -> Artifact:
+def _import_arpa(
+    engine: Engine, file: ModelFile, out: str, encoding: str, longest: int | None
+) -> Artifact:
     def build(draft: Draft) -> None:
         size = _block_bytes(engine)
         outlines = engine.gather(engine.bag(text.blocks(size)).map(outline), "Finding sections")
-        sections = find_sections(text, file.name, outlines)
+        sections = find_sections(text, file.name, outlines)[:longest]
         unigrams = [_read_entries(block, 1).words for block in _blocks(text, sections[0], size)]
         words, missing = _choose_words(concatenate(unigrams), file.name)
         packing = Packing.of(len(sections), words.stored.size)
@@ -115,17 +120,17 @@ def _import_arpa(engine: Engine, file: ModelFile, out: str, encoding: str) -> Ar
 
     with engine.output(out):
         text = scan(engine, [file.url], encoding)
-        return _stage(engine, file, out, "arpa", text.fingerprint, build)
+        return _stage(engine, file, out, "arpa", text.fingerprint, build, longest=longest)
 
 
-def _import_trie(engine: Engine, file: ModelFile, out: str) -> Artifact:
+def _import_trie(engine: Engine, file: ModelFile, out: str, longest: int | None) -> Artifact:
     def build(draft: Draft) -> None:
         words, missing = _choose_words(trie.words, file.name)
-        packing = Packing.of(trie.order, words.stored.size)
+        packing = Packing.of(highest, words.stored.size)
         step = _block_bytes(engine) // _BYTES_PER_ENTRY
         pieces = [
             (order, start, start + step)
-            for order in range(1, trie.order + 1)
+            for order in range(1, highest + 1)
             for start in range(0, trie.levels[order]["rows"], step)
         ]
         ids = engine.share(words.spelled.find(trie.words))
@@ -134,7 +139,8 @@ def _import_trie(engine: Engine, file: ModelFile, out: str) -> Artifact:
 
     trie = file.binary
     check_listable(trie)
-    return _stage(engine, file, out, "trie", file.fingerprint, build)
+    highest = min(trie.order, longest or trie.order)
+    return _stage(engine, file, out, "trie", file.fingerprint, build, longest=longest)
 
 
 def _stage(
@@ -146,6 +152,7 @@ def _stage(
     build: Callable[[Draft], None],
     kind: str = KIND,
     version: int = VERSION,
+    longest: int | None = None,
 ) -> Artifact:
     parameters = {"imported": form} | ({} if file.units == "words" else {"units": file.units})
     return engine.stage(
@@ -153,7 +160,7 @@ def _stage(
         out,
         kind=kind,
         version=version,
-        parameters=parameters,
+        parameters=parameters | ({"order": longest} if longest else {}),
         inputs=[digest],
         build=build,
     )

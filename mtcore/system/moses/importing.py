@@ -43,7 +43,8 @@ def import_moses(engine: Engine, url: str, out: str, encoding: str = "utf-8") ->
     reordering = next(iter(configuration.of_kind(ini.REORDERING)), None)
     tables = [_find(feature, url) for feature in (phrases, reordering) if feature]
     model_files = [
-        _find_model(feature, url) for feature in configuration.of_kind(ini.LANGUAGE_MODEL)
+        (_find_model(model, url), model.number("order", 1, 1) if "order" in model.options else None)
+        for model in configuration.of_kind(ini.LANGUAGE_MODEL)
     ]
     kind = reordering and reordering.reordering
     shape = Shape(design.search.max_phrase_length, phrases.size, kind or "none")
@@ -51,8 +52,8 @@ def import_moses(engine: Engine, url: str, out: str, encoding: str = "utf-8") ->
         texts = [scan(engine, [table], encoding) for table in tables]
         table = import_tables(engine, texts, files.join(out, "phrases"), shape)
         models = [
-            import_ngrams(engine, file, files.join(out, f"lm{index}"), encoding)
-            for index, file in enumerate(model_files)
+            import_ngrams(engine, file, files.join(out, f"lm{index}"), encoding, order)
+            for index, (file, order) in enumerate(model_files)
         ]
         return create_system(engine, out, table, models, design)
 

@@ -26,12 +26,30 @@ NUMBER_SECTIONS = {
     "cube-pruning-pop-limit": 1,
 }
 # Sections on how Moses runs, prunes or reports, which leave every derivation's score alone.
-HARMLESS_SECTIONS = {"threads", "v", "verbose", "n-best-list", "search-algorithm", "stack", "s"}
-HARMLESS_SECTIONS |= {"beam-threshold", "input-file", "mapping", "input-factors", "output-factors"}
+HARMLESS_SECTIONS = {"threads", "v", "verbose", "n-best-list", "stack", "s"}
+HARMLESS_SECTIONS |= {"beam-threshold", "input-file"}
 SECTION_ALIASES = {"dl": "distortion-limit", "cbp": "cube-pruning-pop-limit"}
-REFUSED_SECTIONS = {
-    "weight-file": "sparse features are not supported",
-    "alternate-weight-setting": "a system has one set of weights",
+SECTION_ALIASES |= {"wf": "weight-file", "aws": "alternate-weight-setting"}
+# Sections that would make another model of it: why, and the values with which they do not.
+_CHART, _FACTORS = "only phrase-based search is supported", "factors are not supported"
+_EDITS = "write the result into [feature] and [weight] instead"
+REFUSED_SECTIONS: dict[str, tuple[str, set[str]]] = {
+    "search-algorithm": (_CHART, {"0", "1"}),
+    "non-terminals": (_CHART, set()),
+    "max-chart-span": (_CHART, set()),
+    "inputtype": ("the input must be plain text, not a lattice or a tree", {"0"}),
+    "mapping": ("a system has one translation step", {"0 T 0", "T 0"}),
+    "input-factors": (_FACTORS, {"0"}),
+    "output-factors": (_FACTORS, {"0"}),
+    "placeholder-factor": (_FACTORS, set()),
+    "lmodel-oov-feature": ("a language model has one score", {"0", "false"}),
+    "weight-file": ("sparse features are not supported", set()),
+    "alternate-weight-setting": ("a system has one set of weights", set()),
+    **{
+        f"{what}-{how}": (_EDITS, set())
+        for what in ("weight", "feature")
+        for how in ("add", "overwrite")
+    },
 }
 OLD_SECTIONS = {"ttable-file", "lmodel-file", "distortion-file"}
 
@@ -87,15 +105,16 @@ def parse(lines: Iterable[str], name: str) -> Configuration:
         )
     features = _features(sections.pop("feature", []))
     refusals = _refusals(features) + [
-        f"{sections[section][0].place}: [{section}]: {reason}."
-        for section, reason in REFUSED_SECTIONS.items()
-        if sections.get(section)
+        f"{line.place}: [{section}] {line.text}: {reason}."
+        for section, (reason, accepted) in REFUSED_SECTIONS.items()
+        for line in sections.pop(section, [])
+        if " ".join(line.text.split()) not in accepted
     ]
     if refusals:
         raise InputError(
             f"{name} has features that mtflows can't honour:\n  "
             + "\n  ".join(refusals)
-            + "\nRemove them from [feature] and [weight] to import the rest, and tune again."
+            + "\nRemove them, with any weights, to import the rest, and tune again."
         )
     if not any(feature.kind == PHRASES for feature in features):
         raise InputError(f"{name} names no phrase table: [feature] needs a {PHRASES} line.")

@@ -57,6 +57,13 @@ def test_what_the_file_omits_is_moses_default(imported):
     assert not search.rewrite_unknown
 
 
+@pytest.mark.parametrize(("order", "log10"), [(1, -1 - 1), (2, -0.1 + -1 - 1), (5, -2.1)])
+def test_a_model_is_read_up_to_the_order_that_the_file_names(engine, tmp_path, order, log10):
+    model = write_model(tmp_path, INI.replace("order=2", f"order={order}"))
+    (best,) = Translator(import_moses(engine, model, tmp_path / "out")).best(["la"])
+    assert best.features["LM0"] == pytest.approx([log10 * LN10])
+
+
 def test_tables_come_back_as_written(imported):
     assert table_texts(str(imported)) == WRITTEN
 

@@ -89,5 +89,23 @@ def test_mistakes_name_their_line(old, new, message):
         parse(INI.replace(old, new))
 
 
+@pytest.mark.parametrize(
+    ("section", "value"),
+    [
+        ("search-algorithm", "3"),
+        ("search-algorithm", "7"),
+        ("inputtype", "2"),
+        ("mapping", "0 G 0"),
+        ("mapping", "1 T 0"),
+        ("input-factors", "1"),
+        ("weight-overwrite", "Words= 0.9"),
+    ],
+)
+def test_a_section_that_would_make_another_model_is_refused_by_name(section, value):
+    assert not parse(f"{INI}[search-algorithm]\n1\n[inputtype]\n0\n").ignored
+    with pytest.raises(InputError, match=rf"line \d+: \[{section}\] {value}: "):
+        parse(f"{INI}[{section}]\n{value}\n")
+
+
 def test_sections_that_change_only_moses_output_are_listed():
     assert parse(f"{INI}[threads]\n8\n[drop-unknown]\n1\n[mbr]\n0\n").ignored == ["drop-unknown"]
