@@ -2,28 +2,30 @@
 
 import copy
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from mtcore.corpus.vocabulary import Vocabulary, split_tokens
+from mtcore.corpus.vocabulary import Tokens, split_tokens
 from mtcore.decode.features import registry
 from mtcore.decode.features.base import Fetched, Model
-from mtcore.decode.options.base import Options, OptionSource, Request
-from mtcore.decode.options.merging import merge, scores_of
+from mtcore.decode.options.base import OptionSource
+from mtcore.decode.options.gathering import gather, words_to_keep
+from mtcore.decode.options.merging import scores_of
 from mtcore.decode.options.rewriting import rewrite_unknown
 from mtcore.decode.options.table import TableOptions
 from mtcore.decode.options.unknown import UnknownWords
 from mtcore.decode.results import Batch, Candidates, spelled
 from mtcore.decode.search.derive import derive, plan_work
 from mtcore.decode.search.lockstep import derive_in_lockstep
-from mtcore.decode.search.records import NONE, WIDEST_DISTORTION, Limits, Pairs
+from mtcore.decode.search.records import WIDEST_DISTORTION, Limits, Pairs, Rules
 from mtcore.decode.sentences import Sentences, check_lengths
 from mtcore.decode.settings import MOST_OPTIONS, UNLIMITED, Room, Search
 from mtcore.decode.weights import REORDERING, FeatureList
 from mtcore.phrases.table import PhraseTable
+from mtcore.text.segment import Segment
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
 
@@ -47,17 +49,22 @@ class Decoder:
     ) -> None:
         self.search, self._table = search, PhraseTable.open(parts["phrases"])
         models = [model for find in registry.MODELS for model in find(parts, room)]
-        self._use([TableOptions(self._table, search.max_phrase_length)], models, weights or {})
+        self._own = TableOptions(self._table, search.max_phrase_length)
+        self._use([self._own], models, weights or {})
 
     def adding(
         self,
         sources: Sequence[OptionSource] = (),
         models: Sequence[Model] = (),
         weights: GivenWeights | None = None,
+        overriding: Sequence[OptionSource] = (),
     ) -> Self:
-        """A decoder with more sources and models, which shares all that this one has loaded."""
+        """A decoder with more sources and models, which shares all that this one has loaded.
+
+        For a pair that the table has too, only an `overriding` source replaces the table's scores.
+        """
         more, given = copy.copy(self), {**self.features.named(self.weights), **(weights or {})}
-        more._use([*self._sources, *sources], [*self._models, *models], given)
+        more._use([*overriding, *self._sources, *sources], [*self._models, *models], given)
         return more
 
     def _use(self, sources: list[OptionSource], models: list[Model], weights: GivenWeights) -> None:
@@ -71,28 +78,34 @@ class Decoder:
         """What one nat of every probability adds to a score: the measure for a new weight."""
         return self.features.scale(self.weights)
 
-    def fetch(self, lines: Ragged, locate: Callable[[int], str], links: bool = False) -> Batch:
-        """All that the lines can use. `locate` names a row's place in an error."""
-        tokens = split_tokens(lines)
-        check_lengths(tokens, locate)
-        sentences = Sentences.of(tokens)
+    def fetch(
+        self,
+        lines: Ragged | Sequence[Segment],
+        locate: Callable[[int], str],
+        links: bool = False,
+        reserved: Collection[str] = (),
+    ) -> Batch:
+        """All that lines of tokens, or segments, can use. `locate` names a row's place in an error.
+
+        The `reserved` words stand in a segment's translation only as copies of its own tokens.
+        """
+        if isinstance(lines, Ragged):
+            sentences = Sentences.of(split_tokens(lines))
+        else:
+            sentences = Sentences.of_segments(lines, reserved)
+        check_lengths(sentences, locate)
         if self.search.rewrite_unknown:
-            tokens, origins = rewrite_unknown(tokens, self._table)
-            sentences = Sentences(*tokens, sentences.origins[origins])
+            others = [source for source in self._sources if source is not self._own]
+            tokens, kept = Tokens(*sentences[:2]), words_to_keep(sentences, others)
+            sentences = sentences.rewritten(*rewrite_unknown(tokens, self._table, kept))
         links = links or any(model.reads_links for model in self._models)
-        fetched = Fetched(sentences, *self._gather(sentences, links), {})
+        options, vocabulary, rules = gather(sentences, self._sources, reserved, links)
+        fetched = Fetched(sentences, options, vocabulary, {})
         for model in self._models:
             fetched.scorers[model.feature.name] = model.prepare(fetched)
-        return self._batch(fetched)
+        return self._batch(fetched, rules)
 
-    def _gather(self, sentences: Sentences, links: bool) -> tuple[Options, Vocabulary]:
-        offers, unserved = [], np.ones(sentences.words.rows, bool)
-        for source in [*self._sources, UnknownWords()]:
-            offers.append(source.fetch(Request(sentences, links, unserved)))
-            unserved = unserved & (offers[-1].spans[:, 0] == NONE)
-        return merge(offers)
-
-    def _batch(self, fetched: Fetched) -> Batch:
+    def _batch(self, fetched: Fetched, rules: Rules) -> Batch:
         sentences, options, vocabulary, scorers = fetched
         exact = [
             scorers[each.name].estimates
@@ -113,6 +126,7 @@ class Decoder:
             np.hstack([np.zeros((options.targets.rows, 0)), *(s.estimates for s in stateful)]),
             np.hstack(exact, dtype=np.float32),
             scores_of(options, REORDERING.name, len(REORDERING.weights)),
+            rules,
         )
         return Batch(pairs, stateful, vocabulary, options.links, sentences.origins)
 
@@ -129,6 +143,5 @@ class Decoder:
         )
         units, options = self.features.units, search.table_limit or MOST_OPTIONS
         work = plan_work(batch.pairs, weights * units, limits, options, count, distinct)
-        stepwise = any(scorer.memory for scorer in batch.scorers)
-        found = (derive_in_lockstep if stepwise else derive)(work, batch.scorers)
-        return spelled(batch, found._replace(features=found.features * units))
+        found = (derive_in_lockstep if batch.is_stepwise else derive)(work, batch.scorers)
+        return spelled(batch, found._replace(features=found.features * units), work.weights)

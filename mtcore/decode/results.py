@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
-from mtcore.decode.search.records import Derivations, Pairs
+from mtcore.decode.search.records import FIRST_MODEL, NONE, Derivations, Pairs
 from mtcore.decode.search.scorers import Scorer
+from mtcore.text.segment import Span
 from storage.columns import Ragged, offsets_of, take
 
 
@@ -19,6 +20,11 @@ class Batch(NamedTuple):
     links: Ragged | None  # of each pair: source, target, source, ...
     origins: np.ndarray  # each searched word's position in the line that it came from
 
+    @property
+    def is_stepwise(self) -> bool:
+        """Whether the search must look up more as it goes."""
+        return any(scorer.memory for scorer in self.scorers)
+
 
 class Candidates(NamedTuple):
     """Translations by sentence, best first. Words are ids of the batch's vocabulary."""
@@ -28,13 +34,22 @@ class Candidates(NamedTuple):
     features: np.ndarray
     scores: np.ndarray
     steps: Ragged  # STEP
+    weights: np.ndarray  # as the search had them
 
 
-def spelled(batch: Batch, found: Derivations) -> Candidates:
+class Phrase(NamedTuple):
+    """One step of a translation, in tokens of the line and of the translation."""
+
+    source: Span
+    target: Span
+    alternatives: list[tuple[str, ...]]  # the source span's other options, best first
+
+
+def spelled(batch: Batch, found: Derivations, weights: np.ndarray) -> Candidates:
     targets = take(batch.pairs.targets, found.steps["pair"])
     words = Ragged(targets.data, targets.offsets[found.step_offsets])
     steps = Ragged(found.steps, found.step_offsets)
-    return Candidates(found.offsets, words, found.features, found.scores, steps)
+    return Candidates(found.offsets, words, found.features, found.scores, steps, weights)
 
 
 def word_links(batch: Batch, found: Candidates) -> list[list[tuple[int, int]]]:
@@ -52,4 +67,30 @@ def word_links(batch: Batch, found: Candidates) -> list[list[tuple[int, int]]]:
         [batch.origins[sources[owners] + inner.data[::2]], targets[owners] + inner.data[1::2]]
     )
     by_candidate = Ragged(links, inner.offsets[step_offsets] // 2).to_lists()
-    return [sorted({(source, target) for source, target in own}) for own in by_candidate]
+    return [
+        sorted({(source, target) for source, target in own if source != NONE})
+        for own in by_candidate
+    ]
+
+
+def phrases(batch: Batch, found: Candidates, row: int, most: int = 10) -> list[Phrase]:
+    """The phrases of candidate `row` in target order, each with up to `most` alternatives."""
+    pairs, listed, done = batch.pairs, [], 0
+    first = pairs.sentences[np.searchsorted(found.offsets, row, "right") - 1]
+    for pair, start, stop in found.steps.row(row).tolist():
+        phrase = pairs.spans[first + start, stop - start - 1]
+        others = np.arange(pairs.starts[phrase], pairs.starts[phrase + 1])
+        others = others[others != pair]
+        scores = (
+            np.hstack([pairs.estimates[others], pairs.scores[others]]) @ found.weights[FIRST_MODEL:]
+        )
+        best = take(pairs.targets, others[np.argsort(-scores, kind="stable")[:most]])
+        alternatives = [
+            tuple(take(batch.vocabulary.words, best.row(at)).to_strings())
+            for at in range(best.rows)
+        ]
+        source = max(int(batch.origins[first + start]), 0), int(batch.origins[first + stop - 1]) + 1
+        size = len(pairs.targets.row(pair))
+        listed.append(Phrase(source, (done, done + size), alternatives))
+        done += size
+    return listed

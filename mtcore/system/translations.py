@@ -11,7 +11,6 @@ from mtcore.decode.weights import Weights
 from mtcore.text.passage import Links, Output, Passage, Sentence
 from mtcore.text.segment import Span
 from mtcore.text.steps import Steps
-from storage.columns import Ragged
 
 
 class _Fields(NamedTuple):
@@ -46,8 +45,7 @@ def translations(
     rows = [row for row, passage in enumerate(passages) for _ in passage.segments]
     segments = [segment for passage in passages for segment in passage.segments]
     is_linked = links or any(map(source.needs_links, passages))
-    lines = Ragged.of_strings(" ".join(segment.tokens) for segment in segments)
-    batch = decoder.fetch(lines, lambda at: locate(rows[at]), is_linked)
+    batch = decoder.fetch(segments, lambda at: locate(rows[at]), is_linked, source.classes)
     found = decoder.candidates(batch, count, distinct=distinct)
     texts, scores = batch.vocabulary.decode(found.words).to_strings(), found.scores.tolist()
     linked = word_links(batch, found) if is_linked else [[]] * len(texts)

@@ -20,7 +20,7 @@ LINK = np.uint16  # a position within a phrase pair
 class Request(NamedTuple):
     sentences: Sentences
     links: bool  # whether the options must have them
-    unserved: np.ndarray  # for each word, that no earlier source translates it by itself
+    wanted: np.ndarray  # the words that need options. A source may give others some too.
 
 
 class Options(NamedTuple):

@@ -31,10 +31,15 @@ class Reading(NamedTuple):
     words: tuple[int, ...]
 
 
-def rewrite_unknown(tokens: Tokens, table: PhraseTable) -> tuple[Tokens, np.ndarray]:
-    """The rewritten sentences, and the index of the token that each new one came from."""
+def rewrite_unknown(
+    tokens: Tokens, table: PhraseTable, kept: np.ndarray
+) -> tuple[Tokens, np.ndarray]:
+    """The rewritten sentences, and the index of the token that each new one came from.
+
+    The tokens that are `kept` stay as they are.
+    """
     source, count = table.source, tokens.words.rows
-    places = np.flatnonzero(~_translatable(source.ids(tokens.words), table))
+    places = np.flatnonzero(~kept & ~_translatable(source.ids(tokens.words), table))
     spellings = take(tokens.words, places).to_strings()
     words = [word for word in dict.fromkeys(spellings) if _is_plain(word)]
     pieces = _read_pieces({piece for word in words for piece in _pieces(word)}, table)

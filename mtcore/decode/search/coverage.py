@@ -12,7 +12,7 @@ def fill_futures(spans: np.ndarray, best: np.ndarray, futures: np.ndarray) -> No
     """The best score of each span that can be left open, ignoring order and context.
 
     `futures[start, n]` is for `n` words, and `futures[start, 0]` for all up to the sentence's end.
-    No other gap is wider than the distortion limit, so the work is linear in the sentence.
+    No other gap is wider than `futures`, so the work is linear in the sentence.
     """
     words, longest = spans.shape
     futures[words, 0] = 0.0
@@ -32,6 +32,14 @@ def fill_futures(spans: np.ndarray, best: np.ndarray, futures: np.ndarray) -> No
 def is_open(mask: int, offset: int, length: int) -> bool:
     """Whether `length` words, `offset` after the first gap, are all untranslated."""
     return (mask >> offset) & ((1 << min(length, WIDEST_DISTORTION)) - 1) == 0
+
+
+@leaf
+def is_done(gap: int, mask: int, start: int, stop: int) -> bool:
+    """Whether all of a span is translated."""
+    if start <= gap or stop - gap > WIDEST_DISTORTION:
+        return stop <= gap
+    return is_open(~mask, start - gap, stop - start)
 
 
 @leaf

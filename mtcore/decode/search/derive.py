@@ -9,7 +9,9 @@ from mtcore.decode.search import records
 from mtcore.decode.search.nbest import list_paths
 from mtcore.decode.search.ranking import rank_options
 from mtcore.decode.search.records import (
+    NONE,
     ORIENTATIONS,
+    WIDEST_DISTORTION,
     Derivations,
     Lattice,
     Limits,
@@ -40,6 +42,7 @@ class Work(NamedTuple):
     limits: Limits
     count: int  # type: ignore[assignment]
     distinct: bool
+    has_leads: bool  # which may leave gaps that are wider than the distortion limit
     paths: Paths
     found: Derivations
 
@@ -76,7 +79,8 @@ def plan_work(
         np.empty(most),
     )
     ranking = _rank(pairs, weights, table_limit)
-    return Work(pairs, ranking, weights, limits, count, distinct, paths, found)
+    has_leads = bool((pairs.rules.words["lead"] != NONE).any())
+    return Work(pairs, ranking, weights, limits, count, distinct, has_leads, paths, found)
 
 
 def derive(work: Work, scorers: Sequence[Scorer]) -> Derivations:
@@ -121,7 +125,7 @@ def new_lattice(work: Work, words: int, fields: int) -> Lattice:
         np.empty((ORIENTATIONS, hypotheses), records.RANK),
         np.empty(words + 2, np.int64),
         np.empty(edges, records.EDGE),
-        np.empty((words + 1, limits.distortion + 1)),
+        np.empty((words + 1, (WIDEST_DISTORTION if work.has_leads else limits.distortion) + 1)),
         np.empty(slots, np.int32),
         np.empty(slots, np.int32),
         *_heap(edges + limits.pops),
@@ -163,7 +167,8 @@ def list_derivations(work: Work, lattice: Lattice, words: int, best: int, place:
 @inline
 def sentence_of(pairs: Pairs, number: int) -> Sentence:
     start, stop = pairs.sentences[number], pairs.sentences[number + 1]
-    return Sentence(start, pairs.spans[start:stop])
+    words, zones, is_ruled = pairs.rules
+    return Sentence(start, pairs.spans[start:stop], is_ruled[number], words, zones)
 
 
 @leaf

@@ -118,6 +118,21 @@ SUFFIX = record(words="i8", hypothesis="i4", next="i4")
 STEP = record(pair="i4", start="i4", stop="i4")
 
 
+# What the rules of order say of a source word, in positions among the batch's words: its innermost
+# `zone`, the nearest word before it that keeps its order, and the nearest from it on. In a
+# sentence with a prefix, word k has as its `lead` where a phrase must start once k are covered.
+WORD = record(zone="i4", ordered_before="i4", ordered_next="i4", lead="i4")
+
+# A span that is translated in one stretch, and the zone around it.
+ZONE = record(start="i4", stop="i4", outer="i4")
+
+
+class Rules(NamedTuple):
+    words: np.ndarray  # WORD
+    zones: np.ndarray  # ZONE
+    is_ruled: np.ndarray  # for each sentence, that any rule applies to it
+
+
 class Pairs(NamedTuple):
     """The phrase pairs that a batch of sentences can use. They do not depend on the weights."""
 
@@ -128,6 +143,7 @@ class Pairs(NamedTuple):
     estimates: np.ndarray  # (pairs, scores) of the features with a state, with no context
     scores: np.ndarray  # (pairs, scores) of the features with none
     reordering: np.ndarray  # (pairs, 6)
+    rules: Rules
 
 
 class Sentence(NamedTuple):
@@ -135,6 +151,9 @@ class Sentence(NamedTuple):
 
     first_source: int  # its first word's number in the batch
     spans: np.ndarray  # its rows of `Pairs.spans`
+    is_ruled: bool
+    words: np.ndarray  # WORD, of the whole batch
+    zones: np.ndarray  # ZONE, likewise
 
 
 class Ranking(NamedTuple):

@@ -24,6 +24,7 @@ from mtcore.decode.search.records import (
     Sentence,
 )
 from mtcore.decode.search.reordering import orientations, shift_reduce, swap_start
+from mtcore.decode.search.rules import may_follow, next_in_lead
 from mtcore.decode.search.scorers import Hooks, extend_all
 from mtcore.kernels.hashing import mix
 from mtcore.kernels.heap import drop_top, push, replace_top
@@ -65,19 +66,29 @@ def _open_edges(
     """Put the corner of each edge into stack `covered` on the heap. Returns how many there are."""
     spans, words, count = sentence.spans, len(sentence.spans), 0
     for length in range(1, min(spans.shape[1], covered) + 1):
+        lead = next_in_lead(sentence, covered - length)
+        is_ruled = sentence.is_ruled and lead == NONE
         for source in range(lattice.stacks[covered - length], lattice.stacks[covered - length + 1]):
             group = lattice.groups[source]
             if group.members == 0:
                 continue
             # As in Moses, a jump must leave the first gap within the limit.
             last = min(group.gap + max(limits.distortion - length, 0), words - length)
-            for start in range(group.gap, last + 1):
-                phrase, jump = spans[start, length - 1], abs(start - group.stop)
-                if phrase == NONE or jump > limits.distortion:
+            first, last = (group.gap, last) if lead == NONE else (lead, lead)
+            for start in range(first, last + 1):
+                phrase, jump, stop = (
+                    spans[start, length - 1],
+                    abs(start - group.stop),
+                    start + length,
+                )
+                if phrase == NONE or (jump > limits.distortion and start > first):
                     continue
                 if not is_open(group.mask, start - group.gap, length):
                     continue
-                stop = start + length
+                if is_ruled and not may_follow(
+                    sentence, limits.distortion, group.gap, group.mask, group.stop, start, stop
+                ):
+                    continue
                 gap, mask = cover(group.gap, group.mask, start, stop)
                 future, distance = future_score(lattice.futures, words, gap, mask, stop)
                 backward, forward = orientations(group, start, stop, limits.hierarchical)
@@ -290,7 +301,7 @@ def search_stack(
     """Fill stack `covered` with hypotheses numbered from `first`. Returns the number after them.
 
     For the last stack it returns the best complete hypothesis. There is always one: every word
-    has an option, and no jump strands the first gap.
+    has an option, and neither a jump nor a rule strands the first gap.
     """
     size = _open_edges(sentence, ranking, weights[DISTORTION], limits, lattice, covered)
     stop, floor = _fill_stack(

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
@@ -16,7 +17,10 @@ class Found(NamedTuple):
 
 @pytest.fixture(scope="session")
 def system(imported):
-    return System.open(str(imported))
+    """The small Moses model, searched with no threshold so that lists are complete."""
+    system = System.open(str(imported))
+    system.design = replace(system.design, search=replace(system.design.search, beam=0))
+    return system
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """A new feature with a state is one file, such as this one, and one line of the registry."""
 
-import dataclasses
 import itertools
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from mtcore.decode.features.base import Model
 from mtcore.decode.search.records import record
 from mtcore.decode.search.scorers import Scorer
 from mtcore.decode.weights import Feature
-from mtcore.system.artifact import Design, System, create_system
+from mtcore.system.artifact import System, create_system
 from mtcore.system.formats import nbest_line
 from mtcore.system.moses.exporting import left_out
 from mtflows import Translator
@@ -51,8 +50,9 @@ class Steps(Model):
 @pytest.fixture
 def stepping(monkeypatch, engine, system, tmp_path):
     monkeypatch.setattr(registry, "MODELS", [*registry.MODELS, lambda parts, room: [Steps()]])
-    design = Design(system.design.weights, dataclasses.replace(system.design.search, beam=0))
-    return create_system(engine, tmp_path, system.parts["phrases"], [system.parts["lm0"]], design)
+    return create_system(
+        engine, tmp_path, system.parts["phrases"], [system.parts["lm0"]], system.design
+    )
 
 
 def test_its_scores_are_exact_and_no_derivation_is_lost_to_recombination(stepping):

@@ -22,7 +22,8 @@ def table_of(counts):
 
 
 def rewritten(line, counts):
-    tokens, origins = rewrite_unknown(split_tokens(Ragged.of_strings([line])), table_of(counts))
+    tokens = split_tokens(Ragged.of_strings([line]))
+    tokens, origins = rewrite_unknown(tokens, table_of(counts), np.zeros(tokens.words.rows, bool))
     return tuple(tokens.words.to_strings()), origins.tolist()
 
 

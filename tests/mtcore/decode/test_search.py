@@ -12,8 +12,11 @@ from mtcore.decode.features.ngram_kernels import STATE, extend
 from mtcore.decode.features.ngrams import NgramScorer, read_in_isolation
 from mtcore.decode.search.derive import derive, plan_work
 from mtcore.decode.search.records import Limits, Pairs
+from mtcore.decode.search.rules import rules_of
+from mtcore.decode.sentences import Sentences
 from mtcore.lm.store.automaton import build_automaton
 from mtcore.lm.store.tree import BEGIN, END, Tree
+from mtcore.text.segment import Segment
 from storage.columns import Ragged, offsets_of
 
 WORDS = 7
@@ -68,6 +71,8 @@ class Model:
 
 
 class Problem:
+    zones = ordered = ()
+
     def __init__(self, seed, length, orders, distortion, hierarchical):
         random = np.random.default_rng(seed)
         self.length, self.distortion, self.hierarchical = length, distortion, hierarchical
@@ -102,6 +107,7 @@ class Problem:
             np.hstack([np.zeros((targets.rows, 0)), *(each.estimates for each in scorers)]),
             np.array([pair.scores for pair in self.pairs]),
             np.array([pair.reordering for pair in self.pairs], np.float32),
+            rules_of(np.array([0, self.length]), self.zones, self.ordered),
         )
         limits = Limits(self.distortion, pops, beam, self.hierarchical)
         found = derive(plan_work(pairs, self.weights, limits, 20, count, distinct), scorers)
@@ -185,6 +191,39 @@ def test_nbest_lists_are_those_of_exhaustive_search(problem):
     paths, found = problem.search(10, distinct=True)
     assert found.scores == pytest.approx(sorted(best_of_text.values())[::-1][:10], abs=1e-4)
     assert len(set(map(text, paths))) == len(paths)
+
+
+def is_within_rules(problem, path):
+    order = [word for pair in path for word in range(pair.start, pair.stop)]
+    places = [[order.index(word) for word in range(*zone)] for zone in problem.zones]
+    in_order = [word for word in order if word in problem.ordered] == problem.ordered
+    return in_order and all(max(own) - min(own) + 1 == len(own) for own in places)
+
+
+def with_rules(problem, data):
+    positions = st.integers(0, problem.length - 1)
+    spans = data.draw(st.lists(st.tuples(positions, st.integers(2, 9)), max_size=problem.length))
+    zones = [(start, min(start + size, problem.length)) for start, size in spans]
+    segment = Segment("", ["x"] * problem.length, [], zones=zones)
+    problem.zones = Sentences.of_segments([segment], ()).zones
+    problem.ordered = sorted(data.draw(st.sets(positions, max_size=4)))
+    return problem
+
+
+@given(problems(st.sampled_from([3, 4, 6])), st.data())
+def test_rules_leave_just_the_derivations_that_keep_them(problem, data):
+    with_rules(problem, data)
+    allowed = [path for path in problem.derivations() if is_within_rules(problem, path)]
+    expected = sorted(map(problem.score, allowed), reverse=True)[:30]
+    assert problem.search(30, distinct=False)[1].scores == pytest.approx(expected, abs=1e-4)
+
+
+@given(problems(st.sampled_from([12, 70])), st.data())
+def test_even_a_greedy_search_meets_no_dead_end(problem, data):
+    problem.weights[6] = -1  # It jumps wherever it may.
+    [path], _ = with_rules(problem, data).search(1, distinct=False, pops=1)
+    assert sum(pair.stop - pair.start for pair in path) == problem.length
+    assert is_within_rules(problem, path)
 
 
 @given(problems(st.sampled_from([5, 12, 70])), st.sampled_from([1, 3, 50]), st.floats(0.01, 5))

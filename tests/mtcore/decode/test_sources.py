@@ -42,3 +42,6 @@ def test_a_pair_from_two_sources_is_one_option_with_the_first_ones_scores(system
         assert features["Learned0"] == [text != "house"]
         expected = before.get(text, guess)["TranslationModel0"]
         assert features["TranslationModel0"] == pytest.approx(expected)
+    first = system.decoder().adding(overriding=[Lessons(maison={"house": guess})])
+    [house] = [each for each in nbest(first, "maison") if each.text == "house"]
+    assert house.features["TranslationModel0"] == [-2] * 4

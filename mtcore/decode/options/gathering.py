@@ -1,0 +1,53 @@
+"""All the options of a batch, from every source and within every rule."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.decode.options.base import Options, OptionSource, Request
+from mtcore.decode.options.merging import merge
+from mtcore.decode.options.prefix import lead_options
+from mtcore.decode.options.required import RequiredSpans, obeying
+from mtcore.decode.options.unknown import UnknownWords
+from mtcore.decode.search.records import NONE, Rules
+from mtcore.decode.search.rules import rules_of
+from mtcore.decode.sentences import Sentences
+from mtcore.text.segment import Span
+from storage.columns import expand
+
+
+def gather(
+    sentences: Sentences, sources: Sequence[OptionSource], reserved: Collection[str], links: bool
+) -> tuple[Options, Vocabulary, Rules]:
+    """Every word is left with an option of its own, or lies in a span that has one."""
+    is_ruled = bool(sentences.required or sentences.zones)
+    links = links or is_ruled or bool(sentences.prefixes)
+    request = Request(sentences, links, sentences.within_required() == NONE)
+    asked = [RequiredSpans(), *sources] if sentences.required else sources
+    offers = [source.fetch(request) for source in asked]
+    if is_ruled or reserved:
+        offers = [obeying(*merge(offers), sentences, reserved)]
+    alone = np.any([offer.spans[:, 0] != NONE for offer in offers], axis=0)
+    copies = UnknownWords().fetch(request._replace(wanted=request.wanted & ~alone))
+    options, vocabulary = merge([*offers, copies])
+    leads: list[list[Span]] = []
+    if sentences.prefixes:
+        offers, leads = lead_options(request, options, vocabulary)
+        options, vocabulary = merge(offers)
+    return (
+        options,
+        vocabulary,
+        rules_of(sentences.offsets, sentences.zones, sentences.ordered, leads),
+    )
+
+
+def words_to_keep(sentences: Sentences, sources: Sequence[OptionSource]) -> np.ndarray:
+    """Those that must not be rewritten as unknown: names, and what a rule or a source covers."""
+    kept = sentences.within_required() != NONE
+    request = Request(sentences, False, ~kept)
+    kept[np.array(sentences.names, np.int64)] = True
+    for source in sources:
+        starts, lengths = np.nonzero(source.fetch(request).spans != NONE)
+        kept[expand(starts, starts + lengths + 1).data] = True
+    return kept
