@@ -2,11 +2,14 @@
 
 from flows.cli.summary import Summary
 from flows.parameters.tune import Parameters
+from flows.report.page import HTML
+from flows.report.retuning import report_tuning
 from mtcore.corpus.text import scan_parallel
 from mtcore.mapreduce.engine import Engine
 from mtcore.system.artifact import System
 from mtcore.system.direction import check_direction, known_words
 from mtcore.system.tuning import TuneSettings, tune_system
+from storage.fs import files
 
 
 def run(parameters: Parameters, engine: Engine) -> Summary:
@@ -22,6 +25,8 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
         "Dev BLEU": f"{tuning['bleu']:.2f}, from {tuning['dev_bleu'][0]:.2f}",
         "Iterations": str(len(tuning["dev_bleu"])),
     }
+    if report_tuning(engine, artifact, [source, *references], system):
+        facts["Report"] = files.join(parameters.out, HTML)
     return Summary(
         artifact, facts=facts, next_command=["mtflows", "translate", "--model", parameters.out]
     )

@@ -12,10 +12,11 @@ MOST_OPTIONS = 1_000_000
 
 
 class Room(NamedTuple):
-    """The bytes that a batch's n-grams may take. Models that fit may be held `whole` instead."""
+    """The bytes that a batch's n-grams may take."""
 
     memory: float
-    whole: bool = True
+    whole: bool = True  # a model that fits may be held whole instead
+    searched_once: bool = True  # so a model may be asked at each step, where that is cheaper
 
 
 UNLIMITED = Room(math.inf)

@@ -4,6 +4,7 @@ Its parts are "phrases", the models that `decode/features/registry.py` finds, an
 "source-text" and "target-text". It also pins the stages that made it.
 """
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
@@ -18,7 +19,7 @@ from mtcore.decode.weights import Weights
 from mtcore.lm.store import model as lm
 from mtcore.phrases.table import PhraseTable
 from storage.artifacts.artifact import Artifact, Draft
-from storage.errors import UsageError, check_version
+from storage.errors import CorruptionError, UsageError, check_version
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
@@ -29,7 +30,8 @@ VERSION = 1
 _PART_VERSIONS = {lm.KIND: lm.VERSION, rawtext.KIND: rawtext.VERSION}
 
 # Parts that only record how a system was made, so that it translates without them.
-_STAGES = {"corpus", "alignment", "untuned", "tune", "test", "evaluation"}
+_WEIGHED_STAGES = {"untuned", "tune", "test", "evaluation"}
+_STAGES = {"corpus", "alignment", *_WEIGHED_STAGES}
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,17 @@ class System:
     def write(self, draft: Draft, weights: Weights | None = None) -> None:
         """Make `draft` this system, with other `weights` if they are given."""
         write_system(draft, Design(weights or self.design.weights, self.design.search), self.parts)
+
+    def write_history(self, draft: Draft) -> None:
+        """Give `draft` what is known of the training, but nothing that rests on the weights."""
+        artifact = self.artifact
+        for name in artifact.parts:
+            if _is_stage(name) and name not in _WEIGHED_STAGES:
+                with contextlib.suppress(CorruptionError):  # A user may remove these to save room.
+                    draft.parts[name] = artifact.part(name, None)
+        stale = {"tuning", "test", "version"}
+        kept = {name: value for name, value in artifact.statistics.items() if name not in stale}
+        draft.statistics = kept | draft.statistics
 
 
 def _is_stage(part: str) -> bool:

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import logging
+import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -33,6 +34,7 @@ MOST_LINES = 20_000
 LEAST_GAIN = 0.05  # BLEU points that count as progress
 _CHECK_BYTES = 1 << 20
 _KEPT_BLOCKS = 4  # for each worker
+_FEWEST_LINES = 4  # in a batch that is cut to make its n-grams fit
 
 _log = logging.getLogger("mtflows")
 
@@ -60,15 +62,20 @@ def tune_system(
     settings: TuneSettings = TuneSettings(),
     prepared: bool = False,
 ) -> Artifact:
-    """`system` with the weights of the iteration whose dev BLEU was highest."""
+    """`system` with the weights of the iteration whose dev BLEU was highest.
+
+    The result is a whole system, so `out` may be the folder of `system` itself.
+    """
     check_dev_set(source, references)
     inputs = [system.fingerprint, *(text.fingerprint for text in (source, *references))]
     parameters = {**dataclasses.asdict(settings), "prepared": prepared}
+    trained_with = {name: value for name, value in system.parameters.items() if name != "design"}
 
     def build(draft: Draft) -> None:
         start = System(system)
         with serve_tables(engine, start.tables(), "auto") as serving:
-            translator = Translator(system, room_for(engine, serving.served), prepared)
+            room = room_for(engine, serving.served)._replace(searched_once=False)
+            translator = Translator(system, room, prepared)
             tuner = _Tuner(engine, translator, serving, [source, *references], settings)
             scores: list[float] = []
             while len(scores) < settings.iterations and not _stalled(scores, settings.patience):
@@ -89,6 +96,8 @@ def tune_system(
         features = translator.decoder.features
         weights = _normalized(np.array(tuner.done[best].statistics["weights"]), features.tuned)
         start.write(draft, features.named(weights))
+        start.write_history(draft)
+        draft.statistics["dev_set"] = "given"
         draft.statistics["tuning"] = {"dev_bleu": scores, "best": best, "bleu": scores[best]}
 
     return engine.stage(
@@ -96,7 +105,7 @@ def tune_system(
         out,
         kind=systems.KIND,
         version=systems.VERSION,
-        parameters=parameters,
+        parameters={**trained_with, **parameters},
         inputs=inputs,
         build=build,
     )
@@ -156,15 +165,19 @@ class _Tuner:
 
     @functools.cached_property
     def _fetched(self) -> Any:
-        fetching = self._blocks.map(_fetch, self._translator, self._source)
-        return self._engine.persist(fetching, "Fetching the dev set's entries")
+        """The dev set can reach the same entries in every iteration, so they are fetched once.
+
+        They wait in scratch files if served tables or a long dev set make them too many to hold.
+        """
+        engine, fetch = self._engine, self._serving.wrap(_fetch)
+        many = self._serving.served or self._blocks.count > _KEPT_BLOCKS * engine.slots
+        scratch = engine.scratch() if many else None
+        fetching = self._blocks.map(fetch, self._translator, self._source, scratch)
+        return engine.persist(fetching, "Fetching the dev set's entries")
 
     def _decoded(self, weights: np.ndarray) -> Any:
-        """Entries are fetched once, unless served tables or a long dev set make them too many."""
         search = self._translator, _normalized(weights, self._tuned).tolist(), self._settings.nbest
-        if self._serving.served or self._blocks.count > _KEPT_BLOCKS * self._engine.slots:
-            return self._blocks.map(self._serving.wrap(_fetch_and_decode), self._source, *search)
-        return self._fetched.map(_decode, *search)
+        return self._fetched.map(self._serving.wrap(_decode_all), *search)
 
     def iterate(self, draft: Draft) -> None:
         number, weights = len(self.done), self._start
@@ -182,21 +195,59 @@ class _Tuner:
         draft.statistics = {"weights": weights.tolist(), "bleu": 100 * bleu(np.sum(totals, axis=0))}
 
 
-def _fetch(block: Block, translator: Translator, source: Text) -> DevBatch:
-    lines, *sides = (side.to_strings() for side in block.sides)
+def _fetch(
+    block: Block, translator: Translator, source: Text, scratch: str | None
+) -> list[DevBatch | str]:
+    """The block's batches, or the URLs of their files. It is cut until each holds all it needs."""
+    pending = [(block.first_line, [side.to_strings() for side in block.sides])]
+    fetched: list[DevBatch | str] = []
+    while pending:
+        first, sides = pending.pop()
+        dev, half = _dev_batch(first, sides, translator, source), len(sides[0]) // 2
+        if dev.batch.is_stepwise and half >= _FEWEST_LINES:
+            pending.append((first + half, [side[half:] for side in sides]))
+            pending.append((first, [side[:half] for side in sides]))
+        else:
+            fetched.append(_put_aside(dev, files.join(scratch, str(first))) if scratch else dev)
+        del dev
+    return fetched
+
+
+def _dev_batch(
+    first: int, sides: list[list[str]], translator: Translator, source: Text
+) -> DevBatch:
+    lines, *targets = sides
+    segments = [
+        each for passage in translator.prepare(lines, split=False) for each in passage.segments
+    ]
     batch = translator.decoder.fetch(
-        translator.tokenize(lines), lambda row: source.locate(block.first_line + row)
+        segments, lambda row: source.locate(first + row), reserved=translator.source.classes
     )
-    by_sentence = [line for own in zip(*sides, strict=True) for line in own]
+    by_sentence = [line for own in zip(*targets, strict=True) for line in own]
     references = batch.vocabulary.encode(translator.tokenize(by_sentence, target=True))
-    starts = np.arange(len(lines) + 1) * len(sides)
-    return DevBatch(block.first_line, batch, Groups(*references, starts))
+    return DevBatch(first, batch, Groups(*references, np.arange(len(lines) + 1) * len(targets)))
 
 
-def _fetch_and_decode(
-    block: Block, source: Text, translator: Translator, weights: list[float], count: int
+def _put_aside(dev: DevBatch, url: str) -> str:
+    with files.naming("write", url), files.creating(url) as file:
+        pickle.dump(dev, file, pickle.HIGHEST_PROTOCOL)
+    return url
+
+
+def _taken_up(dev: DevBatch | str) -> DevBatch:
+    if not isinstance(dev, str):
+        return dev
+    filesystem, path = files.locate(dev)
+    with files.naming("read the scratch file", dev), filesystem.open(path) as file:
+        return pickle.load(file)
+
+
+def _decode_all(
+    batches: list[DevBatch | str], translator: Translator, weights: list[float], count: int
 ) -> tuple[Rows, np.ndarray]:
-    return _decode(_fetch(block, translator, source), translator, weights, count)
+    decoded = [_decode(_taken_up(dev), translator, weights, count) for dev in batches]
+    lists, totals = zip(*decoded, strict=True)
+    return concatenate(lists), np.sum(totals, axis=0)
 
 
 def _decode(

@@ -34,7 +34,7 @@ class LanguageModel(Model):
 
     def prepare(self, batch: Fetched) -> Scorer:
         ids, reachable = self._ids(batch.vocabulary), reachable_words(batch)
-        ngrams = self._ngrams.covering(Ragged(ids[reachable.data], reachable.offsets))
+        ngrams = self._ngrams.covering(Ragged(ids[reachable.data], reachable.offsets), batch)
         return ngram_scorer(batch, ids, ngrams)
 
     @functools.cached_property

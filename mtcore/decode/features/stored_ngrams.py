@@ -6,17 +6,25 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from mtcore.decode.features.base import Fetched
 from mtcore.decode.features.ngrams import Ngrams
 from mtcore.decode.settings import Room
 from mtcore.lm.query.stepwise import StepwiseModel
 from mtcore.lm.store.automaton import Automaton
 from mtcore.lm.store.model import KIND, StoredModel, TooManyNgrams
+from mtcore.lm.store.restriction import wanted_pages, word_masks
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
 
 SECONDS_TO_LOAD_NGRAM = 1e-7
 FEW_SENTENCES = 4
 LEAST_MEMORY = 1 << 18
+
+# The costs of the two ways to a model that is not held, in pages that one step's queries search.
+# A page that goes into a part is also sent, filtered and hashed. Steps pay for each query too.
+PART_PAGE_COST = 12
+STEP_WORD_COST = 30
+PAGES_FOR_SENTENCE = 2000  # that one step of one sentence reaches
 
 
 class StoredNgrams:
@@ -30,11 +38,11 @@ class StoredNgrams:
         self._memory = _share(parts, name, room.memory)
         fits = (room.whole or self._of_classes) and self.stored.automaton_bytes <= self._memory
         self._patience = SECONDS_TO_LOAD_NGRAM * sum(self.stored.ngrams) if fits else np.inf
-        self._too_many_words = np.inf
+        self._too_many_words, self._searched_once = np.inf, room.searched_once
         self._whole: Automaton | None = None
         self._loading = threading.Lock()
 
-    def covering(self, groups: Ragged) -> Ngrams:
+    def covering(self, groups: Ragged, batch: Fetched) -> Ngrams:
         """Knows at least the n-grams whose words all lie in one of `groups`."""
         at_once = self._of_classes and groups.rows > FEW_SENTENCES
         with self._loading:
@@ -43,17 +51,31 @@ class StoredNgrams:
         if self._whole is not None:
             return self._whole
         started = time.perf_counter()
-        part = self._part(groups)
+        part = self._part(groups, np.diff(batch.sentences.offsets))
         self._patience -= time.perf_counter() - started
         return part
 
-    def _part(self, groups: Ragged) -> Ngrams:
-        if len(groups.data) < self._too_many_words:
+    def _pages(self, groups: Ragged) -> int:
+        stored = self.stored
+        masks = word_masks(groups.data, groups.offsets, stored.ngrams[0])
+        return len(wanted_pages(stored.packing.unpack(stored.page_keys), masks))
+
+    def _part(self, groups: Ragged, lengths: np.ndarray) -> Ngrams:
+        """Both ways give the same scores, so only their cost decides."""
+        cheaper = not self._searched_once or part_is_cheaper(self._pages(groups), lengths)
+        if cheaper and len(groups.data) < self._too_many_words:
             try:
                 return self.stored.automaton(groups, self._memory)
             except TooManyNgrams:
                 self._too_many_words = len(groups.data) // 2
         return StepwiseModel(self.stored, self._memory)
+
+
+def part_is_cheaper(pages: int, lengths: np.ndarray) -> bool:
+    """Whether to read `pages` once, for sentences of these lengths, and not ask at each step."""
+    going = len(lengths) - np.cumsum(np.bincount(lengths))[:-1]
+    steps = np.minimum(going * PAGES_FOR_SENTENCE, pages).sum() + STEP_WORD_COST * going.sum()
+    return bool(PART_PAGE_COST * pages <= steps + PAGES_FOR_SENTENCE)
 
 
 def of_classes(parts: Mapping[str, Artifact], name: str) -> bool:

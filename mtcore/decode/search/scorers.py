@@ -4,6 +4,7 @@ Each is called by its address, with pointers for arguments. So one compiled sear
 list of features, and a feature is compiled only for a system that has it.
 """
 
+import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -37,6 +38,14 @@ class Scorer:
     data: Any = ()
     begin: Any = None  # the first state, as an array of one record. Default: all fields 0.
     memory: float = 0  # above 0 if it needs `for_moves`: what one stack's lookups may take
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The kernel goes by name, since a pickled one would be compiled again."""
+        name = self.extend and f"{self.extend.__module__}:{self.extend.__name__}"
+        return vars(self) | {"extend": name}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, extend=state["extend"] and pkgutil.resolve_name(state["extend"]))
 
     def for_search(self) -> Self:
         """The scorer for one search, which may change its `data`."""

@@ -1,0 +1,85 @@
+"""Tuning a system that is already trained."""
+
+import json
+import shutil
+
+import pytest
+
+from mtcore.decode.features import stored_ngrams
+from mtcore.decode.settings import Room
+from mtcore.lm.store.model import StoredModel, TooManyNgrams
+from mtcore.system import tuning
+from mtcore.system.artifact import System
+from mtflows import Translator
+
+
+def tune(cli, trained, model, out):
+    sides = "--source", trained.test, "--target", trained.test.with_suffix(".en")
+    result = cli("tune", "--model", model, *sides, "--iterations", 3, "--out", out)
+    assert result.status == 0, result.err
+    return System.open(str(out))
+
+
+@pytest.fixture(scope="module")
+def elsewhere(cli, trained, tmp_path_factory):
+    return tune(cli, trained, trained.system, tmp_path_factory.mktemp("tuned"))
+
+
+def test_tuning_in_place_leaves_a_whole_system_with_a_fresh_report(
+    cli, trained, elsewhere, tmp_path
+):
+    folder = shutil.copytree(trained.system, tmp_path / "system")
+    before = System.open(str(folder))
+    after = tune(cli, trained, folder, folder)
+    assert after.design.weights == elsewhere.design.weights != before.design.weights
+    for system in after.artifact, elsewhere.artifact:
+        assert system.parameters["tokenized"] is True
+        for part in "alignment", "corpus":
+            assert system.part(part).fingerprint == before.artifact.part(part).fingerprint
+        assert cli("links", "--model", system.url, stdin="der hund ||| the dog").out == "0-0 1-1\n"
+    report = json.loads((folder / "report.json").read_text())
+    assert report["weights"] == after.design.weights
+    assert report["fingerprint"] == after.artifact.fingerprint
+    assert list(report["scores"]) == ["Dev BLEU"]
+    assert report["inputs"][0]["files"] == [str(trained.flags[2])]
+
+
+@pytest.mark.parametrize("most", [64, 20])
+def test_what_the_dev_set_reaches_is_read_once(
+    cli, trained, elsewhere, tmp_path, monkeypatch, most
+):
+    """If only the n-grams of so many sentences fit, a block is cut until they do."""
+    automaton = StoredModel.automaton
+
+    def limited(model, groups=None, memory=None):
+        if groups and groups.rows > most:
+            raise TooManyNgrams
+        return automaton(model, groups)
+
+    monkeypatch.setattr(StoredModel, "automaton", limited)
+    monkeypatch.setattr(tuning, "room_for", lambda *_: Room(1 << 30, whole=False))
+    monkeypatch.setattr(tuning, "_KEPT_BLOCKS", 0)
+    events, read_pages, decode = [], StoredModel.read_pages, tuning._decode
+    monkeypatch.setattr(
+        StoredModel, "read_pages", lambda *a: events.append("read") or read_pages(*a)
+    )
+    monkeypatch.setattr(tuning, "_decode", lambda *a: events.append("decode") or decode(*a))
+    assert tune(cli, trained, trained.system, tmp_path).design == elsewhere.design
+    first, decodes = events.index("decode"), events.count("decode")
+    assert first > 0 and events[first : first + decodes] == ["decode"] * decodes
+    assert (decodes > 3) == (most < 60)
+
+
+def test_asking_at_each_step_gives_the_same_lists(trained, monkeypatch):
+    lines = trained.test.read_text().splitlines()[:20]
+    expected = Translator(trained.system).nbest(lines, 5, links=True)
+    monkeypatch.setattr(stored_ngrams, "part_is_cheaper", lambda *_: False)
+    translator = Translator(trained.system, Room(1 << 30, whole=False))
+    assert translator.decoder.fetch(translator.tokenize(lines), str).is_stepwise
+    assert translator.nbest(lines, 5, links=True) == expected
+
+
+def test_a_part_is_chosen_for_many_sentences_or_few_pages():
+    assert stored_ngrams.part_is_cheaper(100_000, [20] * 500)
+    assert stored_ngrams.part_is_cheaper(1_000, [20])
+    assert not stored_ngrams.part_is_cheaper(100_000, [20] * 5)
