@@ -27,6 +27,10 @@ STALE_SECONDS = 120
 _ATTEMPTS = 4
 
 
+class BusyError(MtflowsError):
+    """Another process holds the lock."""
+
+
 @contextlib.contextmanager
 def locked(folder: str, wait: float = 0) -> Iterator[None]:
     """Hold the folder's lock. One that another process holds is awaited for `wait` seconds."""
@@ -56,7 +60,7 @@ def _acquire(folder: str, mine: str, deadline: float) -> None:
         if attempt >= _ATTEMPTS and time.monotonic() >= deadline:
             break
         time.sleep(random.uniform(0.02, 0.2))
-    raise MtflowsError(
+    raise BusyError(
         f"{folder} is being written by {holders[0]}. Wait for it to end, or write elsewhere."
     )
 
