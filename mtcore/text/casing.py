@@ -163,7 +163,7 @@ def _shouted(segment: Segment) -> set[int]:
     """The words that were given in capitals, and that the models see otherwise."""
     found = set()
     for at, (start, stop) in enumerate(segment.spans):
-        is_upper = stop - start > 1 and segment.text[start:stop].isupper()
-        if is_upper and not segment.tokens[at].isupper():
+        word = segment.text[start:stop]
+        if word.isupper() and word[1:].isupper() and not segment.tokens[at].isupper():
             found.add(at)
     return found

@@ -97,6 +97,13 @@ class Output:
         return found
 
 
+def held_by(tokens: Sequence[Span], span: Span) -> Span:
+    """The tokens that overlap a span of characters."""
+    start = bisect.bisect_right(tokens, span[0], key=lambda token: token[1])
+    stop = bisect.bisect_left(tokens, span[1], key=lambda token: token[0])
+    return start, max(start, stop) if span[1] > span[0] else start
+
+
 def edited(text: str, spans: Sequence[Span], edits: Sequence[Edit]) -> tuple[str, list[Span]]:
     """The text after `edits`, which are in order, and where `spans` of it have moved to."""
     edges = [0, *(edge for edit in edits for edge in edit[:2]), len(text)]

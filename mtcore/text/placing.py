@@ -9,10 +9,10 @@ import bisect
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from mtcore.text.markup import MAY_HAVE_MARKUP, Element, Markup, parse
-from mtcore.text.passage import Edit, Output, Passage, Step, edited
+from mtcore.text.passage import Edit, Output, Passage, Step, edited, held_by
 from mtcore.text.segment import Span
 from mtcore.text.tokens import CLASSES, is_unspaced
 
@@ -72,41 +72,6 @@ def _escape(passage: Passage, output: Output) -> None:
         if _BARE.match(output.text, at)
     ]
     output.text, output.spans = edited(output.text, output.spans, edits)
-
-
-class Zones(Step):
-    """Has the search translate each element's words in one stretch."""
-
-    def apply(self, passage: Passage) -> None:
-        if not passage.markup:
-            return
-        spans, first = passage.spans(), 0
-        held = [_held(spans, element.span) for element in _all(passage.markup.elements)]
-        for segment in passage.segments:
-            size = len(segment.tokens)
-            for start, stop in held:
-                zone = max(start - first, 0), min(stop - first, size)
-                if 1 < zone[1] - zone[0] < size and not any(_cross(zone, z) for z in segment.zones):
-                    segment.zones.append(zone)
-            first += size
-
-
-def _all(elements: list[Element]) -> Iterator[Element]:
-    for element in elements:
-        yield element
-        yield from _all(element.children)
-
-
-def _cross(first: Span, second: Span) -> bool:
-    (a, b), (c, d) = sorted([first, second])
-    return a < c < b < d or first == second
-
-
-def _held(tokens: Sequence[Span], span: Span) -> Span:
-    """The tokens that overlap a span of characters."""
-    start = bisect.bisect_right(tokens, span[0], key=lambda token: token[1])
-    stop = bisect.bisect_left(tokens, span[1], key=lambda token: token[0])
-    return start, max(start, stop) if span[1] > span[0] else start
 
 
 def put_tags(
@@ -169,7 +134,7 @@ class _Placer:
 
     def place(self, elements: list[Element], sources: Span, room: Span) -> None:
         """Write siblings, whose parent holds `sources` and has been given the units of `room`."""
-        held = [_held(self.sources, element.span) for element in elements]
+        held = [held_by(self.sources, element.span) for element in elements]
         inside = [self._linked(own) for own in held]
         free = set(range(*room))
         stretches: dict[int, Span] = {}

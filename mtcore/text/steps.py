@@ -6,11 +6,12 @@ from typing import Any
 
 from mtcore.text.accelerators import Accelerators
 from mtcore.text.casing import Casing
+from mtcore.text.elisions import Elisions
 from mtcore.text.first_release import MosesCasing, MosesTokens
 from mtcore.text.invisible import Invisible
 from mtcore.text.names import Names
 from mtcore.text.passage import Output, Passage, Sentence, Step
-from mtcore.text.placing import Tags, Zones
+from mtcore.text.placing import Tags
 from mtcore.text.segment import Segment
 from mtcore.text.sentences import Sentences
 from mtcore.text.tokenized import Tokenized
@@ -18,6 +19,7 @@ from mtcore.text.tokens import CLASSES
 from mtcore.text.usage import Usage
 from mtcore.text.verbatim import Terms, Unchanged
 from mtcore.text.words import Words
+from mtcore.text.zones import Zones
 from storage.errors import MtflowsError
 
 Record = Sequence[tuple[str, int]]  # each step's name and version, in order
@@ -30,6 +32,7 @@ _STEPS: dict[tuple[str, int], type[Step]] = {
     ("accelerators", 1): Accelerators,
     ("sentences", 1): Sentences,
     ("words", 1): Words,
+    ("elisions", 1): Elisions,
     ("zones", 1): Zones,
     ("casing", 1): Casing,
     ("names", 1): Names,
@@ -42,7 +45,7 @@ _STEPS: dict[tuple[str, int], type[Step]] = {
 CUTTING: Record = [
     (name, 1) for name in ("unchanged", "tags", "invisible", "accelerators", "sentences", "words")
 ]
-LEARNED: Record = [(name, 1) for name in ("zones", "casing", "names", "terms")]
+LEARNED: Record = [(name, 1) for name in ("elisions", "zones", "casing", "names", "terms")]
 CURRENT: Record = [*CUTTING, *LEARNED]
 FIRST_RELEASE: Record = [("moses-tokens", 1), ("moses-casing", 1)]
 

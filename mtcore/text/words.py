@@ -3,14 +3,13 @@
 import bisect
 import re
 import unicodedata
-from collections.abc import Iterator
 
 from mtcore.text import numbering
 from mtcore.text.cutting import cut, token_line
 from mtcore.text.passage import Output, Passage, Sentence, Step, translated
 from mtcore.text.patterns import MASK
 from mtcore.text.segment import Segment
-from mtcore.text.tokens import CLASSES, COUNT, NUMBER, TEXT, gaps, is_unspaced, is_word, unescape
+from mtcore.text.tokens import CLASSES, COUNT, TEXT, gaps, is_unspaced, is_word, unescape
 
 _CLASSES = frozenset(CLASSES)
 _ASCII_SPACES = re.compile(r"[ \t\r]+")
@@ -28,7 +27,6 @@ class Words(Step):
             segment.tokens, segment.spans, segment.zones = list(tokens), list(spans), list(zones)
             if not _CLASSES.isdisjoint(tokens):
                 segment.copied = [at for at, token in enumerate(tokens) if token in _CLASSES]
-                segment.zones += _digit_groups(segment)
         copies = _copies(passage)
         ordered = [place for place, copy in copies.items() if numbering.takes_next_value(copy)]
         ordered = sorted({*ordered, *_after_formatted_tags(passage)})
@@ -103,18 +101,6 @@ def _free_copies(segment: Segment) -> list[int]:
     """Those that are no part of a term, whose translation is given whole."""
     terms = [range(term.start, term.stop) for term in segment.forced if term.text]
     return [at for at in segment.copied if not any(at in term for term in terms)]
-
-
-def _digit_groups(segment: Segment) -> Iterator[tuple[int, int]]:
-    """Numbers with only a space between, as in "1 000 000", that are in no other zone."""
-    zoned = {at for start, stop in segment.zones for at in range(start, stop)}
-    numbers = {at for at in segment.copied if segment.tokens[at] == NUMBER} - zoned
-    for start in sorted(numbers):
-        stop = start + 1
-        while start - 1 not in numbers and stop in numbers:
-            stop += 1
-        if stop - start > 1:
-            yield start, stop
 
 
 def _match_copies(segment: Segment, sentence: Sentence) -> dict[int, int]:

@@ -185,6 +185,37 @@ def test_names_are_told_by_their_capital_unless_every_noun_has_one():
     assert names("Die Schneehunde sehen Hut Steinberg", GERMAN) == ["Steinberg"]
 
 
+@pytest.mark.parametrize(
+    ("text", "stretches"),
+    [
+        ("a 1 000 € b", ["1 000 €"]),
+        ("a %d/%d, b", ["%d/%d"]),
+        ('a 27" b „c (d e) f“ g', ["(d e)", "d e", "„c (d e) f“", "c (d e) f"]),
+    ],
+)
+def test_the_search_is_told_what_belongs_together(text, stretches):
+    (segment,) = Steps.of().prepare(text).segments
+    spans = segment.spans
+    assert [
+        text[spans[start][0] : spans[stop - 1][1]] for start, stop in segment.zones
+    ] == stretches
+
+
+def test_signs_that_the_models_never_saw_keep_to_the_ends_of_a_sentence():
+    (segment,) = GERMAN.prepare("{count} Hunde im Schnee 👍!").segments
+    assert (segment.zones, segment.ordered) == ([(1, 4)], [0, 1, 4, 5])
+
+
+def test_an_unknown_word_with_an_elided_article_is_read_as_two():
+    nouns = [f"arbre{letter}" for letter in "abcdefghijklmnopqrstu"]
+    french = learned(*(f"voici le {noun} et l'{noun}" for noun in nouns), "un éléphant")
+    words = {"le": "the", "éléphant": "elephant", "et": "and"}
+    assert (
+        translate("L'éléphant et l'arbrea %s", words, source=french)
+        == "The elephant and l'arbrea %s"
+    )
+
+
 def test_steps_survive_pickling():
     assert pickle.loads(pickle.dumps(GERMAN)).tokens(["Zwei HUNDE"]) == ["zwei Hunde"]
 

@@ -1,0 +1,94 @@
+"""Tells the search which tokens to translate in one stretch, so that it cannot tear them apart."""
+
+import unicodedata
+from collections.abc import Iterator
+
+from mtcore.text.markup import Element
+from mtcore.text.passage import Passage, Step, held_by
+from mtcore.text.segment import Segment, Span
+from mtcore.text.tokens import EMOJI, JOINER, NUMBER, is_word, plain
+
+_QUOTES = frozenset("\"'«»‹›„“”‚‘’")
+_AFTER_NUMBERS = frozenset("%‰°")
+
+
+class Zones(Step):
+    """Elements come first. A later zone that would cut an earlier one is left out."""
+
+    def apply(self, passage: Passage) -> None:
+        elements = list(_all(passage.markup.elements)) if passage.markup else []
+        spans = passage.spans() if elements else []
+        held, first = [held_by(spans, element.span) for element in elements], 0
+        for segment in passage.segments:
+            size = len(segment.tokens)
+            zones = [(max(start - first, 0), min(stop - first, size)) for start, stop in held]
+            zones += segment.zones
+            if not all(map(str.isalpha, segment.tokens[:-1])):
+                zones += [*_amounts(segment.tokens), *_brackets(segment.tokens)]
+            segment.zones = _nested([*zones, self._pin_edges(segment)], size)
+            first += size
+
+    def _pin_edges(self, segment: Segment) -> Span:
+        """The zone between the signs at a sentence's ends that the models know nothing about.
+
+        A language model would move those to wherever an unknown word does least harm.
+        """
+        tokens, counts = segment.tokens, self.usage.counts
+
+        def is_strange(at: int) -> bool:
+            return tokens[at] == EMOJI or not (tokens[at] in counts or is_word(tokens[at]))
+
+        start = next((at for at in range(len(tokens)) if not is_strange(at)), len(tokens))
+        stop = next((at + 1 for at in range(len(tokens))[::-1] if not is_strange(at)), 0)
+        if counts and 0 < stop - start < len(tokens):
+            inside = [at for at in segment.ordered if start <= at < stop] or [start]
+            segment.ordered = [*range(start), *inside, *range(stop, len(tokens))]
+        return start, stop
+
+
+def _all(elements: list[Element]) -> Iterator[Element]:
+    for element in elements:
+        yield element
+        yield from _all(element.children)
+
+
+def _amounts(tokens: list[str]) -> Iterator[Span]:
+    """A number with the groups of digits and the sign that follow it, as in "1 000 €"."""
+    stop = 0
+    for start, token in enumerate(tokens):
+        if token == NUMBER and start >= stop:
+            stop = start + 1
+            while stop < len(tokens) and tokens[stop] == NUMBER:
+                stop += 1
+            sign = plain(tokens[stop]) if stop < len(tokens) else ""
+            is_unit = len(sign) == 1 and (
+                sign in _AFTER_NUMBERS or unicodedata.category(sign) == "Sc"
+            )
+            yield start, stop + is_unit
+
+
+def _brackets(tokens: list[str]) -> Iterator[Span]:
+    """Each pair of brackets or quotation marks, and what it holds."""
+    opened: list[tuple[int, bool]] = []
+    for at, token in enumerate(tokens):
+        sign = "" if is_word(token) else plain(token)
+        if len(sign) != 1:
+            continue
+        is_quote, category = sign in _QUOTES, unicodedata.category(sign)
+        # Languages disagree on which quotation mark opens, but it always touches the next word.
+        opens = token[-1] == JOINER != token[0] if is_quote else category == "Ps"
+        if opens:
+            opened.append((at, is_quote))
+        elif (is_quote or category == "Pe") and opened and opened[-1][1] == is_quote:
+            start, _ = opened.pop()
+            yield from ((start, at + 1), (start + 1, at))
+
+
+def _nested(zones: list[Span], size: int) -> list[Span]:
+    kept: list[Span] = []
+    for start, stop in dict.fromkeys(zones):
+        if 1 < stop - start < size and not any(
+            start < first < stop < last or first < start < last < stop for first, last in kept
+        ):
+            kept.append((start, stop))
+    return kept
