@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 Languages = tuple[str | None, str | None]
 
 _SPLIT_PAIRS = 50_000
-_SAMPLE_BYTES = 1 << 20
 
 
 class Bitext(NamedTuple):
@@ -123,9 +122,8 @@ def _split_text(engine: "Engine", text: Text, columns: Sequence[int]) -> list[_W
     """A task for each split. A quoted field may run over lines, so such a file is one task."""
     plans = []
     for file in text.files():
-        data = file.splits[0].read()
-        sample = data[: data.find(b"\n", _SAMPLE_BYTES) + 1 or None].decode()
-        layout = tabular.layout_of(sample, file.name, suffix_of(file.name) == "tsv", columns)
+        start = file.splits[0].read().decode()
+        layout = tabular.layout_of(start, file.name, suffix_of(file.name) == "tsv", columns)
         shares = [file.splits] if layout.quoted else [[split] for split in file.splits]
         plans += [(splits, layout) for splits in shares]
     return engine.gather(engine.bag(plans).map(_split, engine.scratch()), "Splitting pairs")

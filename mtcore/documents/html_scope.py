@@ -5,6 +5,7 @@ The standard library's parser gives places, where one that builds a tree would r
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterator
 from html.parser import HTMLParser
 from typing import Literal, NamedTuple
@@ -36,6 +37,7 @@ _ENDS = {
     "li": ("p", "li"),
     "option": ("option",),
 }
+_TEMPLATE = re.compile(r"(?P<word>\{\{[^{}]*\}\})|\{%[^{}]*%\}")
 
 
 class Event(NamedTuple):
@@ -98,6 +100,7 @@ class Scope:
 
     def __init__(self) -> None:
         self._open = [("", True)]
+        self._tags = Counter[str]()
 
     @property
     def translates(self) -> bool:
@@ -119,10 +122,14 @@ class Scope:
             is_asked_for = event.attributes.get("translate") == "yes"
             translates = self.allows(event) and (is_asked_for or event.tag not in _CODE)
             self._open.append((event.tag, translates))
+            self._tags[event.tag] += 1
 
     def _close(self, tags: tuple[str, ...], within_block: bool) -> bool:
-        for depth in range(len(self._open) - 1, 0, -1) if tags else ():
+        if not any(self._tags[tag] for tag in tags):
+            return False
+        for depth in reversed(range(len(self._open))):
             if self._open[depth][0] in tags:
+                self._tags.subtract(tag for tag, _ in self._open[depth:])
                 del self._open[depth:]
                 return True
             if within_block and self._open[depth][0] in _BLOCKS:
@@ -156,7 +163,7 @@ class Collector:
         for event in events(self._document, start, stop):
             if event.kind == "text":
                 text = self._document[event.start : event.stop]
-                for piece in text_pieces(text, event.start, html.unescape):
+                for piece in text_pieces(text, event.start, html.unescape, _TEMPLATE):
                     self.add(piece)
             else:
                 self._add_tag(event)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from markdown_it import MarkdownIt, rules_inline
@@ -12,7 +13,7 @@ from markdown_it.token import Token
 from mtcore.corpus.pairs.inline import Code
 from mtcore.documents import front_matter, html
 from mtcore.documents.html_scope import Collector
-from mtcore.documents.markdown_text import KEPT, LABEL, write
+from mtcore.documents.markdown_text import FOREIGN, KEPT, write
 from mtcore.documents.runs import Piece, Run, text_pieces, translate_runs
 from mtcore.documents.units import Edit, Job, edited
 
@@ -31,10 +32,19 @@ def _noting_its_end(rule: Callable[..., bool]) -> Callable[..., bool]:
     return noting
 
 
+def _foreign(state: rules_inline.StateInline, silent: bool) -> bool:
+    if match := FOREIGN.match(state.src, state.pos, state.posMax):
+        if not silent:
+            state.push("foreign", "", 0).content = match[0]
+        state.pos = match.end()
+    return bool(match)
+
+
 # Without text_join, escapes and entities stay tokens that show how they were written.
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join")
 _PARSER.inline.ruler.at("link", _noting_its_end(rules_inline.link))
 _PARSER.inline.ruler.at("image", _noting_its_end(rules_inline.image))
+_PARSER.inline.ruler.push("foreign", _foreign)
 _PARSER.disable("inline")
 _INLINE = _PARSER.inline
 
@@ -44,20 +54,23 @@ def translate(data: bytes, job: Job) -> bytes:
     lines = [match.span(1) for match in _LINE.finditer(document)]
     references: dict[str, Any] = {}
     collector, runs, done = Collector(document), [], 0
+    within = Counter[str]()
     for token in _PARSER.parse(document, references):
+        within[token.tag] += token.nesting
         if token.type not in ("inline", "html_block") or not token.content.strip():
             continue
         assert token.map
         own = lines[token.map[0] : token.map[1]]
         if token.type == "html_block":
-            # Within a quote, the marks at the starts of its lines would pass for text.
-            for start, stop in [(own[0][0], own[-1][1])] if token.level == 0 else own:
-                collector.add_html(max(document.find("<", start, stop), start), stop)
-            runs += [Run(pieces, html.write) for pieces in collector.take() if token.level == 0]
+            collector.add_html(document.index("<", own[0][0]), own[-1][1])
+            # Within a quote, the marks at the starts of further lines would pass for text.
+            is_clear = len(own) == 1 or not within["blockquote"]
+            runs += [Run(pieces, html.write) for pieces in collector.take() if is_clear]
             continue
         inline = _Inline(document, token.content, own, done, references)
         inline.collect(collector)
-        runs += [Run(pieces, write, inline.fits) for pieces in collector.take()]
+        spell = partial(write, in_table=bool(within["table"]))
+        runs += [Run(pieces, spell, inline.fits) for pieces in collector.take()]
         done = inline.places[-1]
     head = front_matter.translate(head, job)
     return (head + edited(document, translate_runs(document, runs, job))).encode()
@@ -79,13 +92,12 @@ class _Inline:
         for text, (start, stop) in zip(content.split("\n"), lines, strict=False):
             # The library has taken a table's escapes off its bars, and replaced NUL.
             pattern = re.escape(text.lstrip(" \t")).replace(r"\|", r"\\?\|")
-            matches = re.compile(pattern.replace("\ufffd", "[\0\ufffd]"))
-            match = _last(matches, document, max(start, done), stop)
+            pattern = pattern.replace("\ufffd", "[\0\ufffd]")
+            match = _find(pattern, document, max(start, done), stop)
             found.append(match[0])
             self.places += range(match.start(), match.end() + 1)
         self._text, self._references = "\n".join(found), references
         self._tokens = self._parse(self._text)
-        self._document = document
 
     def _parse(self, text: str) -> list[Token]:
         return _INLINE.parse(text, _PARSER, self._references, [])
@@ -116,7 +128,7 @@ class _Inline:
             kind, start = token.type, at
             if kind == "text":
                 at += len(token.content)
-                yield from _text_pieces(token.content, start)
+                yield from text_pieces(token.content, start, kept=KEPT)
             elif kind == "text_special":
                 yield Piece(token.content, start, at := at + len(token.markup))
             elif kind in ("softbreak", "hardbreak"):
@@ -126,8 +138,8 @@ class _Inline:
                 closer = re.compile(f"(?<!`){token.markup}(?!`)")
                 at = _end_of(closer, text, at + len(token.markup))
                 yield Piece(Code("word", kind), start, at)
-            elif kind == "html_inline":
-                yield Piece(Code("single", kind), start, at := at + len(token.content))
+            elif kind in ("html_inline", "foreign"):
+                yield Piece(Code("word", kind), start, at := at + len(token.content))
             elif token.markup == "autolink":
                 next(remaining), next(remaining)
                 yield Piece(Code("word", kind), start, at := text.index(">", at) + 1)
@@ -152,9 +164,9 @@ class _Inline:
         return Piece(Code("close", name, markup), start, stop)
 
 
-def _last(pattern: re.Pattern[str], document: str, start: int, stop: int) -> re.Match[str]:
+def _find(pattern: str, document: str, start: int, stop: int) -> re.Match[str]:
     """A text's place in its line: at the end, after any marks of lists and quotes, or a field."""
-    ending = re.compile(rf"(?:{pattern.pattern})(?=\s*(?:\||#*\s*$))")
+    ending = re.compile(rf"(?:{pattern})(?=\s*(?:\||#*\s*$))")
     match = ending.search(document, start, stop)
     assert match
     return match
@@ -164,16 +176,6 @@ def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
     match = pattern.search(text, start)
     assert match
     return match.end()
-
-
-def _text_pieces(text: str, start: int) -> Iterator[Piece]:
-    done = 0
-    for match in KEPT.finditer(text):
-        yield from text_pieces(text[done : match.start()], start + done)
-        role = "single" if LABEL.fullmatch(match[0]) else "word"
-        yield Piece(Code(role, "kept"), start + match.start(), start + match.end())  # type: ignore[arg-type]
-        done = match.end()
-    yield from text_pieces(text[done:], start + done)
 
 
 def _markup(tokens: Sequence[Token]) -> Counter[tuple[str, object]]:

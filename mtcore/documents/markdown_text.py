@@ -5,21 +5,27 @@ import re
 from mtcore.corpus.pairs.inline import Code, Part
 
 # The marks of footnotes, task lists, alerts, heading ids and admonitions stay where they are.
-LABEL = re.compile(r"\[\^[^\]\s]+\]:?|^\[[ xX]\]|\[![A-Z]+\]|\{#[^{}]*\}|^(?::::+|!!!) ?\w*")
-# Templates, wiki links, formulas and bare addresses stand in a sentence as words do.
+# A bare address stands in a sentence as a word does.
 KEPT = re.compile(
-    LABEL.pattern + r"|\{\{.*?\}\}|\{%.*?%\}|\[\[.*?\]\]|\$\$.+?\$\$|\$(?=\S)[^$]+(?<=\S)\$(?!\d)"
-    r"|\b(?:https?://|www\.)[^\s<]*[\w/]"
+    r"\[\^[^\]\s]+\]:?|^\[[ xX]\]|\[(?:![A-Z]+|TOC)\]|\{#[^{}]*\}|^(?::::+|!!!) ?\w*"
+    r"|(?P<word>\b(?:https?://|www\.)[^\s<]*[\w/])"
+)
+# Templates, wiki links and formulas, within which Markdown's own marks mean nothing.
+FOREIGN = re.compile(
+    r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|\[\[[^\[\]]*\]\]|\$\$[^$]+\$\$|\$(?=\S)[^$`\n]+(?<=\S)\$(?!\d)"
 )
 
-_SPECIAL = re.compile(r"[\\`*\[\]~|]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<![^ ])#(?=#*$)")
+_SPECIAL = re.compile(
+    r"(?P<harmless>\[(?:[^\W_]|[ ,.-])+\](?![(\[:]))"
+    r"|[\\`*\[\]~]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<![^ ])#(?=#*$)"
+)
 _BLOCK_START = re.compile(r"^(?=[#>=]|[-+](?:[- ]|$))|^\d+(?=[.)](?: |$))")
 _EMPHASIS = ("*", "**", "_", "__", "~~")
 
 
-def write(parts: list[Part]) -> str:
+def write(parts: list[Part], in_table: bool = False) -> str:
     """Text is escaped only where it could be read as markup, so that it stays easy to edit."""
-    texts = [_SPECIAL.sub(r"\\\g<0>", p) if isinstance(p, str) else _one_line(p) for p in parts]
+    texts = [_escaped(p, in_table) if isinstance(p, str) else _one_line(p) for p in parts]
     if isinstance(parts[0], str):
         texts[0] = _BLOCK_START.sub(r"\g<0>\\", texts[0])
     for at, code in enumerate(parts):
@@ -30,6 +36,11 @@ def write(parts: list[Part]) -> str:
         elif code.name in _EMPHASIS and 0 < at < len(parts) - 1:
             _set_apart(texts, at, code, parts)
     return "".join(texts)
+
+
+def _escaped(text: str, in_table: bool) -> str:
+    text = _SPECIAL.sub(lambda match: match["harmless"] or f"\\{match[0]}", text)
+    return text.replace("|", "\\|") if in_table else text
 
 
 def _one_line(code: Code) -> str:

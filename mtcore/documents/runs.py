@@ -32,10 +32,22 @@ class Run(NamedTuple):
     fits: Callable[[Edit], bool] = bool
 
 
-def text_pieces(text: str, start: int, unescape: Callable[[str], str] = str) -> Iterator[Piece]:
-    """A text that stands at `start`, with the white space at its ends in pieces of its own."""
-    for match in _WORDS.finditer(text):
-        yield Piece(unescape(match[0]), start + match.start(), start + match.end())
+def text_pieces(
+    text: str, start: int, unescape: Callable[[str], str] = str, kept: re.Pattern[str] | None = None
+) -> Iterator[Piece]:
+    """A text that stands at `start`, with the white space at its ends in pieces of its own.
+
+    What matches `kept` is a single code or, if it matches the group "word", a word.
+    """
+    done = 0
+    for code in [*(kept.finditer(text) if kept else ()), None]:
+        for match in _WORDS.finditer(text, done, code.start() if code else len(text)):
+            yield Piece(unescape(match[0]), start + match.start(), start + match.end())
+        if code:
+            done = code.end()
+            yield Piece(
+                Code("word" if code["word"] else "single"), start + code.start(), start + done
+            )
 
 
 def sentences(pieces: Sequence[Piece]) -> Iterator[Sequence[Piece]]:

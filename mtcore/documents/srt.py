@@ -12,7 +12,7 @@ from mtcore.documents.units import Job, edited
 
 _TIME = r"\d+:\d\d?:\d\d?(?:[,.:]\d+)?"
 _CUE = re.compile(rf"^\ufeff?(?:[ \t]*\d+[ \t]*\r?\n)?[ \t]*{_TIME}[ \t]*-->[ \t]*{_TIME}.*", re.M)
-_STRAY_CUE = re.compile(rf"\n\s*\n\s*\d+[ \t]*\r?\n(?=[ \t]*\S)|^(?=.*{_TIME}.*->)", re.M)
+_STRAY_CUE = re.compile(rf"\n[ \t\r]*\n\d+[ \t\r]*\n(?=[ \t]*\S)|^(?=[ \t]*{_TIME} *-+>)", re.M)
 _SPEECH = re.compile(r"\S(?:.|\n(?![ \t]*(?:\r?\n|(?:<[^<>]*>)*[-–—])))*")
 _MARKUP = re.compile(r"</?(b|i|u|font)\b[^<>]*>|\{\\[^{}]*\}|(?<![^\n>])[-–—](?!-)", re.I)
 

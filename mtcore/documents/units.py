@@ -40,13 +40,15 @@ class Job:
     def decode(self, data: bytes, encoding: str | None = None) -> str:
         encoding = encoding or self.encoding
         try:
-            return data.decode(encoding)
+            text = data.decode(encoding)
         except UnicodeDecodeError as error:
             line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
             raise InputError(
                 f"{self.name}, line {line:,} has bytes that are not {encoding}. Name the text's "
                 "encoding with --encoding, such as cp1252 or utf-16."
             ) from None
+        # Old Macs ended lines with a carriage return alone.
+        return text if "\n" in text else text.replace("\r", "\n")
 
     def check_languages(self, found: Languages) -> None:
         if not fits(found, self.languages):

@@ -51,6 +51,7 @@ def languages_of(header: Header) -> tuple[str, str | None]:
 
 def po_lines(data: bytes, name: str) -> list[str]:
     """The lines with their ends, in the encoding that the header names, and with no BOM."""
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
     declared = _CHARSET.search(data)
     encoding = declared[1].decode() if declared else "utf-8"
     try:

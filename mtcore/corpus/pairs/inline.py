@@ -36,17 +36,19 @@ def partners(parts: Sequence[Part]) -> dict[int, int]:
     """Where each opening code is closed. Of two pairs that overlap, the second is no pair."""
     closed: dict[int, int] = {}
     opened: list[tuple[str, int]] = []
+    names = Counter[str]()
     for at, part in enumerate(parts):
         if isinstance(part, str):
             continue
         if part.role == "open":
             opened.append((part.name, at))
-        elif part.role == "close":
-            for depth in reversed(range(len(opened))):
-                if opened[depth][0] == part.name:
-                    closed[opened[depth][1]] = at
-                    del opened[depth:]
-                    break
+            names[part.name] += 1
+        while part.role == "close" and names[part.name]:
+            name, start = opened.pop()
+            names[name] -= 1
+            if name == part.name:
+                closed[start] = at
+                break
     return closed
 
 
@@ -95,9 +97,16 @@ class Tagged:
         parts: list[Part] = []
         done = 0
         for start, stop in self.spans(translation):
-            parts += translation[done:start], self.codes[translation[start:stop]]
+            parts += self._unescaped(translation[done:start]), self.codes[translation[start:stop]]
             done = stop
-        return [part for part in [*parts, translation[done:]] if part]
+        return [part for part in [*parts, self._unescaped(translation[done:])] if part]
+
+    def _unescaped(self, text: str) -> str:
+        """Among tags, a system escapes its own < and & as XML does. The format will do that."""
+        for entity, character in ("&lt;", "<"), ("&amp;", "&"):
+            if self.codes and entity not in self.text:
+                text = text.replace(entity, character)
+        return text
 
     def is_kept_by(self, translation: str) -> bool:
         """Whether each tag stands once, within the same pair, and halves of pairs in order."""

@@ -18,6 +18,7 @@ _SEPARATOR = re.compile(r"\|\|\|(?<![^ \t\r]...)(?![^ \t\r])")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _FIELD = re.compile(r'(?:"((?:[^"]|"")*+)"|([^"\t\n]*+))([\t\n])')
 _TELLING_LINES = 5
+_SAMPLE_CHARACTERS = 1 << 20
 
 
 class Layout(NamedTuple):
@@ -33,15 +34,17 @@ class Layout(NamedTuple):
     columns: Sequence[int] = ()
 
 
-def layout_of(sample: str, name: str, is_tsv: bool, columns: Sequence[int]) -> Layout:
-    """`sample` is the file's first lines, each with its line feed."""
+def layout_of(start: str, name: str, is_tsv: bool, columns: Sequence[int]) -> Layout:
+    """`start` is the file's first lines, each with its line feed."""
+    sample = start[: start.find("\n", _SAMPLE_CHARACTERS) + 1 or None]
     lines = sample.split("\n")
     telling = [line for line in lines if line.strip(_BLANKS)][:_TELLING_LINES]
     tabbed = any("\t" in line.strip() for line in telling) and not _SEPARATOR.search(telling[0])
     if not (is_tsv or columns or tabbed):
         return Layout(False)
     quoted = _is_quoted(sample)
-    rows = [(at, row) for at, row in enumerate(_fields(lines, quoted, str), 1) if _filled(row)]
+    records = _fields(lines, quoted, lambda row: f"{name}, line {row + 1:,}", strict=False)
+    rows = [(at, row) for at, row in enumerate(records, 1) if _filled(row)]
     width = _usual(len(row) for _, row in rows)
     filled = _usual(len(_filled(row)) for _, row in rows)
     needed = max(columns, default=2)
@@ -85,6 +88,9 @@ def _is_quoted(sample: str) -> bool:
     # The sample may end within a quoted field.
     if not quoted or (at < len(sample) and not re.fullmatch(r'"[^"]*', sample[at:])):
         return False
+    # Speech that runs over two rows looks like one field with a line break and a tab.
+    if any("\t" in field and "\n" in field and '""' not in field for field in quoted):
+        return False
     if any(re.search('["\t\n]', field) for field in quoted):
         return True
     if not any(letter.isalpha() for field in bare for letter in field):
@@ -111,18 +117,21 @@ def at_bars(lines: Iterable[str], locate: Locate) -> Iterator[tuple[str, str]]:
         yield fields[0].strip(_BLANKS), fields[-1].strip(_BLANKS)
 
 
-def _fields(lines: Iterable[str], quoted: bool, locate: Locate) -> Iterator[list[str]]:
+def _fields(
+    lines: Iterable[str], quoted: bool, locate: Locate, strict: bool = True
+) -> Iterator[list[str]]:
     if not quoted:
         for line in lines:
             yield [*map(_unquoted, line.split("\t"))] if '""' in line else line.split("\t")
         return
     # To the csv module, a carriage return within a line would end it.
-    reader = csv.reader((line.replace("\r", " ") + "\n" for line in lines), "excel-tab")
+    whole = (line.replace("\r", " ") + "\n" for line in lines)
+    reader = csv.reader(whole, "excel-tab", strict=strict)
     try:
         yield from reader
     except csv.Error as error:
         raise Broken(
-            f"{locate(reader.line_num - 1)} is within an unclosed quote ({error})."
+            f"{locate(reader.line_num - 1)} has a stray or missing quote ({error})."
         ) from None
 
 

@@ -223,6 +223,7 @@ def test_excel_quotes_a_field_for_its_comma(read):
         [('"Come, now."', '"Komm, los."'), ("Yes, sir", "Ja, Herr")],
         [('"Go," he said.', '"Geh", sagte er.'), ('"Yes, sir"', '"Ja, Herr"')],
         [('"It opens', '"Es beginnt'), ('and ends."', 'und endet."'), *PLAIN],
+        [('"It opens', "Es beginnt"), ('and ends."', "und endet."), *PLAIN],
         [('"It never ends', "Es endet nie"), *PLAIN],
     ],
 )

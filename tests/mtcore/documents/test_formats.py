@@ -27,7 +27,7 @@ HTML = """<!DOCTYPE html>
 <img src=a.png alt="«a cat»"><br>«next» <span translate="no">acme <b>inc</b></span> &lt;«b»&gt;
 <div class="notranslate">kept <span translate="yes">«but this»</span> kept</div>
 <pre>kept
-  too</pre><![odd]><p>«last» <b>«open»
+  too</pre>{% if a > b %}<![odd]><p>«last» <b>«open»
 """
 MARKDOWN = """---
 title: «a page»
@@ -60,8 +60,14 @@ kept
 <p>«in html»</p>
 <!-- a comment -->
 
-«setext»
+«setext» $a_1 * b_2$ [1] | {{ page.x }}
 ===
+
+$$
+x = y
+$$
+
+- <p>«in a list»</p>
 
 [^1]: «a note here»
 
@@ -212,6 +218,8 @@ def test_a_sentence_reaches_the_system_whole_with_simple_tags():
     [
         ("a.html", "<b>a</b> b <i>c</i>", "<g2>C</g2> <g1>A</g1>", "<i>C</i> <b>A</b>"),
         ("a.html", "a &lt;g1&gt; <b>b</b>", "<g2>B</g2> <g1>", "<b>B</b> &lt;g1&gt;"),
+        ("a.html", "a <b>b</b>", "&lt; <g1>&amp;</g1>", "&lt; <b>&amp;</b>"),
+        ("a.srt", "1\r0:0:1 --> 0:0:2\ra\r", "b --> c", "1\n0:0:1 --> 0:0:2\nb → c\n"),
         ("a.html", "<img alt=a>", 'x" on="<', '<img alt="x&quot; on=&quot;&lt;">'),
         ("a.md", "[ref]\n\n[ref]: x", "<g1>B</g1>", "[B][ref]\n\n[ref]: x"),
         ("a.md", "a **b** c", "は<g1>「犬」</g1>だ", "&#12399;**「犬」**&#12384;"),
