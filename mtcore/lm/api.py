@@ -56,7 +56,8 @@ class LanguageModel(Stepping):
         return built
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_binary"}
+        loaded = ("_binary", "_step")
+        return {name: value for name, value in vars(self).items() if name not in loaded}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, path=state["_model"].name)
@@ -122,7 +123,7 @@ class LanguageModel(Stepping):
     def __contains__(self, word: str) -> bool:
         if isinstance(self._model, File):
             return self._binary.ids[word] != UNKNOWN
-        return bool(self._model.stored.words.find(Ragged.of_strings([_line(word)]))[0] != UNKNOWN)
+        return bool(self._model.stored.find(Ragged.of_strings([_line(word)]))[0] != UNKNOWN)
 
     def score(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> float:
         """With `bos` the sentence follows <s>, and with `eos` it is followed by </s>."""

@@ -15,12 +15,13 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from mtcore.corpus.digests import file_digest
-from mtcore.corpus.lines import READ_BYTES, open_input
+from mtcore.corpus.inputs import is_output
+from mtcore.corpus.lines import READ_BYTES
+from mtcore.corpus.opening import open_input
 from mtcore.lm.binary.cache import cached
 from mtcore.lm.binary.layout import MAGIC
 from mtcore.lm.binary.model import KEPT_FILE, KEPT_KIND, KEPT_VERSION, BinaryModel
 from mtcore.lm.settings import Units
-from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint, newest_kind
 from storage.errors import InputError
@@ -39,7 +40,7 @@ Stage = Callable[["Engine", str], Artifact]
 
 def open_model(url: str) -> "Folder | File":
     filesystem, path = files.locate(url)
-    if not folders.is_ours(url) and filesystem.isfile(path):
+    if filesystem.isfile(path) and not is_output(url):
         return File(url, url)
     if newest_kind(url) == KEPT_KIND:
         return kept_file(Artifact.open(url, KEPT_KIND, KEPT_VERSION))
@@ -97,7 +98,7 @@ class Folder:
 
     def __reduce__(self) -> tuple[Any, ...]:
         if not self._temporary:
-            return _reopen_folder, (self.name, self.fingerprint)
+            return _reopen_folder, (self.name, self.fingerprint, self.stored.artifact.data())
         filesystem, root = files.locate(self.name)
         paths = sorted(filesystem.find(root))
         return _restore, tuple((path[len(root) + 1 :], filesystem.cat_file(path)) for path in paths)
@@ -197,7 +198,7 @@ def _remove_own(url: str, owner: int) -> None:
 
 
 @_remembering
-def _reopen_folder(url: str, digest: str) -> Folder:
+def _reopen_folder(url: str, digest: str, _build: str) -> Folder:
     artifact = Artifact.find(url, digest)
     if artifact is None:
         raise InputError(f"{url} no longer holds the model that was pickled. Open it again.")

@@ -118,7 +118,7 @@ def find_word(data: np.ndarray, levels: np.ndarray, hashed: np.uint64) -> int:
 @leaf
 def unigram(data: np.ndarray, levels: np.ndarray, word: int) -> Entry:
     if levels[1].is_trie:
-        return record(data, levels, 1, word)
+        return record(data, levels, np.int64(1), word)
     return _weights(data, levels[1].start + word * levels[1].width, np.uint64(word), False)
 
 

@@ -55,6 +55,8 @@ class Stepping:
     """A speech decoder makes millions of these calls, so each goes straight to one kernel."""
 
     _binary: BinaryModel
+    # What BaseScore needs of that. One plain attribute takes a quarter off the time of a call.
+    _step: tuple[Any, ...]
 
     def BeginSentenceWrite(self, state: State) -> None:
         state._array[:] = self._binary.begin
@@ -64,10 +66,13 @@ class Stepping:
 
     def BaseScore(self, in_state: State, word: str, out_state: State) -> float:
         """Score one word after `in_state`, and set `out_state` to the history that ends in it."""
-        model = self._binary
-        return model.score_word(
-            model.data, model.levels, in_state._array, model.ids[word], out_state._array
-        )
+        try:
+            score, data, levels, ids = self._step
+        except AttributeError:
+            model = self._binary
+            score, data, levels, ids = model.score_word, model.data, model.levels, model.ids
+            self._step = score, data, levels, ids
+        return score(data, levels, in_state._array, ids[word], out_state._array)
 
     def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScore:
         model = self._binary

@@ -12,6 +12,7 @@ from mtcore.lm.query.continuations import continuations
 from mtcore.lm.query.probing import BACKOFF, Tables
 from mtcore.lm.store.model import VERSION, StoredModel, read_batch
 from mtcore.lm.store.tree import UNKNOWN
+from mtcore.lm.store.words import UPPER_UNKNOWN
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, concatenate, slice_rows, take
 
@@ -43,7 +44,7 @@ def kenlm_file(artifact: Artifact) -> Iterator[np.ndarray]:
 def _spelled_for_kenlm(model: StoredModel) -> Ragged:
     """KenLM would read the word <UNK> as <unk>, and so misjudge every unknown word."""
     words = model.words.by_id
-    (upper,) = model.words.find(Ragged.of_strings(["<UNK>"])).tolist()
+    (upper,) = model.words.find(UPPER_UNKNOWN).tolist()
     if upper == UNKNOWN:
         return words
     logging.getLogger("mtflows").warning(

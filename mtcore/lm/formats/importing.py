@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from mtcore.corpus.lines import expand_inputs, open_input
+from mtcore.corpus.inputs import expand_inputs
+from mtcore.corpus.opening import open_input
 from mtcore.corpus.text import Text, TextBlock, scan
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.kernels.packing import NO_WORD, Packing
@@ -22,7 +23,7 @@ from mtcore.lm.store.entries import rows_tree
 from mtcore.lm.store.keys import pack_ngrams
 from mtcore.lm.store.model import KIND, VERSION
 from mtcore.lm.store.tree import BEGIN, END, LOG_ZERO, UNKNOWN, Tree
-from mtcore.lm.store.words import MARKERS, Words
+from mtcore.lm.store.words import MARKERS, UPPER_UNKNOWN, Words
 from mtcore.lm.store.writing import Destination, finish_model
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
@@ -206,7 +207,7 @@ def _choose_words(listed: Ragged, file: str) -> tuple[_FileWords, list[int]]:
     """The words of the unigrams, and the markers that those lack."""
     stored = spelled = Words.of(listed)
     ids = stored.find(listed)
-    upper = int(stored.find(Ragged.of_strings(["<UNK>"]))[0])
+    upper = int(stored.find(UPPER_UNKNOWN)[0])
     if upper != UNKNOWN and UNKNOWN not in ids:
         stored = Words.of(take(listed, ids != upper))
         renumbered = stored.find(spelled.vocabulary.words)

@@ -1,10 +1,13 @@
 import contextlib
 import copy
+import functools
 import gzip
+import http.server
 import multiprocessing
 import os
 import pickle
 import shutil
+import threading
 
 import numpy as np
 import pytest
@@ -139,6 +142,38 @@ def test_a_compressed_binary_file_is_read(cli, made_by_kenlm, queries, tmp_path)
     assert total_by_score(cli, tmp_path / "lm.bin.gz", queries) == expected
 
 
+def test_a_file_is_read_from_a_web_server(cli, made_by_kenlm, queries):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=made_by_kenlm)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            url = f"http://127.0.0.1:{server.server_port}/trie.bin?download=true"
+            total = total_by_score(cli, url, queries)
+        finally:
+            server.shutdown()
+    assert total == total_by_query(made_by_kenlm / "trie.bin")
+
+
+def test_the_cache_drops_only_its_own_idle_files(made_by_kenlm, tmp_path, monkeypatch):
+    monkeypatch.setenv("MTFLOWS_MODEL_CACHE", str(tmp_path))
+    idle, recent, own = (tmp_path / f"{name}-1.binary" for name in ("a" * 32, "b" * 32, "mine"))
+    for path in idle, recent, own:
+        path.touch()
+    for path in idle, own:
+        os.utime(path, (0, 0))
+    (tmp_path / "lm.gz").write_bytes(gzip.compress((made_by_kenlm / "trie.bin").read_bytes()))
+    LanguageModel(tmp_path / "lm.gz")
+    assert [path.exists() for path in (idle, recent, own)] == [False, True, True]
+
+
+def test_a_large_batch_is_answered_in_order(cli, made_by_kenlm, queries):
+    def scores(lines):
+        text = "\n".join(lines) + "\n"
+        return cli("score", "--model", made_by_kenlm / "probing.bin", stdin=text).out.split()
+
+    assert scores(queries * 401 + queries[:7]) == scores(queries) * 401 + scores(queries[:7])
+
+
 def test_an_arpa_file_is_read_once_until_it_changes(cli, made_by_kenlm, tmp_path, model_cache):
     path, text = tmp_path / "lm.arpa", "\n" + (made_by_kenlm / "gaps.arpa").read_text("utf-8")
 
@@ -207,6 +242,7 @@ def test_a_pickled_model_outlives_its_files(engine, made_by_kenlm, tmp_path):
     ]
     expected = [model.score("w0 w1") for model in models]
     assert [engine.client.submit(model.score, "w0 w1").result() for model in models] == expected
+    assert all(model.BaseScore(State(), "w", State()) < 0 for model in models)
     pickled = pickle.dumps(models)
     os.remove(arpa)
     shutil.rmtree(models[2].path)
