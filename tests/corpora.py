@@ -1,6 +1,6 @@
 import random
 
-from mtcore.corpus.generated import sentence_pairs
+from tests.generated import sentence_pairs
 
 
 def parallel(count, seed=0, tokenized=True):

@@ -1,4 +1,4 @@
-"""A small generated German-English corpus, for the demo and for trying things out.
+"""A small generated German-English corpus.
 
 Its grammar has what a phrase-based system must learn: words that depend on their neighbours,
 one word for two, and a verb that moves.
