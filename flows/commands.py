@@ -30,6 +30,7 @@ TOOLS = {
     "translate": "Translate standard input, or a document",
     "tokenize": "Cut raw text on standard input into tokens",
     "detokenize": "Join tokens on standard input into raw text",
+    "learn": "Teach a system new pairs, or take a lesson back",
     "score": "Score standard input with a language model",
     "links": "Align sentence pairs on standard input",
     "aer": "Score word links against gold links",

@@ -23,6 +23,8 @@ _HOMES = {
     "StreamingJob": "mtcore.jobs.job",
     "Translation": "mtcore.system.translator",
     "Translator": "mtcore.system.translator",
+    "Lesson": "mtcore.system.lessons.teaching",
+    "Match": "mtcore.system.memory.matching",
     "LanguageModel": "mtcore.lm.api",
     "MtflowsError": "storage.errors",
     "State": "mtcore.lm.api",

@@ -135,7 +135,9 @@ def _add_field(parser: Any, name: str, field: FieldInfo) -> None:
     if POSITIONAL in field.metadata:
         parser.add_argument(name, metavar=name.upper(), nargs="*" if is_list else "?", **options)
         return
-    if kind is bool:
+    if kind is bool and name.startswith("no_"):
+        options |= {"action": "store_const", "const": True}
+    elif kind is bool:
         options["action"] = argparse.BooleanOptionalAction
     elif is_list:
         options |= {"action": "extend", "nargs": "+"}

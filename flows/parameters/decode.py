@@ -4,10 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from flows.parameters.approved import ApprovedParameters
 from flows.parameters.base import FlowParameters, Inputs, Url
 
 
-class Parameters(FlowParameters):
+class Parameters(ApprovedParameters, FlowParameters):
     """Translate a text with a system. The translations keep the order of the input."""
 
     model: Url = Field(title="System", description="A system from train, tune or import.")

@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
+from flows.parameters.approved import ApprovedParameters
 from flows.parameters.base import FlowParameters, Inputs, Url
 
 
-class Parameters(FlowParameters):
+class Parameters(ApprovedParameters, FlowParameters):
     """Translate a folder of documents. A second run translates only the files that changed."""
 
     model: Url = Field(title="System", description="A system from train, tune or import.")

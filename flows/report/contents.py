@@ -90,7 +90,8 @@ def _samples(system: Artifact, texts: Sequence[Text]) -> list[dict[str, str]]:
         decoded = text_of_stream(system.part("test").text).read(0, _LINES_SEARCHED).to_strings()
         translations = [decoded[row] for row in rows]
     else:
-        translations = Translator(system).translate([sources[row] for row in rows])
+        translator = Translator(system, exact_matches=False, lessons=False)
+        translations = translator.translate([sources[row] for row in rows])
     return [
         {"source": sources[row], "translation": translation, "reference": references[row]}
         for row, translation in zip(rows, translations, strict=True)

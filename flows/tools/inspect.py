@@ -21,6 +21,9 @@ class Parameters(ToolParameters):
     # Pydantic has a method of this flag's name.
     json_: bool = Field(False, description="Print JSON.")
     key: str | None = Field(None, description="A word, phrase or n-gram to look up.")
+    nearest: str | None = Field(
+        None, description="Show the segments of a system's memory that are most like this one."
+    )
     part: str | None = Field(None, description="Inspect this part, such as a system's alignment.")
     pair: str | None = Field(
         None,
@@ -43,6 +46,8 @@ def run(parameters: Parameters) -> None:
         return _draw(kinds.current(artifact), parameters.pair, parameters)
     if parameters.to:
         raise UsageError("--to goes with --pair. `export` writes other things to files.")
+    if parameters.nearest is not None:
+        return _show_nearest(parameters.nearest, parameters)
     if parameters.key is not None or parameters.part not in (None, *artifact.parts):
         artifact = kinds.current(artifact)
     artifact = kinds.part_of(artifact, parameters.part)
@@ -54,6 +59,8 @@ def run(parameters: Parameters) -> None:
         found = lines = list(entries(artifact, parameters.key))
     else:
         raise UsageError(f"An artifact of kind '{artifact.kind}' has no keys. Leave out --key.")
+    if not (lines or parameters.json_) and artifact.kind == "system" and parameters.key:
+        return _show_nearest(parameters.key, parameters)
     if parameters.json_:
         print(json.dumps(found, indent=1, ensure_ascii=False))
     elif lines:
@@ -62,6 +69,23 @@ def run(parameters: Parameters) -> None:
         import logging
 
         logging.getLogger("mtflows").info("There is no entry for '%s'.", parameters.key)
+
+
+def _show_nearest(segment: str, parameters: Parameters) -> None:
+    import json
+    import logging
+
+    from mtcore.system.translator import Translator
+
+    matches = Translator(parameters.url).nearest(segment)
+    if parameters.json_:
+        print(json.dumps([match._asdict() for match in matches], indent=1, ensure_ascii=False))
+        return
+    for source, target, percent, learned in matches:
+        texts = (" ".join(text.split()) for text in (source, target))
+        print(f"{percent}%", *texts, "learned" if learned else "trained", sep="\t")
+    if not matches:
+        logging.getLogger("mtflows").info("There is no entry for '%s', or like it.", segment)
 
 
 def _draw(artifact: "Artifact", choice: str, parameters: Parameters) -> None:

@@ -23,6 +23,7 @@ MODULES = {
     "perplexity": "mtcore.lm.formats.scored",
     "system": "mtcore.system.exporting",
     "text-processor": "mtcore.corpus.rawtext",
+    "glossary": "mtcore.system.glossary.stored",
     "evaluation": "mtcore.evaluate.exporting",
     "classes": "mtcore.classes.model",
     "naive-bayes": "mtcore.learn.bayes_model",

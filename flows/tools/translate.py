@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
-from flows.parameters.base import ToolParameters, Url
+from flows.parameters.approved import ApprovedParameters
+from flows.parameters.base import Url
 
 if TYPE_CHECKING:
     from mtcore.system.translator import Translator
 
 
-class Parameters(ToolParameters):
+class Parameters(ApprovedParameters):
     """Translate standard input, one line out for each line in, or else a document."""
 
     model: Url = Field(title="System", description="A system from train, tune or import.")
@@ -53,7 +54,8 @@ def run(parameters: Parameters) -> None:
     from mtcore.system.translator import Translator
     from storage.columns import Ragged
 
-    translator = Translator(parameters.model, unknown=parameters.unknown)
+    options = parameters.translator_options()
+    translator = Translator(parameters.model, unknown=parameters.unknown, **options)
     if parameters.file and parameters.to:
         return _translate_file(translator, parameters.file, parameters.to, parameters.encoding)
     answered = 0

@@ -19,6 +19,9 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
         parameters.tables,
         parameters.unknown,
     )
-    artifact = decode_text(engine, system, text, parameters.out, settings)
+    options = parameters.translator_options()
+    artifact = decode_text(engine, system, text, parameters.out, settings, **options)
     facts = {"Lines": f"{text.lines:,}", "Tables": artifact.statistics["tables"]}
+    if matches := artifact.statistics["memory_lines"]:
+        facts["From the memory"] = f"{matches:,}"
     return Summary(artifact, facts=facts, next_command=["mtflows", "export", parameters.out])

@@ -76,4 +76,6 @@ def facts_of(system: Artifact) -> dict[str, str]:
         facts["Weights"] = "the defaults, not tuned"
     for name, metric in statistics.get("test", {}).items():
         facts[f"Test {name}"] = f"{metric['score']:.2f}"
+    if memory := statistics.get("test_memory"):
+        facts["Test lines from the memory"] = f"{memory['answered']:,} of {memory['lines']:,}"
     return facts

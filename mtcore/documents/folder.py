@@ -96,9 +96,7 @@ def _translate(task: _Task, translator: Translator, out: str, encoding: str) -> 
     url, before = files.join(out, task.name), task.before
     try:
         data = read_document(task.url)
-        made_from = fingerprint(
-            REVISION, _hash(data), translator.system.artifact.fingerprint, encoding
-        )
+        made_from = fingerprint(REVISION, _hash(data), translator.fingerprint, encoding)
         if before and before.made_from == made_from and files.exists(url):
             return before._replace(status="unchanged")
         done = translate_document(

@@ -30,7 +30,7 @@ VERSION = 1
 _PART_VERSIONS = {lm.KIND: lm.VERSION, rawtext.KIND: rawtext.VERSION}
 
 # Parts that only record how a system was made, so that it translates without them.
-_WEIGHED_STAGES = {"untuned", "tune", "test", "evaluation"}
+_WEIGHED_STAGES = {"untuned", "tune", "assembled", "test", "evaluation"}
 _STAGES = {"corpus", "alignment", *_WEIGHED_STAGES}
 
 
@@ -77,6 +77,26 @@ def create_system(
         parameters={"parts": list(named), "design": dataclasses.asdict(design)},
         inputs=[part.fingerprint for part in named.values()],
         build=lambda draft: write_system(draft, design, named),
+    )
+
+
+def add_parts(
+    engine: "Engine", system: Artifact, parts: Mapping[str, Artifact], out: str
+) -> Artifact:
+    """The system with further parts, which bring no features."""
+
+    def build(draft: Draft) -> None:
+        System(system).write(draft)
+        draft.parts.update(parts)
+
+    return engine.stage(
+        "assemble",
+        out,
+        kind=KIND,
+        version=VERSION,
+        parameters={"parts": list(parts)},
+        inputs=[system.fingerprint, *(part.fingerprint for part in parts.values())],
+        build=build,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.text import Text
@@ -55,18 +56,27 @@ def decode_text(
     out: str,
     settings: DecodeSettings = DecodeSettings(),
     prepared: bool = False,
+    **options: Any,
 ) -> Artifact:
-    """A stream of translations in the order of `text`, or of n-best lists in Moses's format."""
+    """A stream of translations in the order of `text`, or of n-best lists in Moses's format.
+
+    `options` are the keywords of a `Translator` for its glossary, memory and lessons.
+    """
+    opened = Translator(system, prepared=prepared, unknown=settings.unknown, **options)
 
     def build(draft: Draft) -> None:
         tables = System(system).tables()
         with serve_tables(engine, tables, settings.tables) as serving:
             room = room_for(engine, serving.served)
-            translator = engine.share(Translator(system, room, prepared, settings.unknown))
+            translator = engine.share(
+                Translator(system, room, prepared, settings.unknown, **options)
+            )
             written = blocks_to_decode(engine, [text], settings.nbest).map(
                 serving.wrap(_translate_block), translator, text, settings, draft.data()
             )
-            draft.text = engine.gather(written, "Translating")
+            done = engine.gather(written, "Translating")
+            draft.text = [part for part, _ in done]
+            draft.statistics["memory_lines"] = sum(matches for _, matches in done)
             draft.statistics |= {"lines": text.lines, **serving.statistics()}
 
     return engine.stage(
@@ -75,14 +85,16 @@ def decode_text(
         kind=KIND,
         version=VERSION,
         parameters={**vars(settings), "prepared": prepared},
-        inputs=[system.fingerprint, text.fingerprint],
+        inputs=[opened.fingerprint, text.fingerprint],
         build=build,
     )
 
 
 def _translate_block(
     block: Block, translator: Translator, text: Text, settings: DecodeSettings, folder: str
-) -> StreamPart:
+) -> tuple[StreamPart, int]:
+    """And the number of lines that the memory answered."""
+
     def locate(row: int) -> str:
         return text.locate(block.first_line + row)
 
@@ -92,5 +104,7 @@ def _translate_block(
         numbered = enumerate(lists, block.first_line)
         lines = [nbest_line(sentence, each) for sentence, found in numbered for each in found]
     else:
-        lines = list(map(translation_line, translator.best(sources, settings.links, locate)))
-    return write_part(part_url(folder, block.index), "".join(f"{x}\n" for x in lines).encode())
+        lists = [[best] for best in translator.best(sources, settings.links, locate)]
+        lines = [translation_line(best) for (best,) in lists]
+    part = write_part(part_url(folder, block.index), "".join(f"{x}\n" for x in lines).encode())
+    return part, sum(found[0].from_memory for found in lists)

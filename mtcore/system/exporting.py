@@ -17,6 +17,12 @@ def _weights(artifact: Artifact) -> Iterator[bytes]:
         yield " ".join([f"{name}=", *map(repr, values)]).encode() + b"\n"
 
 
+def _tmx(artifact: Artifact) -> Iterator[bytes]:
+    from mtcore.system.lessons.exporting import tmx
+
+    return tmx(artifact)
+
+
 def _moses(artifact: Artifact, to: str) -> None:
     from mtcore.system.moses.exporting import export_moses
 
@@ -54,5 +60,5 @@ def _plain_entry(line: str, copies: dict[int, str]) -> str:
     return " ||| ".join([" ".join(source), " ".join(target), fields[2], pharaoh, *fields[4:]])
 
 
-EXPORTS = {"weights": _weights}
+EXPORTS = {"weights": _weights, "tmx": _tmx}
 FOLDER_EXPORTS = {"moses": _moses}

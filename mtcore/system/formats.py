@@ -9,7 +9,7 @@ ESCAPED_SEPARATOR = "&#124;" * 3
 
 def translation_line(translation: Translation, score: bool = False) -> str:
     """The text, then the score if asked for and any links, with tabs between."""
-    fields = [translation.text]
+    fields = [_one_line(translation)]
     if score:
         fields.append(_number(translation.score))
     if translation.links is not None:
@@ -24,11 +24,16 @@ def nbest_line(sentence: int, translation: Translation) -> str:
         for name, values in translation.features.items()
         if name != UNKNOWN_PENALTY
     ]
-    text = translation.text.replace(SEPARATOR, ESCAPED_SEPARATOR)
+    text = _one_line(translation).replace(SEPARATOR, ESCAPED_SEPARATOR)
     fields = [str(sentence), text, " ".join(features), _number(translation.score)]
     if translation.links is not None:
         fields.append(_pharaoh(translation.links))
     return f" {SEPARATOR} ".join(fields)
+
+
+def _one_line(translation: Translation) -> str:
+    """A stored translation may have a line break where its source has none."""
+    return translation.text.replace("\n", " ")
 
 
 def _number(value: float) -> str:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from mtcore.corpus.parameters import PairParameters
-from mtcore.mapreduce.parameters import OptionalInputs
+from mtcore.mapreduce.parameters import OptionalInputs, Url
 
 
 class TrainParameters(PairParameters):
@@ -30,6 +30,11 @@ class TrainParameters(PairParameters):
     )
     lm_text: OptionalInputs = Field(
         [], title="More target text", description="Trains a second language model."
+    )
+    glossary: Url | None = Field(
+        None,
+        title="Glossary",
+        description="Terms that the system must always use, as TSV, CSV or TBX.",
     )
     lm_order: int = Field(
         5, ge=1, le=10, title="Language model order", description="Words in its longest n-gram."

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from mtcore.align.model.stored import model_of
 from mtcore.align.settings import PHRASE_LINKING, AlignSettings
 from mtcore.align.train.training import align_corpus
 from mtcore.classes.training import train_classes
@@ -23,6 +24,14 @@ from mtcore.system import artifact as systems
 from mtcore.system.artifact import Design
 from mtcore.system.data import TrainingData, dev_set, read_data
 from mtcore.system.decoding import decode_text
+from mtcore.system.glossary.reading import read_glossary
+from mtcore.system.glossary.stored import store_glossary
+from mtcore.system.glossary.terms import Glossary
+from mtcore.system.lessons import aligning
+from mtcore.system.lessons.folder import FOLDER as LESSONS
+from mtcore.system.lessons.folder import has_lessons
+from mtcore.system.lessons.teaching import store_alignments
+from mtcore.system.memory.building import store_segments
 from mtcore.system.parameters import TrainParameters
 from mtcore.system.tuning import TuneSettings, tune_system
 from mtcore.system.versions import Policy, add_version
@@ -78,6 +87,7 @@ class _Chain:
     phrases: Artifact
     language_models: list[Artifact]
     system: Artifact
+    glossary: Glossary | None = None
 
     def __init__(self, engine: Engine, parameters: TrainParameters) -> None:
         self.engine, self.parameters = engine, parameters
@@ -88,16 +98,18 @@ class _Chain:
 
     def steps(self) -> dict[str, Callable[[], None]]:
         """In order, under the titles that progress shows."""
-        asked = self.parameters
+        asked, lessons = self.parameters, files.join(self.parameters.out, LESSONS)
         steps = {
             "Reading the input": self.read,
             "Preparing the corpus": self.prepare,
             "Aligning words and estimating language models": self.estimate,
             "Extracting phrases": self.extract,
             "Tuning": self.tune if asked.tune else None,
+            "Storing the memory and the glossary": self.assemble,
             "Testing": self.test if asked.test_source else None,
             "Publishing the system": self.publish,
             "Comparing with the current version": self.add_version if self.versions else None,
+            "Carrying the lessons over": self.realign if has_lessons(lessons) else None,
         }
         return {title: step for title, step in steps.items() if step}
 
@@ -112,6 +124,8 @@ class _Chain:
     def read(self) -> None:
         self.data = read_data(self.parameters, self.engine)
         self.languages = self.data.bitext.languages
+        if url := self.parameters.glossary:
+            self.glossary = read_glossary(url, self.languages, self.parameters.encoding)
 
     def prepare(self) -> None:
         engine, asked, data = self.engine, self.parameters, self.data
@@ -191,6 +205,21 @@ class _Chain:
             tuned = tune_system(self.engine, self.system, source, references, url, settings)
             self.system = self.keep("tune", tuned)
 
+    def assemble(self) -> None:
+        """These parts join the system after tuning, which must not see them."""
+        engine, data = self.engine, self.data
+        parts = {aligning.PART: model_of(self.stages["alignment"])}
+        if tokens := self.stages.get("source-tokens"):
+            url = self.url("memory")
+            parts["memory"] = store_segments(engine, data.source, data.target, tokens, url)
+        if self.glossary:
+            parts["glossary"] = store_glossary(engine, self.glossary, self.url("glossary"))
+        system = systems.add_parts(engine, self.system, parts, self.url("assembled"))
+        self.system = self.keep("assembled", system)
+
+    def realign(self) -> None:
+        store_alignments(self.parameters.out)
+
     def test(self) -> None:
         source, *references = self.data.test
         decoded = self.keep("test", decode_text(self.engine, self.system, source, self.url("test")))
@@ -212,6 +241,12 @@ class _Chain:
                 draft.statistics["tuning"] = stages["tune"].statistics["tuning"]
             if "evaluation" in stages:
                 draft.statistics["test"] = stages["evaluation"].statistics["metrics"]
+            if "test" in stages and not asked.tokenized:
+                tested = stages["test"].statistics
+                draft.statistics["test_memory"] = {
+                    "answered": tested["memory_lines"],
+                    "lines": tested["lines"],
+                }
 
         self.system = self.engine.stage(
             "publish",

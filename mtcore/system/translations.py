@@ -25,10 +25,13 @@ class Translation(_Fields):
 
     If links were asked for, `links` are pairs of source and target positions among the tokens,
     and `spans` are the same pairs as slices (start, stop) of the source and of `text`.
+    `terms` are such pairs for the glossary's terms. One that is `from_memory` has a score of 0.
     Only the first four are items of the tuple.
     """
 
     spans: list[tuple[Span, Span]] | None = None
+    terms: Sequence[tuple[Span, Span]] = ()
+    from_memory = False
 
 
 def translations(

@@ -1,21 +1,30 @@
 """The Python API: load a system and translate text of the kind that it was trained on."""
 
+import functools
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from mtcore.corpus.rawtext import languages_of, steps_of
 from mtcore.decode.decoder import MOST_CANDIDATES
 from mtcore.decode.settings import Room
-from mtcore.system.artifact import System
+from mtcore.system.approved import Approved
+from mtcore.system.artifact import KIND, VERSION, System
+from mtcore.system.memory.matching import Match
 from mtcore.system.translations import Translation, translations
 from mtcore.text.passage import Passage
 from mtcore.text.steps import Steps
 from storage.artifacts.artifact import Artifact
+from storage.artifacts.manifest import fingerprint
 from storage.columns import Ragged
-from storage.errors import UsageError
+from storage.errors import CorruptionError, UsageError
+from storage.fs import files
+
+if TYPE_CHECKING:
+    from mtcore.system.glossary.reading import GivenGlossary
+    from mtcore.system.lessons.teaching import Lesson
 
 MEMORY = 1 << 30
 
@@ -25,6 +34,7 @@ BATCH_OUTPUT = 1 << 23
 
 Unknown = Literal["copy", "split"]
 Locate = Callable[[int], str]
+Result = TypeVar("Result")
 
 
 def _numbered(row: int) -> str:
@@ -38,6 +48,9 @@ class Translator:
     `memory` bytes. What a batch needs of a larger one stays within that too. With `prepared`, a
     system for raw text takes and gives its own tokens. `unknown` is "copy" or "split", for words
     that the system does not know, in place of the choice that it was trained with.
+
+    `glossary` is a file or a dict of terms, which add to the system's own. Without
+    `exact_matches` no line is answered from the memory, and without `lessons` they are ignored.
     """
 
     def __init__(
@@ -46,10 +59,14 @@ class Translator:
         memory: int | Room = MEMORY,
         prepared: bool = False,
         unknown: Unknown | None = None,
+        *,
+        glossary: "GivenGlossary | None" = None,
+        exact_matches: bool = True,
+        lessons: bool = True,
     ) -> None:
-        self.system = System.open(system if isinstance(system, Artifact) else os.fspath(system))
+        self._origin = system if isinstance(system, Artifact) else files.absolute(system)
+        self.system = System.open(self._origin)
         self.decoder = self.system.decoder(memory if isinstance(memory, Room) else Room(memory))
-        self._arguments = self.system.artifact, memory, prepared, unknown
         if unknown not in (None, "copy", "split"):
             raise UsageError(f"unknown is {unknown!r}, but it must be 'copy' or 'split'.")
         if unknown:
@@ -59,6 +76,22 @@ class Translator:
             Steps.tokenized() if prepared else steps_of(self.system.artifact, side)
             for side in ("source", "target")
         )
+        # The memory and the lessons hold raw text.
+        exact_matches, lessons = exact_matches and not prepared, lessons and not prepared
+        steps = self.source, self.target
+        self._approved = Approved(
+            self.system, self.decoder, steps, glossary, exact_matches, lessons
+        )
+        self._open = functools.partial(
+            Translator,
+            memory=memory,
+            prepared=prepared,
+            unknown=unknown,
+            glossary=self._approved.given or None,
+            exact_matches=exact_matches,
+            lessons=lessons,
+        )
+        self._successor: Translator | None = None
 
     @classmethod
     def train(
@@ -74,7 +107,46 @@ class Translator:
         return train_by_keywords(cls, source=source, target=target, out=out, **parameters)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Translator, self._arguments
+        return self._open, (self._origin,)
+
+    def reopened(self) -> "Translator":
+        """This one, or a new one if training or a rollback has put another system at its URL."""
+        if isinstance(self._origin, Artifact):
+            return self
+        is_current = Artifact.open(self._origin, KIND, VERSION) == self.system.artifact
+        return self if is_current else self._open(self._origin)
+
+    @property
+    def fingerprint(self) -> str:
+        """Of all that a translation depends on: the system, glossary, lessons and settings."""
+        search, steps = vars(self.decoder.search), self.source.record
+        own = self.system.artifact.fingerprint, search, steps, self._approved.fingerprint
+        return self._successor.fingerprint if self._successor else fingerprint(*own)
+
+    def learn(self, pairs: Iterable[tuple[str, str]]) -> "Lesson":
+        """Teach the system (source, target) pairs. They are on disk when this returns."""
+        listed = list(pairs)
+        return self._while_stored(lambda live: live._approved.lessons.learn(listed))
+
+    def undo(self, number: int | None = None) -> "Lesson":
+        """Take back the lesson of this number, or the latest."""
+        return self._approved.lessons.undo(number)
+
+    def nearest(self, text: str, n: int = 5, least: float = 50) -> list[Match]:
+        """Up to `n` stored segments that match `text` by `least` percent or more, best first."""
+        if n < 1 or not 0 <= least <= 100:
+            raise UsageError("Give an n of 1 or more, and a least match from 0 to 100.")
+        return self._while_stored(lambda live: live._approved.nearest(text, n, least))
+
+    def _while_stored(self, work: Callable[["Translator"], Result]) -> Result:
+        """Training again removes the old system's files. The work then goes on with the new."""
+        try:
+            return work(self._successor or self)
+        except (CorruptionError, FileNotFoundError):
+            if isinstance(self._origin, Artifact):
+                raise
+        self._successor = successor = self._open(self._origin)
+        return work(successor)
 
     def translate(self, lines: Iterable[str]) -> list[str]:
         """One translation for each line."""
@@ -105,14 +177,17 @@ class Translator:
 
     def prepare(self, lines: list[str], split: bool = True) -> list[Passage]:
         """Each line's segments, which a caller may add constraints to before the `search`."""
-        return [self.source.prepare(line, split) for line in lines]
+        passages = [self.source.prepare(line, split) for line in lines]
+        for passage in passages if self._approved.glossary else ():
+            self._approved.glossary.force(passage, self.target)
+        return passages
 
     def search(
         self, passages: list[Passage], count: int, distinct: bool, links: bool, locate: Locate
     ) -> list[list[Translation]]:
         """Up to `count` translations of each passage."""
-        steps = self.source, self.target
-        return translations(self.decoder, steps, passages, count, distinct, links, locate)
+        decoder, steps = self._approved.decoder(), (self.source, self.target)
+        return translations(decoder, steps, passages, count, distinct, links, locate)
 
     def _translations(
         self, lines: Iterable[str], count: int, distinct: bool, links: bool, locate: Locate
@@ -129,7 +204,15 @@ class Translator:
     def _batch(
         self, lines: list[str], count: int, distinct: bool, links: bool, locate: Locate
     ) -> list[list[Translation]]:
-        return self.search(self.prepare(lines), count, distinct, links, locate)
+        def translate(live: Translator) -> list[list[Translation]]:
+            def search(rows: list[int]) -> list[list[Translation]]:
+                chosen = [passages[row] for row in rows]
+                return live.search(chosen, count, distinct, links, lambda at: locate(rows[at]))
+
+            passages = live.prepare(lines)
+            return live._approved.translations(passages, search, count, links)
+
+        return self._while_stored(translate)
 
 
 def _shifted(locate: Locate, first: int) -> Locate:

@@ -72,6 +72,7 @@ def add_version(
 def _bleu(
     engine: Engine, system: Artifact, dev: Sequence[Text], scoring: EvaluationSettings, url: str
 ) -> float:
-    decoded = decode_text(engine, system, dev[0], f"{url}-dev")
+    # The memory and the lessons may hold the dev set itself.
+    decoded = decode_text(engine, system, dev[0], f"{url}-dev", exact_matches=False, lessons=False)
     scored = evaluate(engine, text_of_stream(decoded.text), dev[1:], f"{url}-scores", scoring)
     return scored.statistics["metrics"]["BLEU"]["score"]

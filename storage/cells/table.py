@@ -42,13 +42,14 @@ class CellTable(CellReader):
         families: Mapping[str, Family] | Iterable[str],
         *,
         tablet_bytes: int = TABLET_BYTES,
+        wait: float = 0,
     ) -> "CellTable":
         """A new table in a new or empty folder, open for writing."""
         url, checked = files.absolute(url), checked_families(families)
         if type(tablet_bytes) is not int or tablet_bytes < 1:
             raise UsageError(f"tablet_bytes is {tablet_bytes!r}. Give a positive integer.")
         _check_empty(url)
-        catalog = Catalog(url)
+        catalog = Catalog(url, wait)
         try:
             _check_empty(url)
             state = State(checked, dict.fromkeys(checked, ()), 0, tablet_bytes)

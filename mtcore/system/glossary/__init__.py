@@ -1,0 +1,1 @@
+"""Terms that a translation must use."""
