@@ -13,14 +13,17 @@ def learned(*lines, **usage):
 
 
 def translate(text, words=None, order=list, source=None, target=None):
-    """`order` rearranges each sentence's positions, and may leave some out or repeat them."""
+    """`order` rearranges each sentence's positions, and may leave some out or repeat them.
+
+    A translation such as "+the hat" has a word with no link.
+    """
     source, target = source or Steps.of(), target or Steps.of()
     passage, sentences = source.prepare(text), []
     for segment in passage.segments:
         tokens, links = [], []
         for at in order(range(len(segment.tokens))):
             for word in (words or {}).get(segment.tokens[at], segment.tokens[at]).split():
-                links.append((at, len(tokens)))
-                tokens.append(word)
+                links += [] if word.startswith("+") else [(at, len(tokens))]
+                tokens.append(word.removeprefix("+"))
         sentences.append(Sentence(tokens, sorted(links)))
     return source.restore(passage, sentences, target).text

@@ -7,71 +7,20 @@ whatever the links are (Joanis et al. 2013).
 
 import bisect
 import itertools
-import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from mtcore.text.markup import MAY_HAVE_MARKUP, Element, Markup, parse
-from mtcore.text.passage import Edit, Output, Passage, Step, edited, held_by
+from mtcore.text.markup import Element, Markup
+from mtcore.text.passage import Edit, edited, held_by
 from mtcore.text.segment import Span
-from mtcore.text.tokens import CLASSES, is_unspaced
+from mtcore.text.tokens import is_unspaced
 
 Weights = Mapping[tuple[int, int], float]  # of links between source and target tokens
 
 _OUTSIDE = 0.5  # what a link from outside an element counts against one from inside
 _UNLINKED = 0.01
-_COPY = 10.0  # Its link is certain.
-_ENTITY = re.compile(r"&#?\w+;")
-_BARE = re.compile(r"<|&(?!#?\w+;)")
-_XML_ESCAPES = {"<": "&lt;", "&": "&amp;"}
-
-
-class Tags(Step):
-    def rewrite(self, line: str) -> str:
-        return parse(line).plain if MAY_HAVE_MARKUP.search(line) else line
-
-    def apply(self, passage: Passage) -> None:
-        if MAY_HAVE_MARKUP.search(passage.text):
-            markup = parse(passage.text, mask_code=True)
-            if markup.elements:
-                passage.markup, passage.plain, passage.origins = (
-                    markup,
-                    markup.plain,
-                    markup.origins,
-                )
-
-    def needs_links(self, passage: Passage) -> bool:
-        return passage.markup is not None
-
-    def undo(self, passage: Passage, output: Output) -> None:
-        markup = passage.markup
-        if (markup and any(each.is_tag for each in markup.elements)) or _ENTITY.search(
-            passage.text
-        ):
-            _escape(passage, output)
-        if markup:
-            tokens = [token for sentence in output.sentences for token in sentence.tokens]
-            links = {
-                link: _COPY if tokens[link[1]] in CLASSES else 1.0 for link in output.links(passage)
-            }
-            output.text, output.spans = put_tags(
-                markup, passage.spans(), output.text, output.spans, links
-            )
-
-
-def _escape(passage: Passage, output: Output) -> None:
-    """A < or & from the models stays text, unless the source has such bare ones itself."""
-    if _BARE.search(passage.markup.plain if passage.markup else passage.text):
-        return
-    tokens = (token for sentence in output.sentences for token in sentence.tokens)
-    edits = [
-        Edit(at, at + 1, _XML_ESCAPES[output.text[at]])
-        for token, (start, stop) in zip(tokens, output.spans, strict=True)
-        if token not in CLASSES
-        for at in range(start, stop)
-        if _BARE.match(output.text, at)
-    ]
-    output.text, output.spans = edited(output.text, output.spans, edits)
+_NEAR = 10  # source units
 
 
 def put_tags(
@@ -80,62 +29,78 @@ def put_tags(
     target: str,
     target_spans: Sequence[Span],
     links: Weights,
+    sentences: Sequence[tuple[Span, Span]] = (),
 ) -> tuple[str, list[Span]]:
-    """The tagged target, and its tokens' new spans. `source_spans` lie in the tagged source."""
-    placer = _Placer(markup, source_spans, target, target_spans, links)
-    placer.place(markup.elements, (0, len(placer.sources)), (0, len(placer.targets)))
+    """The tagged target, and its tokens' new spans. `source_spans` lie in the tagged source.
+
+    An element that holds one of `sentences`, given by its characters on each side, gets all of it.
+    """
+    units = _units(markup, source_spans, target, target_spans, links)
+    placer = _Placer(markup, target, units, sentences)
+    placer.place(markup.elements, (0, len(units.sources)), (0, len(units.targets)))
     return edited(target, target_spans, placer.edits)
 
 
-class _Placer:
-    """Works on units: the tokens that have characters, and the parts of a copy that tags cut."""
+class _Units(NamedTuple):
+    """What tags can stand between: tokens that have characters, and parts of one, as in H<sub>2."""
 
+    sources: list[Span]
+    targets: list[Span]
+    links: list[dict[int, float]]  # of each source unit, by target unit
+
+
+def _units(
+    markup: Markup,
+    source_spans: Sequence[Span],
+    target: str,
+    target_spans: Sequence[Span],
+    links: Weights,
+) -> _Units:
+    source_parts = [_parts(markup, span) for span in source_spans]
+    target_parts = [[span] if target[slice(*span)].strip() else [] for span in target_spans]
+    linked: dict[Span, dict[Span, float]] = defaultdict(dict)
+    for (source, to), weight in links.items():
+        parts, (start, stop) = source_parts[source], target_spans[to]
+        pairs: Iterable[tuple[Span, Span]] = itertools.product(parts, target_parts[to])
+        if parts[1:] and "".join(markup.text[a:b] for a, b in parts) == target[start:stop]:
+            edges = itertools.accumulate((b - a for a, b in parts), initial=start)
+            target_parts[to] = list(itertools.pairwise(edges))
+            pairs = zip(parts, target_parts[to], strict=True)
+        for part, other in pairs:
+            linked[part][other] = weight
+    sources, targets = (list(itertools.chain(*side)) for side in (source_parts, target_parts))
+    places = {span: at for at, span in enumerate(targets)}
+    numbered = [
+        {places[other]: weight for other, weight in linked[part].items() if other in places}
+        for part in sources
+    ]
+    return _Units(sources, targets, numbered)
+
+
+def _parts(markup: Markup, span: Span) -> list[Span]:
+    """A source token's characters, less the tags among them."""
+    first, last = (bisect.bisect(markup.tags, (edge, edge)) for edge in span)
+    edges = [span[0], *itertools.chain(*markup.tags[first:last]), span[1]]
+    parts = zip(edges[::2], edges[1::2], strict=True)
+    return [(start, stop) for start, stop in parts if markup.text[start:stop].strip()]
+
+
+class _Placer:
     def __init__(
-        self,
-        markup: Markup,
-        source_spans: Sequence[Span],
-        target: str,
-        target_spans: Sequence[Span],
-        links: Weights,
+        self, markup: Markup, target: str, units: _Units, sentences: Sequence[tuple[Span, Span]]
     ) -> None:
         self.edits: list[Edit] = []
-        self._markup, self._text = markup, target
-        joined: dict[tuple[Span, Span], float] = {}
-        source_parts = [self._parts(span) for span in source_spans]
-        target_parts = [[span] if target[slice(*span)].strip() else [] for span in target_spans]
-        for (source, to), weight in links.items():
-            parts, (start, stop) = source_parts[source], target_spans[to]
-            pairs = list(itertools.product(parts, target_parts[to]))
-            if parts[1:] and "".join(markup.text[a:b] for a, b in parts) == target[start:stop]:
-                edges = itertools.accumulate((b - a for a, b in parts), initial=start)
-                target_parts[to] = list(itertools.pairwise(edges))  # as in H<sub>2</sub>O
-                pairs = list(zip(parts, target_parts[to], strict=True))
-            joined.update(dict.fromkeys(pairs, weight))
-        self.sources = list(itertools.chain.from_iterable(source_parts))
-        self.targets = list(itertools.chain.from_iterable(target_parts))
-        source_at, target_at = (
-            {s: at for at, s in enumerate(each)} for each in (self.sources, self.targets)
-        )
-        self._links: list[dict[int, float]] = [{} for _ in self.sources]
-        self._totals = [0.0] * len(self.targets)
-        for (source_span, target_span), weight in joined.items():
-            if target_span in target_at:
-                self._links[source_at[source_span]][target_at[target_span]] = weight
-                self._totals[target_at[target_span]] += weight
-
-    def _parts(self, span: Span) -> list[Span]:
-        tags = self._markup.tags
-        inner = tags[
-            bisect.bisect(tags, (span[0], span[0])) : bisect.bisect(tags, (span[1], span[1]))
-        ]
-        edges = [span[0], *itertools.chain.from_iterable(inner), span[1]]
-        parts = zip(edges[::2], edges[1::2], strict=True)
-        return [(start, stop) for start, stop in parts if self._markup.text[start:stop].strip()]
+        self._markup, self._text, self._sentences = markup, target, sentences
+        self._sources, self._targets, self._links = units
+        self._totals = self._linked((0, len(self._sources)))
 
     def place(self, elements: list[Element], sources: Span, room: Span) -> None:
         """Write siblings, whose parent holds `sources` and has been given the units of `room`."""
-        held = [held_by(self.sources, element.span) for element in elements]
+        held = [held_by(self._sources, element.span) for element in elements]
         inside = [self._linked(own) for own in held]
+        for element, weights in zip(elements, inside, strict=True):
+            for unit in self._in_whole_sentences(element.span):
+                weights[unit] += 1
         free = set(range(*room))
         stretches: dict[int, Span] = {}
         for at in sorted(range(len(elements)), key=lambda at: -sum(inside[at].values())):
@@ -157,6 +122,12 @@ class _Placer:
             for unit, weight in links.items():
                 weights[unit] += weight
         return weights
+
+    def _in_whole_sentences(self, span: Span) -> Iterator[int]:
+        first = bisect.bisect_left(self._sentences, span[0], key=lambda each: each[0][0])
+        last = bisect.bisect_right(self._sentences, span[1], key=lambda each: each[0][1])
+        for _, translation in self._sentences[first:last]:
+            yield from range(*held_by(self._targets, translation))
 
     def _stretch(self, inside: dict[int, float], free: set[int], held: Span, room: Span) -> Span:
         """The best run of free units, by Kadane's method, or else the nearest free one."""
@@ -192,13 +163,9 @@ class _Placer:
 
     def _before(self, source: int, room: Span) -> int:
         """The first unit of the translation of this word, or of the next that has one."""
-        for links in self._links[source : source + 10]:
-            if units := [
-                unit
-                for unit, weight in links.items()
-                if room[0] <= unit < room[1] and weight == max(links.values())
-            ]:
-                return min(units)
+        for links in self._links[source : source + _NEAR]:
+            if units := [unit for unit in links if room[0] <= unit < room[1]]:
+                return min(units, key=lambda unit: (-links[unit], unit))
         return room[1]
 
     def _spaces(self, element: Element) -> tuple[int, int]:
@@ -211,10 +178,10 @@ class _Placer:
     def _write(self, element: Element, held: Span, stretch: Span, room: Span) -> None:
         start, stop = stretch
         if start < stop:
-            first, last = self.targets[start][0], self.targets[stop - 1][1]
+            first, last = self._targets[start][0], self._targets[stop - 1][1]
             if start == 0:
                 first = self._at_edge(element.span[0], first)
-            if stop == len(self.targets):
+            if stop == len(self._targets):
                 last = self._at_edge(element.span[1], last)
             is_glued = element.parts_words and self._done() == first - 1 >= 0
             self._add(first - (is_glued and self._text[first - 1] == " "), first, element.opening)
@@ -230,12 +197,12 @@ class _Placer:
 
     def _gap(self, element: Element, point: int, room: Span) -> tuple[int, int, str, str]:
         """What a lone tag replaces, and the spaces to add so that it is spaced as it was."""
-        start = self.targets[point - 1][1] if point else 0
-        stop = self.targets[point][0] if point < len(self.targets) else len(self._text)
+        start = self._targets[point - 1][1] if point else 0
+        stop = self._targets[point][0] if point < len(self._targets) else len(self._text)
         left, right = self._spaces(element)
         if point in room:
-            place = stop if point == room[0] and point < len(self.targets) else start
-            if point in (0, len(self.targets)):
+            place = stop if point == room[0] and point < len(self._targets) else start
+            if point in (0, len(self._targets)):
                 place = self._at_edge(element.span[0], place)
             return place, place, "", ""
         if element.parts_words and self._text[start:stop] == " ":

@@ -11,9 +11,9 @@ from mtcore.text.first_release import MosesCasing, MosesTokens
 from mtcore.text.invisible import Invisible
 from mtcore.text.names import Names
 from mtcore.text.passage import Output, Passage, Sentence, Step
-from mtcore.text.placing import Tags
 from mtcore.text.segment import Segment
 from mtcore.text.sentences import Sentences
+from mtcore.text.tags import Tags
 from mtcore.text.tokenized import Tokenized
 from mtcore.text.tokens import CLASSES
 from mtcore.text.usage import Usage

@@ -80,7 +80,8 @@ def _copies(passage: Passage) -> dict[Place, str]:
             start, stop = segment.spans[at]
             text = segment.text[start:stop]
             if MASK in text:
-                origins = passage.origins[passage.starts[number] + start :][: stop - start]
+                first = passage.starts[number]
+                origins = passage.origins[first + start : first + stop]
                 text = "".join(passage.text[origin] for origin in origins)
             found[number, at] = unicodedata.normalize("NFC", text)
     return found

@@ -1,5 +1,7 @@
 """Tells the search which tokens to translate in one stretch, so that it cannot tear them apart."""
 
+import bisect
+import itertools
 import unicodedata
 from collections.abc import Iterator
 
@@ -8,6 +10,7 @@ from mtcore.text.passage import Passage, Step, held_by
 from mtcore.text.segment import Segment, Span
 from mtcore.text.tokens import EMOJI, JOINER, NUMBER, is_word, plain
 
+_MOST_ZONES = 1000
 _QUOTES = frozenset("\"'«»‹›„“”‚‘’")
 _AFTER_NUMBERS = frozenset("%‰°")
 
@@ -16,17 +19,12 @@ class Zones(Step):
     """Elements come first. A later zone that would cut an earlier one is left out."""
 
     def apply(self, passage: Passage) -> None:
-        elements = list(_all(passage.markup.elements)) if passage.markup else []
-        spans = passage.spans() if elements else []
-        held, first = [held_by(spans, element.span) for element in elements], 0
-        for segment in passage.segments:
-            size = len(segment.tokens)
-            zones = [(max(start - first, 0), min(stop - first, size)) for start, stop in held]
-            zones += segment.zones
-            if not all(map(str.isalpha, segment.tokens[:-1])):
-                zones += [*_amounts(segment.tokens), *_brackets(segment.tokens)]
-            segment.zones = _nested([*zones, self._pin_edges(segment)], size)
-            first += size
+        for segment, held in zip(passage.segments, _elements(passage), strict=True):
+            tokens = segment.tokens
+            zones = [*held, *segment.zones, self._pin_edges(segment)]
+            if not all(map(str.isalpha, tokens[:-1])):
+                zones += [*_amounts(tokens), *_brackets(tokens)]
+            segment.zones = _nested(zones[:_MOST_ZONES], len(tokens))
 
     def _pin_edges(self, segment: Segment) -> Span:
         """The zone between the signs at a sentence's ends that the models know nothing about.
@@ -44,6 +42,21 @@ class Zones(Step):
             inside = [at for at in segment.ordered if start <= at < stop] or [start]
             segment.ordered = [*range(start), *inside, *range(stop, len(tokens))]
         return start, stop
+
+
+def _elements(passage: Passage) -> list[list[Span]]:
+    """For each segment, its tokens within each element that starts or ends in it."""
+    found: list[list[Span]] = [[] for _ in passage.segments]
+    if passage.markup and found:
+        sizes = (len(segment.tokens) for segment in passage.segments)
+        spans, edges = passage.spans(), list(itertools.accumulate(sizes, initial=0))
+        for start, stop in (held_by(spans, each.span) for each in _all(passage.markup.elements)):
+            for number in {
+                bisect.bisect(edges, at) - 1 for at in (start, stop - 1) if start < stop
+            }:
+                first, last = edges[number : number + 2]
+                found[number].append((max(start, first) - first, min(stop, last) - first))
+    return found
 
 
 def _all(elements: list[Element]) -> Iterator[Element]:

@@ -67,6 +67,11 @@ def test_an_element_may_hold_several_sentences():
     assert translate("<b>hut! A hut</b>\nhut", WORDS) == "<b>hat! A hat</b>\nhat"
 
 
+def test_a_word_with_no_link_stays_in_the_element_of_its_sentence():
+    found = translate("<p>hut</p><p><b>hut</b> hut</p>", {"hut": "+the hat"})
+    assert found == "<p>the hat</p><p>the <b>hat</b> the hat</p>"
+
+
 def test_markup_of_any_depth_translates():
     assert translate("<b>" * 2000 + " hut " + "</b>" * 2000, WORDS).count(" hat ") == 1
 
