@@ -10,7 +10,7 @@ from mtcore.corpus.text import Text, text_of_stream
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies
 from mtcore.mapreduce.engine import Engine
 from mtcore.text.casing import count_forms
-from mtcore.text.names import learn_contexts
+from mtcore.text.names import keeps_rare_words, learn_contexts
 from mtcore.text.numbering import has_numbered
 from mtcore.text.steps import CURRENT, CUTTING, Steps
 from mtcore.text.usage import Usage
@@ -73,10 +73,7 @@ def learn_steps(
             counts=dict(zip(words, counts, strict=True)),
             numbers_placeholders=any(side.statistics["numbers_placeholders"] for side in sides),
         )
-        if translation and usage.capitalizes_nouns:
-            size = min(texts[0].lines, MOST_PAIRS_FOR_NAMES)
-            pairs = zip(*(text.read(0, size).to_strings() for text in texts), strict=True)
-            usage = dataclasses.replace(usage, name_contexts=learn_contexts(pairs))
+        usage = _with_names(usage, texts) if translation else usage
         rawtext.write_usage(draft, usage)
 
     return engine.stage(
@@ -87,6 +84,16 @@ def learn_steps(
         parameters={"language": tokens.parameters["language"], "steps": CURRENT},
         inputs=[side.fingerprint for side in sides],
         build=build,
+    )
+
+
+def _with_names(usage: Usage, texts: list[Text]) -> Usage:
+    size = min(texts[0].lines, MOST_PAIRS_FOR_NAMES)
+    pairs = list(zip(*(text.read(0, size).to_strings() for text in texts), strict=True))
+    return dataclasses.replace(
+        usage,
+        name_contexts=learn_contexts(pairs) if usage.capitalizes_nouns else frozenset(),
+        keeps_rare_words=keeps_rare_words(pairs[:: 1 + size // 2000], usage.counts),
     )
 
 

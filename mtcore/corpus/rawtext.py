@@ -41,6 +41,7 @@ def load_steps(artifact: Artifact) -> Steps:
         language,
         dict(zip(arrays["forms"].to_strings(), arrays["counts"].tolist(), strict=True)),
         frozenset(artifact.arrays("names")["contexts"].to_strings()),
+        artifact.statistics.get("keeps_rare_words", False),
         artifact.statistics["numbers_placeholders"],
     )
     return Steps(artifact.parameters["steps"], usage)
@@ -53,5 +54,6 @@ def write_usage(draft: Draft, usage: Usage) -> None:
     draft.statistics |= {
         "words": len(counts),
         "capitalizes_nouns": usage.capitalizes_nouns,
+        "keeps_rare_words": usage.keeps_rare_words,
         "numbers_placeholders": usage.numbers_placeholders,
     }

@@ -9,7 +9,7 @@ shares their endings with the others of its kind, under `_ANY`.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 
 from mtcore.text.passage import Passage, Step
@@ -22,6 +22,7 @@ _RARE = 5  # A word seen so seldom may have no translation of its own.
 # Articles and adjectives stand before a capital more often than this, and prepositions less.
 _CAPITAL_SHARE = 0.35
 _NAME_SHARE = 0.1
+_KEPT_SHARE = 0.8
 _ENOUGH_ENDINGS = 100
 
 
@@ -52,6 +53,17 @@ def learn_contexts(pairs: Iterable[tuple[str, str]]) -> frozenset[str]:
     return frozenset(contexts)
 
 
+def keeps_rare_words(pairs: Iterable[tuple[str, str]], counts: Mapping[str, int]) -> bool:
+    """Whether they translate as themselves, as between two varieties of one language."""
+    kept = [
+        f" {word} " in f" {translation} "
+        for line, translation in pairs
+        for word in line.split(" ")
+        if word and counts.get(word, 0) <= _RARE and is_word(word)
+    ]
+    return sum(kept) > _KEPT_SHARE * len(kept)
+
+
 def _ending(word: str) -> str:
     return word[-_ENDING:].lower()
 
@@ -69,6 +81,8 @@ class Names(Step):
 
     def _is_name(self, tokens: list[str], at: int) -> bool:
         word, before = tokens[at], tokens[at - 1] if at else _START
+        if self.usage.keeps_rare_words:
+            return True
         if word.islower():  # A unit after a number is best copied too.
             return len(word) <= _LONGEST_UNIT and NUMBER in tokens[max(at - 2, 0) : at]
         if not word[0].isupper():

@@ -41,6 +41,7 @@ class Usage:
     language: str | None = None  # which only the first release's steps go by
     counts: Mapping[str, int] = field(default_factory=dict)
     name_contexts: frozenset[str] = frozenset()  # see names.py
+    keeps_rare_words: bool = False  # they are mostly their own translations
     numbers_placeholders: bool = False  # the corpus has such as %2$s
 
     @functools.cached_property

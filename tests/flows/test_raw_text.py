@@ -138,6 +138,30 @@ def test_an_export_of_unescaped_tokens_names_the_flag_of_mosess_tokenizer(cli, t
     )
 
 
+UNCHANGED = [
+    "Remove %s now, or copy %(table)s to {max_time}",
+    '<a href="/help/file" class="link">',
+    "--lock 10:30 12/31/2025 &amp; 20 € par jour",
+    "“Look at the dog!”",
+    'A 27" screen and a "red" hat.',
+    "EU:ssa İzmir'de п'ять auto's",
+    "The dogs and the gardenhat.",
+    "यह फ़ाइल है।",
+    "این پرونده چیست؟",
+    "나는 오늘 학교에 간다.",
+    'ファイル "%s" を開けません。',
+    "ไม่สามารถเปิดแฟ้ม %s ได้",
+    "Ouvrir «\u00a0%s\u00a0»\u00a0?",
+    "a < b, 50% off <b>or",
+]
+
+
+def test_a_system_with_one_text_as_both_sides_changes_nothing(cli, tmp_path):
+    lines = [english for _, english in parallel(200, tokenized=False)]
+    translator = Translator(train(cli, tmp_path, [(line, line) for line in lines]))
+    assert translator.translate(UNCHANGED) == UNCHANGED
+
+
 def test_a_target_without_spaces_needs_no_flag(cli, tmp_path):
     pairs = [
         (f"Der {one} sieht den {other}.", f"{NOUNS[one]}は{NOUNS[other]}を見る。")
