@@ -334,6 +334,11 @@ def test_directives_may_change_places_only_with_numbers(answer, is_taken):
     assert f'msgstr "{answer if is_taken else "%s %d"}"' in found and not msgfmt_errors(found)
 
 
+@pytest.mark.parametrize("change", [str.strip, "\n{}\n".format])
+def test_a_message_keeps_the_line_breaks_at_its_ends(change):
+    assert not msgfmt_errors(translated("a.po", PO, lambda texts: list(map(change, texts))))
+
+
 def test_a_file_in_an_older_encoding_can_take_any_translation():
     catalogue = PO.replace("CHARSET", "ISO-8859-1").replace("fer", "fär").encode("latin-1")
     page = "<meta charset=latin-1>ä".encode("latin-1")
