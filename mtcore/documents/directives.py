@@ -84,14 +84,11 @@ _SYNTAXES = {
 }
 _OTHER = Syntax(r"%(?:[{<]\w+[}>]|[-+ #*.$\d\[\]]*[hlq]*.?)", _named_by("%[{<]"), "%")
 
-# Message files do not say which library reads them. The first three are the syntax of ICU's
-# choices, which keeps its order, as does the bar between vue-i18n's plural forms.
+# Message files do not say which library reads them, so this has the placeholders of several.
 MESSAGES = Syntax(
-    r"\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,(?:\s*offset:\d+)?\s*[=\w]+\s*\{"
-    r"|\}\s*[=\w]+\s*\{(?=.*\}\s*\})|#(?=.*\}\s*\})"
-    r"|\{\{[^{}]*\}\}|[%$]?\{[^{}]*\}|[{}]|(?<= )\|(?= )|\$t\([^)]*\)|\$\w+\$|@:[\w.]*\w"
+    r"\{\{[^{}]*\}\}|[%$]?\{[^{}]*\}|[{}]|\$t\([^)]*\)|\$\w+\$|@:[\w.]*\w"
     r"|%(?:\d+\$|\(\w+\))?[\d.]*[sdif@]",
-    _named_by(r"\{\{?\s*\w[^{]*\}$|[%$]\{|\$|@|%\d+\$|%\("),
+    _named_by(r"\{\{?\s*\w|[%$]\{|\$|@|%\d+\$|%\("),
 )
 
 

@@ -8,11 +8,19 @@ from typing import Any
 from mtcore.corpus.pairs.entries import Broken
 from mtcore.corpus.pairs.languages import tag_of
 from mtcore.documents.directives import MESSAGES, unit_of
-from mtcore.documents.units import Edit, Job, edited
+from mtcore.documents.units import Edit, Job, Unit, edited
 
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{}]')
 # Flutter's ARB keeps notes under keys that start with @. The others are comments by custom.
 _NOTES = re.compile(r"@|\$schema$|(//|_+|\$)comment|//$")
+# What stands between the branches of ICU's choices, and between vue-i18n's plural forms.
+_BETWEEN = re.compile(
+    r"(?P<opens>\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,(?:\s*offset:\s*\d+)?"
+    r"\s*[=\w-]+\s*\{)|(?P<placeholder>\{\{[^{}]*\}\}|\{[^{}]*\})|\}\s*[=\w-]+\s*\{"
+    r"|(?P<closes>\}\s*\})| \| "
+)
+# Within a choice, # stands for the count. This stand-in is a placeholder to the system.
+_COUNT = "{count_of_choice}"
 _ADDRESS = re.compile(r"\w+://\S+")
 
 
@@ -32,14 +40,34 @@ def translate(data: bytes, job: Job) -> bytes:
             edits.append(string._replace(text=_quoted(job.languages[1], string.text)))
         elif _is_message(keys, string.text, field):
             wanted.append(string)
-    units = [unit_of(s.text, [MESSAGES] if MESSAGES.arguments(s.text) else []) for s in wanted]
-    edits += [
-        string._replace(text=json.dumps(translation, ensure_ascii=False))
-        for string, translation in zip(wanted, job.translate(units), strict=True)
-        if translation != string.text
-    ]
+    cut = [_branches(string.text) for string in wanted]
+    units = [_unit(branch.text, len(own) > 1) for own in cut for branch in own]
+    translations = iter(job.translate(units))
+    for string, own in zip(wanted, cut, strict=True):
+        done = [each._replace(text=next(translations).replace(_COUNT, "#")) for each in own]
+        if (message := edited(string.text, done)) != string.text:
+            edits.append(string._replace(text=json.dumps(message, ensure_ascii=False)))
+    job.translated = len(wanted)
     # Half of a surrogate pair can only be written as an escape.
     return edited(text, edits).encode(errors="backslashreplace")
+
+
+def _branches(message: str) -> list[Edit]:
+    """The stretches of a message that are translated apart. Most messages are one."""
+    branches, start, depth = [], 0, 0
+    for match in _BETWEEN.finditer(message):
+        if not match["placeholder"]:
+            text = message[start : match.start()]
+            branches.append(
+                Edit(start, match.start(), text.replace("#", _COUNT) if depth else text)
+            )
+            start, depth = match.end(), depth + bool(match["opens"]) - bool(match["closes"])
+    return [*branches, Edit(start, len(message), message[start:])]
+
+
+def _unit(text: str, is_branch: bool) -> Unit:
+    """A stray brace does no harm in a message that has none."""
+    return unit_of(text, [MESSAGES] if is_branch or MESSAGES.arguments(text) else [])
 
 
 def _quoted(language: str | None, old: str) -> str:

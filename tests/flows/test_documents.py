@@ -76,6 +76,12 @@ def test_a_broken_document_leaves_the_earlier_translation(cli, demo, tmp_path):
     assert cli("translate", "--model", demo / "en-de", "--file", broken).status == 2
 
 
+def test_a_sentence_that_is_too_long_is_named_by_its_file_and_its_start(cli, trained, tmp_path):
+    (text := tmp_path / "a.txt").write_text("ein hund\n" + "der hund " * 6000)
+    result = cli("translate", "--model", trained.system, "--file", text, "--to", tmp_path / "b")
+    assert result.status == 1 and "a.txt, the text that starts with 'der hund" in result.err
+
+
 def test_a_second_run_translates_only_what_changed(run, site, trained):
     result, statuses = run()
     assert statuses == {"_posts/a.txt.gz": "translated", "index.html": "translated"}

@@ -213,6 +213,13 @@ def test_a_sentence_reaches_the_system_whole_with_simple_tags():
     assert asked == ["Press <g1>Save</g1> in {x2} & go<x3/>."]
 
 
+def test_each_branch_of_a_choice_reaches_the_system_as_a_sentence():
+    asked = []
+    message = '["{n, plural, =0 {No {a} or {b}} other {Take # now}}"]'
+    translated("a.json", message, lambda texts: asked.extend(texts) or texts)
+    assert asked == ["No {a} or {b}", "Take {count_of_choice} now"]
+
+
 @pytest.mark.parametrize(
     ("name", "source", "answer", "expected"),
     [
