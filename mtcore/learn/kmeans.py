@@ -1,19 +1,25 @@
-"""Trains k-means: every pass maps the matrix's chunks to statistics, and folds them."""
+"""Trains k-means: every pass maps the matrix's chunks to statistics, and folds them.
+
+A matrix that fits one worker is iterated there, to the same result, with no pass through Dask.
+"""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from mtcore.corpus.text import Text
-from mtcore.learn import kmeans_model, lloyd, seeding
+from mtcore.learn import kmeans_model, lloyd, seeding, tracking
 from mtcore.learn.csv.layout import CsvOptions
 from mtcore.learn.csv.matrix import Chunk, CsvFiles, Matrix
 from mtcore.learn.csv.stream import RowStream, Schema
+from mtcore.mapreduce.bags import FOLD_WIDTH, partition
 from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.waiting import check_wanted
 from storage.artifacts.artifact import Artifact, Draft
 from storage.errors import InputError, UsageError
 from storage.fs import files
@@ -106,17 +112,21 @@ class _Run:
         _save(draft, self._seeds() if given is None else given, 0, False)
 
     def iterate(self, state: Artifact, draft: Draft) -> None:
-        centroids, done, converged = _centroids(state), state.statistics["iterations"], False
-        last = min(done + _ITERATIONS_PER_STAGE, self.settings.max_iterations)
-        while done < last and not converged:
-            found = self.totals(centroids)
-            if empty := int(np.count_nonzero(found.sizes == 0)):
-                merge = partial(lloyd.merge_outliers, empty)
-                found = lloyd.refill(found, self._pass(_outliers, merge, centroids, empty))
-            centroids, previous = lloyd.means(found, centroids), centroids
-            moved = np.linalg.norm(centroids - previous, axis=1).max()
-            done, converged = done + 1, bool(moved <= self.settings.tolerance)
-        _save(draft, centroids, done, converged)
+        engine, chunks, done = self.engine, self.matrix.chunks, state.statistics["iterations"]
+        most = min(_ITERATIONS_PER_STAGE, self.settings.max_iterations - done)
+        given = _centroids(state), most, self.settings.tolerance
+        # Workers that are threads share their memory, so one task may stand for them all.
+        threads = engine.slots if engine.in_process else 1
+        held = self.matrix.rows * (8 * chunks[0].columns + tracking.BYTES_PER_POINT)
+        if held + 2 * len(chunks) * given[0].nbytes <= threads * engine.task_bytes:
+            task = engine.bag([chunks]).map(_iterate_in_memory, threads, *given)
+            [(centroids, more, converged)] = engine.gather(task, "Clustering")
+        else:
+            centroids, more, converged = lloyd.iterate(*given, self.totals, self._outliers)
+        _save(draft, centroids, done + more, converged)
+
+    def _outliers(self, centroids: np.ndarray, count: int) -> lloyd.Outliers:
+        return self._pass(_outliers, partial(lloyd.merge_outliers, count), centroids, count)
 
     def totals(self, centroids: np.ndarray) -> lloyd.Totals:
         return self._pass(_totals, lloyd.add_totals, centroids)
@@ -146,6 +156,35 @@ class _Run:
         return InputError(
             f"{self.name} has {points}, too few for {self.settings.k:,} clusters. Lower --k."
         )
+
+
+def _iterate_in_memory(
+    chunks: list[Chunk], threads: int, centroids: np.ndarray, most: int, tolerance: float
+) -> tuple[np.ndarray, int, bool]:
+    previous = centroids
+    with ThreadPoolExecutor(threads) as pool:
+        held = list(pool.map(lambda chunk: tracking.TrackedPoints(chunk.read()), chunks))
+
+        def totals(centroids: np.ndarray) -> lloyd.Totals:
+            nonlocal previous
+            check_wanted()
+            losses, previous = tracking.lead_losses(previous, centroids), centroids
+            return _fold(
+                lloyd.add_totals, list(pool.map(lambda each: each.totals(centroids, losses), held))
+            )
+
+        def outliers(centroids: np.ndarray, count: int) -> lloyd.Outliers:
+            found = pool.map(lambda each: lloyd.outliers(each.points, centroids, count), held)
+            return _fold(partial(lloyd.merge_outliers, count), list(found))
+
+        return lloyd.iterate(centroids, most, tolerance, totals, outliers)
+
+
+def _fold(merge: Callable[[Any, Any], Any], values: Sequence[Any]) -> Any:
+    """In the order of `Engine.fold`, so that sums round as they do there."""
+    if len(values) == 1:
+        return values[0]
+    return reduce(merge, (_fold(merge, part) for part in partition(values, FOLD_WIDTH)))
 
 
 def _totals(chunk: Chunk, centroids: np.ndarray) -> lloyd.Totals:

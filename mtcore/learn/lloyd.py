@@ -1,5 +1,6 @@
 """The statistics of one iteration of k-means, and the centroids that follow from them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,8 @@ class Outliers(NamedTuple):
 
 def totals(points: np.ndarray, weights: np.ndarray, centroids: np.ndarray) -> Totals:
     clusters, squares = nearest(points, centroids)
-    sums = cluster_sums(points, weights, clusters, len(centroids))
-    return Totals(sums, np.bincount(clusters, weights, len(sums)), float((squares * weights).sum()))
+    sums, sizes = cluster_sums(points, weights, clusters, len(centroids))
+    return Totals(sums, sizes, float((squares * weights).sum()))
 
 
 def add_totals(first: Totals, second: Totals) -> Totals:
@@ -48,6 +49,24 @@ def merge_outliers(count: int, first: Outliers, second: Outliers) -> Outliers:
 def _farthest(found: Outliers, count: int) -> Outliers:
     order = np.argsort(-found.squares, kind="stable")[:count]
     return Outliers(*(column[order[found.squares[order] > 0]] for column in found))
+
+
+def iterate(
+    centroids: np.ndarray,
+    most: int,
+    tolerance: float,
+    totals_of: Callable[[np.ndarray], Totals],
+    outliers_of: Callable[[np.ndarray, int], Outliers],
+) -> tuple[np.ndarray, int, bool]:
+    """The centroids after up to `most` iterations, how many those were, and if they converged."""
+    for done in range(1, most + 1):
+        found = totals_of(centroids)
+        if empty := int(np.count_nonzero(found.sizes == 0)):
+            found = refill(found, outliers_of(centroids, empty))
+        centroids, previous = means(found, centroids), centroids
+        if np.linalg.norm(centroids - previous, axis=1).max() <= tolerance:
+            return centroids, done, True
+    return centroids, most, False
 
 
 def refill(found: Totals, far: Outliers) -> Totals:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtcore.corpus.text import text_of
-from mtcore.learn import kmeans, seeding
+from mtcore.learn import kmeans, seeding, tracking
 from mtcore.learn.csv import matrix
 from mtcore.learn.distances import nearest
 from mtcore.learn.kmeans import KmeansSettings, train_kmeans
@@ -111,3 +111,21 @@ def test_bad_points_are_refused_with_their_place(cli, tmp_path, text, message):
     result = train(cli, tmp_path, text, "--k", "3")
     assert result.status == 1
     assert message in result.err
+
+
+@pytest.mark.parametrize("whole", [False, True], ids=["spread", "ties"])
+def test_iterations_in_memory_equal_passes_through_dask_to_the_last_bit(
+    engine, tmp_path, monkeypatch, whole
+):
+    monkeypatch.setattr(matrix, "CHUNK_NUMBERS", 900)
+    points = np.random.default_rng(1).normal(size=(1100, 5)) * 2
+    points = points.round() if whole else points + 1e6
+    text = text_of(engine, [",".join(map(repr, row)) for row in points.tolist()])
+    start = text_of(engine, [",".join(map(repr, points[at // 2].tolist())) for at in range(6)])
+    found = []
+    for weight in tracking.BYTES_PER_POINT, 1 << 40:
+        monkeypatch.setattr(tracking, "BYTES_PER_POINT", weight)
+        settings = kmeans.KmeansSettings(6, max_iterations=15)
+        model = kmeans.train_kmeans(engine, text, str(tmp_path / str(weight)), settings, start)
+        found.append(model.arrays("clusters")["centroids"].tobytes())
+    assert found[0] == found[1]
