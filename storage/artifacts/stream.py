@@ -29,6 +29,8 @@ def write_part(url: str, text: files.Buffer) -> StreamPart:
     # The checksum library takes only buffers that cannot change.
     data.flags.writeable = False
     files.write_bytes(url, data)
+    if len(data) > files.WRITE_BEHIND_BYTES:
+        files.write_behind(url)
     lines = int(np.count_nonzero(data == ord("\n")))
     return StreamPart(url, lines, len(data), google_crc32c.value(data))
 

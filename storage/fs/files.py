@@ -24,6 +24,8 @@ Buffer = bytes | bytearray | memoryview | np.ndarray
 
 _PROTOCOL = re.compile(r"[A-Za-z][\w+.-]*(::[\w+.-]+)*://")
 _WRITE_BUFFER_BYTES = 1 << 20
+# A smaller file costs a sync little.
+WRITE_BEHIND_BYTES = 1 << 20
 _COPY_BYTES = 4 << 20
 _LOCAL = LocalFileSystem()
 
@@ -183,6 +185,14 @@ def _write_local(path: str, buffers: list[Any], durable: bool) -> None:
         if folder == existing:
             break
         folder = os.path.dirname(folder)
+
+
+def write_behind(url: str) -> None:
+    """Have a local file start for the disk now, so that a later sync has little to wait for."""
+    if is_local(url) and hasattr(os, "posix_fadvise"):
+        with contextlib.suppress(OSError), open(absolute(url), "rb", 0) as file:
+            # Linux begins to write the changed pages, and keeps them in its cache.
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def sync(path: str) -> None:

@@ -55,6 +55,8 @@ def write_shard(url: str, array: np.ndarray, most_rows: int | None, codec: Codec
     if pieces:
         index = np.column_stack([offsets[:-1], sizes]).astype("<u8").tobytes()
         files.write_bytes(_shard_url(url, array.ndim), [*pieces, index, _crc(index)])
+    if offsets[-1] > files.WRITE_BEHIND_BYTES:
+        files.write_behind(_shard_url(url, array.ndim))
     metadata = _zarr_metadata(array, chunk_rows, max(len(sizes), 1), codec)
     files.write_bytes(files.join(url, "zarr.json"), metadata)
     return {
