@@ -36,7 +36,7 @@ def manifest_numbers(folder: str) -> list[int]:
 
 
 def write_manifest(
-    folder: str, manifest: Manifest, durable: bool = True, number: int | None = None
+    folder: str, manifest: Manifest, number: int | None = None
 ) -> tuple[int, Manifest]:
     """Publish `manifest` as the folder's newest. Returns its number, and it as it will be read."""
     content = json.loads(json.dumps(manifest, default=_plain))
@@ -44,7 +44,7 @@ def write_manifest(
     content["parameters"] = redacted(content["parameters"])
     number = number or max(manifest_numbers(folder), default=0) + 1
     text = json.dumps({**content, "checksum": fingerprint(content)}, indent=1)
-    files.write_bytes(manifest_url(folder, number), text.encode(), durable)
+    files.write_bytes(manifest_url(folder, number), text.encode(), durable=True)
     return number, content
 
 

@@ -25,12 +25,9 @@ def part_url(folder: str, index: int) -> str:
 
 def write_part(url: str, text: files.Buffer) -> StreamPart:
     """Write whole lines, each with its line feed."""
-    data = np.frombuffer(text, np.uint8).view()
-    # The checksum library takes only buffers that cannot change.
-    data.flags.writeable = False
+    data = files.frozen(np.frombuffer(text, np.uint8))
     files.write_bytes(url, data)
-    if len(data) > files.WRITE_BEHIND_BYTES:
-        files.write_behind(url)
+    files.write_behind(url, len(data))
     lines = int(np.count_nonzero(data == ord("\n")))
     return StreamPart(url, lines, len(data), google_crc32c.value(data))
 

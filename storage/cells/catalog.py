@@ -118,27 +118,17 @@ def _parse(url: str, manifest: dict[str, Any], known: dict[str, Run]) -> State:
 
 
 def _parse_run(url: str, path: str, tablet: list[Any] | None, **numbers: int) -> Run:
-    info = None
-    if tablet:
-        name, first, last, *rest = tablet
-        info = TabletInfo(files.join(url, name), bytes.fromhex(first), bytes.fromhex(last), *rest)
+    info = TabletInfo.of_json(url, tablet) if tablet else None
     return Run(files.join(url, path), tablet=info, **numbers)
 
 
 def _describe_run(url: str, run: Run) -> dict[str, Any]:
-    info = run.tablet
     return {
         "path": run.url.removeprefix(f"{url}/"),
         "batches": run.batches,
         "newest": run.newest,
         "memory_bytes": run.memory_bytes,
-        "tablet": info
-        and [
-            info.url.removeprefix(f"{url}/"),
-            info.first_key.hex(),
-            info.last_key.hex(),
-            *info[3:],
-        ],
+        "tablet": run.tablet and run.tablet.to_json(url),
     }
 
 
@@ -207,7 +197,7 @@ class Catalog:
     def publish(self, state: State) -> None:
         self.check_token()
         self._number += 1
-        write_manifest(self.url, _describe(self.url, state), durable=True, number=self._number)
+        write_manifest(self.url, _describe(self.url, state), number=self._number)
         self.check_token()
         for number in manifest_numbers(self.url):
             if number < self._number:

@@ -188,7 +188,7 @@ class FolderVolume(Volume):
     @_request
     def create(self) -> None:
         os.makedirs(self._root, exist_ok=True)
-        _sync_folder(os.path.dirname(self._root))
+        files.sync(os.path.dirname(self._root))
 
     def is_present(self) -> bool:
         return os.path.isdir(self._root)
@@ -245,7 +245,7 @@ class FolderVolume(Volume):
                 os.unlink(draft)
             raise
         for folder in changed if durable else ():
-            _sync_folder(self._path(folder))
+            files.sync(self._path(folder))
 
     def _place(self, draft: str, key: str) -> set[str]:
         """Give a finished file its name. Returns the folders that gained an entry."""
@@ -282,7 +282,7 @@ class FolderVolume(Volume):
                 changed.add(posixpath.dirname(folder))
         for folder in changed if durable else ():
             with suppress(FileNotFoundError):
-                _sync_folder(self._path(folder))
+                files.sync(self._path(folder))
         if not self.is_present():
             raise OSError("its folder is gone")
 
@@ -309,11 +309,3 @@ def _prunable_folders(keys: Iterable[str]) -> list[str]:
         while "/" in (key := posixpath.dirname(key)) and key not in folders:
             folders.add(key)
     return sorted(folders, reverse=True)
-
-
-def _sync_folder(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -25,7 +25,7 @@ Buffer = bytes | bytearray | memoryview | np.ndarray
 _PROTOCOL = re.compile(r"[A-Za-z][\w+.-]*(::[\w+.-]+)*://")
 _WRITE_BUFFER_BYTES = 1 << 20
 # A smaller file costs a sync little.
-WRITE_BEHIND_BYTES = 1 << 20
+_WRITE_BEHIND_BYTES = 1 << 20
 _COPY_BYTES = 4 << 20
 _LOCAL = LocalFileSystem()
 
@@ -156,6 +156,13 @@ def read_array(url: str, start: int, stop: int) -> np.ndarray:
     return np.fromfile(absolute(url), np.uint8, count=stop - start, offset=start)
 
 
+def frozen(data: np.ndarray) -> np.ndarray:
+    """The checksum library takes only buffers that cannot change."""
+    view = data.view()
+    view.flags.writeable = False
+    return view
+
+
 def write_bytes(url: str, data: Buffer | Sequence[Buffer], durable: bool = False) -> None:
     """Write a file, and its folders, from one buffer or a list of them. It appears whole."""
     buffers: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
@@ -187,9 +194,9 @@ def _write_local(path: str, buffers: list[Any], durable: bool) -> None:
         folder = os.path.dirname(folder)
 
 
-def write_behind(url: str) -> None:
+def write_behind(url: str, size: int) -> None:
     """Have a local file start for the disk now, so that a later sync has little to wait for."""
-    if is_local(url) and hasattr(os, "posix_fadvise"):
+    if size > _WRITE_BEHIND_BYTES and is_local(url) and hasattr(os, "posix_fadvise"):
         with contextlib.suppress(OSError), open(absolute(url), "rb", 0) as file:
             # Linux begins to write the changed pages, and keeps them in its cache.
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

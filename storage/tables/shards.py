@@ -39,7 +39,7 @@ def write_shard(url: str, array: np.ndarray, most_rows: int | None, codec: Codec
     """Write an array in chunks of at most `most_rows`. Returns the layout that `Shard` reads."""
     row_bytes = array.itemsize * int(np.prod(array.shape[1:]))
     chunk_rows = max(min(most_rows or CHUNK_BYTES // max(row_bytes, 1), len(array)), 1)
-    data, chunk_bytes = _frozen(as_bytes(array)), max(chunk_rows * row_bytes, 1)
+    data, chunk_bytes = files.frozen(as_bytes(array)), max(chunk_rows * row_bytes, 1)
     pieces = []
     for start in range(0, len(data), chunk_bytes):
         coded: Any = data[start : start + chunk_bytes]
@@ -55,8 +55,7 @@ def write_shard(url: str, array: np.ndarray, most_rows: int | None, codec: Codec
     if pieces:
         index = np.column_stack([offsets[:-1], sizes]).astype("<u8").tobytes()
         files.write_bytes(_shard_url(url, array.ndim), [*pieces, index, _crc(index)])
-    if offsets[-1] > files.WRITE_BEHIND_BYTES:
-        files.write_behind(_shard_url(url, array.ndim))
+    files.write_behind(_shard_url(url, array.ndim), int(offsets[-1]))
     metadata = _zarr_metadata(array, chunk_rows, max(len(sizes), 1), codec)
     files.write_bytes(files.join(url, "zarr.json"), metadata)
     return {
@@ -96,13 +95,6 @@ def _zarr_template(dtype: str, dimensions: int, codec: Codec) -> bytes:
 
 def _shard_url(url: str, dimensions: int) -> str:
     return files.join(url, "c", *["0"] * dimensions)
-
-
-def _frozen(data: np.ndarray) -> np.ndarray:
-    """The checksum library takes only buffers that cannot change."""
-    view = data.view()
-    view.flags.writeable = False
-    return view
 
 
 def _crc(data: Any) -> bytes:

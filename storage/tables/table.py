@@ -70,22 +70,14 @@ def write_table(url: str, tablets: Iterable[TabletInfo]) -> "Table":
         )
     # The root is all header: a reader learns the columns and the METADATA keys in one read.
     no_rows = Arrays(written[0].url).read(None, 0, 0)
-    root = [
-        [_name(url, info), info.first_key.hex(), info.last_key.hex(), *info[3:]] for info in groups
-    ]
+    root = [info.to_json(url) for info in groups]
     write_arrays(files.join(url, "root"), no_rows, attributes={"metadata": root})
     return Table(url)
 
 
-def _name(table_url: str, info: TabletInfo) -> str:
-    if not info.url.startswith(files.join(table_url, "")):
-        raise ValueError(f"The tablet {info.url} must lie inside its table, {table_url}.")
-    return info.url.removeprefix(files.join(table_url, ""))
-
-
 def _entry_columns(url: str, tablets: Sequence[TabletInfo]) -> Rows:
     return {
-        "name": Ragged.of_strings(_name(url, info) for info in tablets),
+        "name": Ragged.of_strings(info.name_in(url) for info in tablets),
         "first_key": Ragged.of_bytes(info.first_key for info in tablets),
         "last_key": Ragged.of_bytes(info.last_key for info in tablets),
         "numbers": np.array([info[3:] for info in tablets], np.int64),
@@ -122,10 +114,7 @@ class Table:
 
     @functools.cached_property
     def _root(self) -> _Level:
-        entries = [
-            TabletInfo(files.join(self.url, name), bytes.fromhex(low), bytes.fromhex(high), *rest)
-            for name, low, high, *rest in self._header.header["metadata"]
-        ]
+        entries = [TabletInfo.of_json(self.url, each) for each in self._header.header["metadata"]]
         return _Level(entries, self.no_rows()["key"])
 
     def _level(self, index: int) -> _Level:

@@ -2,11 +2,12 @@
 
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from storage.columns import Column, Rows, byte_size, row_count, slice_rows, take
+from storage.fs import files
 from storage.tables.arrays import Arrays, write_arrays
 from storage.tables.cache import cached_block
 from storage.tables.keys import keys_from_bytes, keys_to_bytes
@@ -28,6 +29,21 @@ class TabletInfo(NamedTuple):
     rows: int
     memory_bytes: int
     checksum: int
+
+    @staticmethod
+    def of_json(folder: str, entry: Sequence[Any]) -> "TabletInfo":
+        name, first, last, *numbers = entry
+        return TabletInfo(
+            files.join(folder, name), bytes.fromhex(first), bytes.fromhex(last), *numbers
+        )
+
+    def to_json(self, folder: str) -> list[Any]:
+        return [self.name_in(folder), self.first_key.hex(), self.last_key.hex(), *self[3:]]
+
+    def name_in(self, folder: str) -> str:
+        if not self.url.startswith(files.join(folder, "")):
+            raise ValueError(f"The tablet {self.url} must lie inside its table, {folder}.")
+        return self.url.removeprefix(files.join(folder, ""))
 
     def reaches(self, low: bytes, high: bytes) -> bool:
         return self.first_key <= high and low <= self.last_key
