@@ -8,12 +8,14 @@ import numpy as np
 from mtcore.corpus.inputs import expand_inputs as expand_inputs
 from mtcore.corpus.inputs import stored_bytes as stored_bytes
 from mtcore.corpus.opening import HEAD_BYTES, open_input, packing_of
-from storage.columns import Ragged
+from storage.columns import Ragged, take_spans
 from storage.errors import InputError, UsageError
 
 MAX_LINE_BYTES = 16 << 20
 MAX_TOKEN_BYTES = 1 << 20
 READ_BYTES = 1 << 20
+# A kernel copies lines several times as fast as a mask does, but takes a moment to load.
+_LEAST_KERNEL_BYTES = 2 << 20
 LF = ord("\n")
 
 
@@ -94,6 +96,8 @@ def split_lines(buffer: bytes | np.ndarray) -> Ragged:
     data = np.frombuffer(buffer, np.uint8)
     is_end = data == LF
     ends = np.flatnonzero(is_end)
+    if len(data) > _LEAST_KERNEL_BYTES:
+        return take_spans(data, np.append(0, ends + 1)[:-1], ends)
     offsets = np.zeros(len(ends) + 1, np.int64)
     offsets[1:] = ends - np.arange(len(ends))
     return Ragged(data[np.logical_not(is_end, out=is_end)], offsets)
@@ -101,6 +105,11 @@ def split_lines(buffer: bytes | np.ndarray) -> Ragged:
 
 def join_lines(rows: Ragged, end: int = LF) -> np.ndarray:
     """The rows as one buffer, with the byte `end` after each."""
+    if len(rows.data) > _LEAST_KERNEL_BYTES:
+        padded = np.append(rows.data, np.uint8(end))
+        joined, offsets = take_spans(padded, rows.offsets[:-1], rows.offsets[1:] + 1)
+        joined[offsets[1:] - 1] = end
+        return joined
     joined = np.full(len(rows.data) + rows.rows, end, np.uint8)
     is_text = np.ones(len(joined), np.bool_)
     is_text[rows.offsets[1:] + np.arange(rows.rows)] = False

@@ -1,7 +1,7 @@
 """Sorting a text's lines.
 
-A key holds the whole line, and equal lines travel as one row with a count. So ranges can split
-inside a common key field, and a line that is half of the input is one row.
+A key holds the whole line, and a block's equal lines travel as one row with a count. So ranges can
+split inside a common key field, and a line that is half of the input is one row for each block.
 """
 
 import logging
@@ -11,7 +11,7 @@ import numpy as np
 
 from mtcore.corpus.text import Text, TextBlock
 from mtcore.mapreduce.engine import Engine
-from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
+from mtcore.mapreduce.shuffle import Range, shuffle
 from mtcore.sort.order import LineOrder, key_stops
 from mtcore.sort.repeats import repeated_text
 from storage.artifacts.artifact import Artifact, Draft
@@ -23,6 +23,9 @@ from storage.tables.keys import group_starts, sort_order
 KIND = "sorted"
 VERSION = 1
 MOST_BLOCK_BYTES = 1 << 24
+# Blocks and ranges sort fastest within the processor's cache, until there are too many of them.
+CACHED_BYTES = 8 << 20
+FEW_PIECES = 64
 MOST_PART_BYTES = 1 << 26
 # What a line costs a task beyond its bytes: offsets, a count and the sort's buffers.
 LINE_OVERHEAD = 96
@@ -37,10 +40,12 @@ def sort_text(engine: Engine, text: Text, out: str, order: LineOrder) -> Artifac
     def build(draft: Draft) -> None:
         _check_field(text, order)
         per_byte = 6 + LINE_OVERHEAD * text.lines // max(text.size, 1)
-        blocks = text.blocks(min(engine.task_bytes // per_byte, MOST_BLOCK_BYTES))
+        piece_bytes = max(CACHED_BYTES, text.size // FEW_PIECES)
+        blocks = text.blocks(min(engine.task_bytes // per_byte, piece_bytes, MOST_BLOCK_BYTES))
         runs = engine.bag(blocks).map(_sorted_run, order)
-        combine = _keep_first if order.unique else add_counts
-        shuffled = shuffle(engine, runs, combine=combine, label="Sorting")
+        combine = _keep_first if order.unique else None
+        expansion = engine.task_bytes / piece_bytes
+        shuffled = shuffle(engine, runs, combine=combine, expansion=expansion, label="Sorting")
         part_bytes = min(engine.task_bytes // 4, MOST_PART_BYTES)
         writing = shuffled.ranges.map(_write_range, order, draft.data(), part_bytes)
         ranges = engine.gather(writing, "Merging")
@@ -78,7 +83,7 @@ def _sorted_run(block: TextBlock, order: LineOrder) -> Rows:
     ranks = sort_order(keys)
     keys = take(keys, ranks)
     firsts = group_starts(keys)
-    rows: Rows = {"key": take(keys, firsts)}
+    rows: Rows = {"key": keys if len(firsts) == keys.rows else take(keys, firsts)}
     if not order.unique:
         rows["count"] = np.diff(firsts, append=keys.rows)
     elif order.fields.spans:
