@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
 from storage.artifacts import folders
-from storage.artifacts.artifact import Artifact
+from storage.artifacts.artifact import DATA_FOLDER, Artifact
 from storage.artifacts.manifest import read_manifests
 from storage.errors import InputError
 from storage.fs import files
@@ -89,12 +89,13 @@ def _files_at(url: str, walked: set[str]) -> Iterator[str]:
     # A link may lead back to a folder above it.
     elif (real := os.path.realpath(url) if files.is_local(url) else url) not in walked:
         walked.add(real)
+        entries = list(_visible(url, "*", outputs=False))
         if folders.is_ours(url) and (builds := read_manifests(url)):
-            newest = Artifact(url, *next(iter(builds.items())))
-            if newest.text is not None:
-                yield from (part.url for part in newest.text)
-                return
-        for child, is_folder in _visible(url, "*", outputs=False):
+            # An output is the files that lie beside its manifest, or else its stream.
+            entries = [each for each in entries if not DATA_FOLDER.fullmatch(file_name(each[0]))]
+            stream = Artifact(url, *next(iter(builds.items()))).text or []
+            entries = entries or [(part.url, False) for part in stream]
+        for child, is_folder in entries:
             yield from _files_at(child, walked) if is_folder else [child]
 
 

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from mtcore.corpus.inputs import expand_inputs as expand_inputs
-from mtcore.corpus.inputs import stored_bytes as stored_bytes
 from mtcore.corpus.opening import HEAD_BYTES, open_input, packing_of
 from storage.columns import Ragged, take_spans
 from storage.errors import InputError, UsageError

@@ -37,7 +37,8 @@ _SIGNATURES = {
     "7z": rb"7z\xbc\xaf\x27\x1c",
     "rar": rb"Rar!\x1a\x07",
 }
-_BY_NAME = COMPRESSIONS | {name: name for name in ("tar", "deflate", "snappy", "lzo", "7z", "rar")}
+# Not "tar" or "rar", which are also the codes of languages, as in `train.tar`.
+_BY_NAME = COMPRESSIONS | {name: name for name in ("deflate", "snappy", "lzo")}
 _MOST_LAYERS = 4
 _BROKEN = (EOFError, zlib.error, lzma.LZMAError, ZstdError, zipfile.BadZipFile, tarfile.TarError)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.corpus.encoded import Corpus
+from mtcore.corpus.inputs import is_output
 from mtcore.corpus.text import scan
 from mtcore.corpus.vocabulary import merge_vocabularies
 from mtcore.count.counting import count_ngrams
@@ -17,7 +18,6 @@ from mtcore.count.storing import Description, counts_stage, store_counts
 from mtcore.count.text_format import MAX_COUNT
 from mtcore.kernels.packing import NO_WORD, Packing
 from mtcore.mapreduce.engine import Engine
-from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Rows
 from storage.errors import InputError, UsageError
@@ -51,10 +51,7 @@ def open_counts(
 
 def _is_artifact(url: str) -> bool:
     """A stream, such as a job's output, is read as text."""
-    if url.startswith(("http://", "https://")):
-        return False
-    filesystem, path = files.locate(url)
-    return filesystem.isdir(path) and folders.is_ours(url) and Artifact.open(url).text is None
+    return is_output(url) and Artifact.open(url).text is None
 
 
 def add_to_counts(

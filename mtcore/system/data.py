@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mtcore.corpus.bitext import Bitext
 from mtcore.corpus.cleaning import stream
-from mtcore.corpus.lines import stored_bytes
+from mtcore.corpus.inputs import stored_bytes
 from mtcore.corpus.text import Text, scan, scan_parallel
 from mtcore.mapreduce.engine import Engine
 from mtcore.system.direction import check_direction, sample

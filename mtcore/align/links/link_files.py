@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from mtcore.align.links.gold import AlignmentScore, read_gold, read_proposed, score_links
 from mtcore.corpus.filters import filter_batches
-from mtcore.corpus.lines import expand_inputs, read_lines
+from mtcore.corpus.inputs import expand_inputs, is_output
+from mtcore.corpus.lines import read_lines
 from mtcore.corpus.text import text_of_stream
-from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
 from storage.errors import InputError
 
@@ -46,7 +46,7 @@ def _lines(url: str | None, encoding: str) -> Iterator[tuple[str, str]]:
     """Each line, and its place for a message."""
     if url is None:
         inputs = {"Standard input": filter_batches(encoding)}
-    elif not url.startswith(("http://", "https://")) and folders.is_ours(url):
+    elif is_output(url):
         text = text_of_stream(Artifact.open(url).text)
         inputs = {url: (block.read() for block in text.blocks(_BLOCK_BYTES))}
     else:

@@ -125,6 +125,7 @@ def tarred(members):
 TEXT = "".join(f"line {number}\n" for number in range(3000)).encode()
 ONE, TWO = {"./a.txt": TEXT, "._a.txt": b"\0"}, {"a.de": TEXT, "a.en": TEXT}
 READ = {
+    "tarahumara.tar": TEXT,
     "x.GZ": gzip.compress(TEXT),
     "gzip-by-another-name.txt": gzip.compress(TEXT),
     "bzip2": bz2.compress(TEXT),
