@@ -4,7 +4,7 @@ Kernels read only within the spans that are found here, so no file can make them
 """
 
 import struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -186,7 +186,7 @@ def _inline_bits(rows: int, children: int, most_moved: int) -> int:
     return min(choices, key=lambda bits: 64 * (children >> bits) + rows * bits)
 
 
-def _set(level: np.ndarray, **fields: int) -> None:
+def _set(level: Any, **fields: int) -> None:
     for name, value in fields.items():
         level[name] = value
 

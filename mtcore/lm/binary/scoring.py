@@ -75,7 +75,7 @@ def score_text(
                 word = find_word(data, levels, hash_word(text, start, at))
                 total += advance(data, levels, state, word, after)[0]
                 state = after
-            start = at + 1
+            start = np.int64(at + 1)
     return total
 
 

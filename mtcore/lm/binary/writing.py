@@ -1,7 +1,5 @@
 """A stored model as the bytes of a probing file, which KenLM also reads."""
 
-import itertools
-
 import numpy as np
 
 from mtcore.corpus.lines import join_lines
@@ -29,10 +27,9 @@ _MOST_LOAD = 0.9
 def probing_file(model: StoredModel, least_order: int = 1) -> np.ndarray:
     """Orders that the model lacks, up to `least_order`, are there and empty."""
     ngrams = model.ngrams + [0] * (least_order - model.order)
-    for doublings in itertools.count():
-        data = _filled(model, ngrams, _MULTIPLIER * 2**doublings)
-        if data is not None:
-            break
+    multiplier = _MULTIPLIER
+    while (data := _filled(model, ngrams, multiplier)) is None:
+        multiplier *= 2
     return data
 
 

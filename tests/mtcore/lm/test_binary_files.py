@@ -19,6 +19,7 @@ from mtcore.lm.binary.model import BinaryModel
 from mtflows import LanguageModel, MtflowsError, State, kenlm
 from storage.columns import Ragged
 from tests.corpora import zipfian
+from tests.moses_model import INI, write_model
 from tests.plain_lm import read_arpa
 
 PROBING = [f"probing{kind}.bin" for kind in ("", "-no-words", "-rest", "-gaps")]
@@ -79,6 +80,20 @@ def test_what_a_file_cannot_do_is_said(made_by_kenlm, tmp_path):
         LanguageModel(made_by_kenlm / "probing.bin").write_arpa(tmp_path / "lm.arpa")
     with pytest.raises(MtflowsError, match="without its words"):
         LanguageModel(made_by_kenlm / "trie-no-words.bin").next_words("w0")
+
+
+def test_a_moses_system_may_name_a_trie(cli, made_by_kenlm, tmp_path):
+    def imported(name):
+        ini = write_model(tmp_path / name, INI.replace("order=2", "order=4"))
+        shutil.copy(made_by_kenlm / name, ini.parent / "lm.arpa")
+        return cli("import", ini, "--out", tmp_path / f"{name}-system")
+
+    def translated(name):
+        assert imported(name).status == 0
+        return cli("translate", "--model", tmp_path / f"{name}-system", "--scores", stdin="w0 w1")
+
+    assert translated("trie.bin").out == translated("model.arpa").out != ""
+    assert "only hashes" in imported("probing.bin").err
 
 
 def test_next_words_are_those_that_score_best(made_by_kenlm):
