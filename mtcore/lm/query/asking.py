@@ -15,7 +15,6 @@ from mtcore.lm.store.model import BATCH_PAGES, StoredModel, tree_of
 from mtcore.lm.store.tree import Tree
 from storage.columns import expand, offsets_of
 from storage.jit import leaf
-from storage.tables.keys import search
 from storage.tables.lookup import Found, Query, Read
 from storage.tables.table import current_source
 
@@ -34,7 +33,7 @@ def ask(model: StoredModel, keys: np.ndarray) -> Answers:
     answers = _no_answers(len(keys), model.order)
     if model.order == 1:
         return answers
-    pages = _pages_of_suffixes(model, keys)
+    pages = model.pages_of_suffixes(keys)
     tablets = model.table.tablets()
     bases = offsets_of([info.rows for info in tablets])
     # Pages ascend with the queries, so those that reach a tablet by one suffix lie together.
@@ -59,13 +58,6 @@ def _no_answers(count: int, order: int) -> Answers:
     return Answers(
         np.zeros(count, np.uint8), np.zeros(shape, np.float32), np.full(shape, np.nan, np.float32)
     )
-
-
-def _pages_of_suffixes(model: StoredModel, keys: np.ndarray) -> list[np.ndarray]:
-    """For each length from 1, the page in which each query's suffix would lie."""
-    kept = np.tri(model.order - 1, model.order, dtype=bool)
-    masks = model.packing.pack(np.where(kept, int(model.packing.mask) - 1, NO_WORD))
-    return [search(model.page_keys, keys & mask, "right") - 1 for mask in masks]
 
 
 def _distinct(numbers: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ class StepwiseModel:
         """A copy, whose further states go when it does."""
         twin = copy.copy(self)
         twin._unigrams = self._unigrams.copy()
-        twin._grow(len(self._contexts.words))
+        twin._contexts = _Contexts(*(column.copy() for column in self._contexts))
         return twin
 
     def automaton(self, starts: np.ndarray, phrases: Ragged) -> Automaton:

@@ -13,11 +13,8 @@ from mtcore.lm.store.automaton import Automaton, automaton_bytes, build_automato
 from mtcore.lm.store.paging import PAGE_ENTRIES
 from mtcore.lm.store.tree import END, UNKNOWN, Tree, join_trees
 from mtcore.lm.store.words import WORDS, Words, look_up
-from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, Rows, offsets_of
-from storage.errors import InputError
-from storage.fs import files
 from storage.tables.keys import search
 from storage.tables.tablet import TabletInfo, open_tablet
 
@@ -48,12 +45,6 @@ class StoredModel:
     def open(model: Artifact | str) -> "StoredModel":
         if isinstance(model, Artifact):
             return StoredModel(model)
-        if (
-            ".arpa" in model.rpartition("/")[2]
-            and files.exists(model)
-            and not folders.is_ours(model)
-        ):
-            raise InputError(f"{model} is not a model's folder. Read it in with `mtflows import`.")
         return StoredModel(Artifact.open(model, KIND, VERSION))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -104,12 +95,17 @@ class StoredModel:
 
     def pages_of(self, histories: np.ndarray) -> np.ndarray:
         """The pages that would hold any suffix of these (n, order - 1), newest word first."""
-        fields = np.full((len(histories), self.order), NO_WORD, np.int32)
+        keys = self.packing.pack(np.pad(histories, ((0, 0), (0, 1)), constant_values=NO_WORD))
         wanted = np.arange(len(self.page_keys)) == 0
-        for age in range(self.order - 1):
-            fields[:, age] = histories[:, age]
-            wanted[search(self.page_keys, self.packing.pack(fields), "right") - 1] = True
+        for pages in self.pages_of_suffixes(keys):
+            wanted[pages] = True
         return np.flatnonzero(wanted)
+
+    def pages_of_suffixes(self, keys: np.ndarray) -> list[np.ndarray]:
+        """For each length from 1, the page in which each key's context of that length would lie."""
+        kept = np.tri(self.order - 1, self.order, dtype=bool)
+        masks = self.packing.pack(np.where(kept, int(self.packing.mask) - 1, NO_WORD))
+        return [search(self.page_keys, keys & mask, "right") - 1 for mask in masks]
 
     def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
         """Through `Table.lookup`, so from the block cache or from tablet servers."""
