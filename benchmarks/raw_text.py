@@ -17,6 +17,7 @@ from sacrebleu import BLEU, CHRF
 from benchmarks.measure import MTFLOWS, lines_of, measure, print_table, write_lines
 from mtcore.corpus.pairs.reading import read_pairs
 from mtcore.evaluate.metrics import EvaluationSettings
+from mtflows import Translator
 
 Pairs = list[tuple[str, str]]
 DEV_PAIRS, MOST_MESSAGES, MARKUP_TEST = 800, 3000, 500
@@ -128,40 +129,39 @@ def identity(given: argparse.Namespace) -> None:
                 pairs = read_pairs([str(path)]).pairs
                 lines |= dict.fromkeys(" ".join(line.split()) for _, line in pairs)
         text = list(filter(None, lines))[:MOST_MESSAGES]
-        row = [language, len(text)]
-        for name, command in programs(given):
-            folder = given.work / name / language
-            train(command, folder, {"train": [(line, line) for line in text]}, "--no-tune")
-            found = zip(text, translate(command, folder, "train")[0], strict=True)
-            row.append(f"{sum(line == output for line, output in found) / len(text):.2%}")
-        rows.append(row)
-    print_table(["Language", "Lines", *(name for name, _ in programs(given))], rows)
+        if not text:
+            raise SystemExit(f"{given.folder / language} has no messages.")
+        found = zip(text, by_the_models([(line, line) for line in text], text), strict=True)
+        changed = [pair for pair in found if pair[0] != pair[1]]
+        write_lines(given.work / f"{language}.changed", map("\n".join, changed))
+        rows.append([language, len(text), f"{1 - len(changed) / len(text):.2%}"])
+    print_table(["Language", "Lines", "Unchanged"], rows)
+
+
+def by_the_models(pairs: Pairs, lines: list[str]) -> list[str]:
+    """Translate with an untuned system, which is told no language and uses no exact match."""
+    with tempfile.TemporaryDirectory() as folder:
+        sides = zip(*pairs, strict=True)
+        paths = [write_lines(Path(folder, str(at)), side) for at, side in enumerate(sides)]
+        Translator.train(*paths, Path(folder, "system"), tune=False)
+        return Translator(Path(folder, "system"), exact_matches=False).translate(lines)
 
 
 def tags(given: argparse.Namespace) -> None:
     """A folder with segments.LANGUAGE, of which the last are the test set."""
     sides = [lines_of(given.folder / f"segments.{each}") for each in given.languages]
     pairs = list(zip(*sides, strict=True))
-    parts = {"train": pairs[:-MARKUP_TEST], "test": pairs[-MARKUP_TEST:]}
-    rows = []
-    for name, command in programs(given):
-        folder = given.work / name
-        train(command, folder, parts, "--no-tune")
-        lines = zip(parts["test"], translate(command, folder, "test")[0], strict=True)
-        tagged = [(*map(tree, pair), tree(line)) for pair, line in lines if "<" in pair[0]]
-        kept = [
-            each[1:] for each in tagged if each[2] is not None and shape(each[0]) == shape(each[2])
-        ]
-        held = [
-            pair
-            for trees in kept
-            if shape(trees[0]) == shape(trees[1])
-            for pair in zip(*map(contents, trees), strict=True)
-        ]
-        references, outputs = zip(*held, strict=True) if held else ([""], [""])
-        score = CHRF().corpus_score(outputs, [references]).score
-        rows.append([name, len(tagged), len(kept), f"{score:.1f}"])
-    print_table(["Program", "Tagged lines", "With the source's tree", "chrF inside the tags"], rows)
+    test = pairs[-MARKUP_TEST:]
+    lines = by_the_models(pairs[:-MARKUP_TEST], [source for source, _ in test])
+    write_lines(given.work / "tags.output", lines)
+    found = zip(test, lines, strict=True)
+    tagged = [(*map(tree, pair), tree(line)) for pair, line in found if "<" in pair[0]]
+    kept = [each[1:] for each in tagged if each[2] is not None and shape(each[0]) == shape(each[2])]
+    comparable = [trees for trees in kept if shape(trees[0]) == shape(trees[1])]
+    held = [pair for trees in comparable for pair in zip(*map(contents, trees), strict=True)]
+    references, outputs = zip(*held, strict=True)
+    row = [len(tagged), len(kept), f"{CHRF().corpus_score(outputs, [references]).score:.1f}"]
+    print_table(["Tagged lines", "With the source's tree", "chrF inside the tags"], [row])
 
 
 def tree(line: str) -> Any:
@@ -194,6 +194,7 @@ def main() -> None:
     given = flags.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         given.work = given.work or Path(folder)
+        given.work.mkdir(parents=True, exist_ok=True)
         modes[given.mode](given)
 
 

@@ -10,11 +10,12 @@ from mtcore.text.segment import Span
 from mtcore.text.tokens import CLASSES, is_unspaced, is_word
 
 _MOST_WORDS = 12
+_MARK = "&amp;|[_&~]"
 _MARKS = re.compile("[_&~]")
 _LETTERS = r"[^\W\d_]"
-_IN_BRACKETS = re.compile(r" ?\(([_&~])([A-Za-z\d])\)")
+_IN_BRACKETS = re.compile(rf" ?\(({_MARK})([A-Za-z\d])\)")
 _IN_WORD = re.compile(
-    rf"""(?<![^\s("'«„“‘’¿¡/-])({_LETTERS}*)([_&~])({_LETTERS}+)(?![\w;=&~(/]|\.\w)"""
+    rf"""(?<![^\s("'«„“‘’¿¡/-])({_LETTERS}*)({_MARK})({_LETTERS}+)(?![\w;=&~(/]|\.\w)"""
 )
 _SENTENCE_END = re.compile(r"[^.]\.\s*\Z")
 
@@ -62,7 +63,7 @@ class Accelerators(Step):
             return text.isupper() and (
                 not before or (is_known and not is_compound and len(word) > 3)
             )
-        if mark == "&":
+        if mark[0] == "&":
             return not before or len(word) > 2
         if word.istitle():
             return is_known or not is_compound

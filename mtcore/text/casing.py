@@ -54,9 +54,14 @@ def count_forms(lines: Iterable[str]) -> Counter[str]:
     return counts
 
 
+def _in_capitals(word: str) -> bool:
+    """Many leave ß as it is among capitals."""
+    return word.replace("ß", "").isupper()
+
+
 def _is_upper(tokens: Sequence[str]) -> bool:
     words = [token for token in tokens if is_word(token)]
-    return all(map(str.isupper, words)) and sum(map(len, words)) > 1
+    return all(map(_in_capitals, words)) and sum(map(len, words)) > 1
 
 
 class Casing(Step):
@@ -110,7 +115,7 @@ class Casing(Step):
         """Whether a form that the corpus lacks is a name or an acronym, such as Slack or WHO."""
         word = tokens[at]
         usual = self.usage.usual(word) or word
-        if word.isupper() and len(word) > 1:
+        if _in_capitals(word) and len(word) > 1:
             beside = tokens[max(at - 1, 0) : at] + tokens[at + 1 : at + 2]
             is_in_run = any(is_word(each) and each.isupper() and each[1:] for each in beside)
             return len(word) <= _LONGEST_ACRONYM and not is_in_run
@@ -164,6 +169,6 @@ def _shouted(segment: Segment) -> set[int]:
     found = set()
     for at, (start, stop) in enumerate(segment.spans):
         word = segment.text[start:stop]
-        if word.isupper() and word[1:].isupper() and not segment.tokens[at].isupper():
+        if word[:1].isupper() and _in_capitals(word[1:]) and not segment.tokens[at].isupper():
             found.add(at)
     return found

@@ -33,9 +33,9 @@ _STEPS: dict[tuple[str, int], type[Step]] = {
     ("sentences", 1): Sentences,
     ("words", 1): Words,
     ("elisions", 1): Elisions,
-    ("zones", 1): Zones,
     ("casing", 1): Casing,
     ("names", 1): Names,
+    ("zones", 1): Zones,
     ("terms", 1): Terms,
     ("moses-tokens", 1): MosesTokens,
     ("moses-casing", 1): MosesCasing,
@@ -45,7 +45,7 @@ _STEPS: dict[tuple[str, int], type[Step]] = {
 CUTTING: Record = [
     (name, 1) for name in ("unchanged", "tags", "invisible", "accelerators", "sentences", "words")
 ]
-LEARNED: Record = [(name, 1) for name in ("elisions", "zones", "casing", "names", "terms")]
+LEARNED: Record = [(name, 1) for name in ("elisions", "casing", "names", "zones", "terms")]
 CURRENT: Record = [*CUTTING, *LEARNED]
 FIRST_RELEASE: Record = [("moses-tokens", 1), ("moses-casing", 1)]
 

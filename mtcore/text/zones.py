@@ -21,10 +21,23 @@ class Zones(Step):
     def apply(self, passage: Passage) -> None:
         for segment, held in zip(passage.segments, _elements(passage), strict=True):
             tokens = segment.tokens
-            zones = [*held, *segment.zones, self._pin_edges(segment)]
+            zones = [*held, *segment.zones, *self._pin_names(segment), self._pin_edges(segment)]
             if not all(map(str.isalpha, tokens[:-1])):
                 zones += [*_amounts(tokens), *_brackets(tokens)]
             segment.zones = _nested(zones[:_MOST_ZONES], len(tokens))
+
+    def _pin_names(self, segment: Segment) -> list[Span]:
+        """Unknown names in a row, and a number with an unknown unit, keep their order too."""
+        tokens, counts = segment.tokens, self.usage.counts
+        unknown = {at for at in segment.names if counts and tokens[at] not in counts}
+        unknown |= {at - 1 for at in unknown if at and tokens[at - 1] == NUMBER}
+        runs = []
+        for _, pairs in itertools.groupby(enumerate(sorted(unknown)), lambda p: p[1] - p[0]):
+            if len(run := [at for _, at in pairs]) > 1:
+                runs.append((run[0], run[-1] + 1))
+        # There is only one order, and that of placeholders must not bind more than it needs to.
+        segment.ordered = segment.ordered or [at for run in runs for at in range(*run)]
+        return runs
 
     def _pin_edges(self, segment: Segment) -> Span:
         """The zone between the signs at a sentence's ends that the models know nothing about.

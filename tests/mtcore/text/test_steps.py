@@ -44,6 +44,7 @@ def tokens(text, steps):
         ("zwei hunde", "two dogs"),
         ("ZWEI HUNDE SPIELEN IM SCHNEE", "TWO DOGS PLAY IN THE SNOW"),
         ("ZWEI HUNDE %s &amp; /tmp/a", "TWO DOGS %s &amp; /tmp/a"),
+        ("ZWEI GROßE HUNDE", "TWO BIG DOGS"),
         ("Zwei Hunde Spielen Im Schnee", "Two dogs play in the snow"),
         ("Zwei GROSSE Hunde spielen", "Two BIG dogs play"),
         ("„Zwei Hunde“", "„Two dogs“"),
@@ -102,6 +103,7 @@ def test_sentences_that_had_no_space_between_them_get_one_in_a_spaced_script():
         ("&Save", "&Speichern"),
         ("Open Fil_e", "Öffnen Dat_ei"),
         ("Save _as", "Speichern _unter"),
+        ("&amp;Save", "&amp;Speichern"),
         ("~Save", "~Speichern"),
         ("Save(_S)...", "_Speichern..."),
         ("Open user_name", "Öffnen user_name"),
@@ -204,6 +206,11 @@ def test_the_search_is_told_what_belongs_together(text, stretches):
 def test_signs_that_the_models_never_saw_keep_to_the_ends_of_a_sentence():
     (segment,) = GERMAN.prepare("{count} Hunde im Schnee 👍!").segments
     assert (segment.zones, segment.ordered) == ([(1, 4)], [0, 1, 4, 5])
+
+
+def test_unknown_names_in_a_row_keep_their_order():
+    (segment,) = ENGLISH.prepare("the Memoria Sin Olvido file and 120 cm snow").segments
+    assert (segment.zones, segment.ordered) == ([(1, 4), (6, 8)], [1, 2, 3, 6, 7])
 
 
 def test_an_unknown_word_with_an_elided_article_is_read_as_two():
