@@ -13,8 +13,13 @@ from mtcore.align.settings import (
 
 
 class Parameters(PairParameters):
-    """Train a word alignment model on tokenized parallel text, and link the words of each pair."""
+    """Train a word alignment model on parallel text, and link the words of each pair."""
 
+    raw: bool = Field(
+        False,
+        title="Raw text",
+        description="Cut the text into tokens first. The model then takes raw text too.",
+    )
     symmetrize: Symmetrization = Field(
         Linking.symmetrization,
         title="Symmetrization",

@@ -45,7 +45,7 @@ def contents(
         "signatures": {
             name: each["signature"] for name, each in statistics.get("test", {}).items()
         },
-        "log_likelihoods": system.part("alignment").statistics["log_likelihoods"],
+        "log_likelihoods": system.part("alignment", None).statistics["log_likelihoods"],
         "tuning": statistics.get("tuning"),
         "weights": statistics["weights"],
         "stages": [record._asdict() for record in _outermost(records)],

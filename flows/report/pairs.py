@@ -29,7 +29,7 @@ def training_pairs(system: Artifact, start: int, stop: int) -> list[Pair]:
 
     corpus = system.part("corpus")
     sides = [_words(stream(corpus, side).read(start, stop)) for side in ("source", "target")]
-    lines = text_of_stream(system.part("alignment").text).read(start, stop).to_strings()
+    lines = text_of_stream(system.part("alignment", None).text).read(start, stop).to_strings()
     pairs = map(Pair, *sides, (sorted(read_proposed(line, system.url)) for line in lines))
     return _plain(system, pairs)
 

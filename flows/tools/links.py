@@ -1,17 +1,24 @@
 """The `links` filter."""
 
-from pydantic import Field
+from typing import Annotated
+
+from pydantic import Field, field_validator
 
 from flows.parameters.base import ToolParameters, Url
 from mtcore.align.settings import MAX_LENGTH, Linking, Symmetrization
 
 
 class Parameters(ToolParameters):
-    """Link the words of tokenized 'source ||| target' lines, one line out for each line in."""
+    """Link the words of 'source ||| target' or 'source<TAB>target' lines, a line out for each."""
 
     model: Url = Field(title="Model", description="What align or train wrote.")
     scores: bool = Field(
         False, title="Scores", description="Add a tab and the pair's score. Higher is better."
+    )
+    tokens: bool = Field(
+        False,
+        title="Tokens",
+        description="Put the source's and the target's tokens before the links, with tabs between.",
     )
     symmetrize: Symmetrization | None = Field(
         None, title="Symmetrization", description="Default: as in training."
@@ -23,7 +30,19 @@ class Parameters(ToolParameters):
         title="Threshold",
         description="The least posterior of a link. Default: as in training.",
     )
+    columns: list[Annotated[int, Field(ge=1)]] = Field(
+        [],
+        title="TSV columns",
+        description="The source's and the target's column, from 1, if there are more than two.",
+    )
     encoding: str = Field("utf-8", title="Encoding", description="Of the input.")
+
+    @field_validator("columns")
+    @classmethod
+    def _two_columns(cls, columns: list[int]) -> list[int]:
+        if columns and not len(set(columns)) == len(columns) == 2:
+            raise ValueError("takes two different numbers")
+        return columns
 
 
 EXAMPLE = "echo 'ein hund ||| a dog' | mtflows links --model runs/align"
@@ -32,33 +51,28 @@ EXAMPLE = "echo 'ein hund ||| a dog' | mtflows links --model runs/align"
 def run(parameters: Parameters) -> None:
     import logging
 
-    from mtcore.align.links.aligner import LineAligner
+    from mtcore.align.links.lines import pair_batches
     from mtcore.align.links.pharaoh import format_links
     from mtcore.align.links.symmetrize import symmetrize
-    from mtcore.align.model.stored import model_of, open_alignment
-    from mtcore.corpus.bitext import split_pairs
+    from mtcore.align.links.texts import TextAligner
     from mtcore.corpus.filters import answer, filter_batches
     from storage.columns import Ragged
 
-    alignment = open_alignment(parameters.model)
-    linking = Linking.of(parameters.symmetrize, parameters.threshold, alignment.parameters)
-    aligner = LineAligner.load(model_of(alignment))
-    answered = 0
-
-    def locate(row: int) -> str:
-        return f"Standard input, line {answered + row + 1:,}"
-
-    for lines in filter_batches(parameters.encoding):
-        candidates, scores, too_long = aligner.align(*split_pairs(lines, locate), linking.threshold)
+    aligner = TextAligner.open(parameters.model)
+    linking = Linking.of(parameters.symmetrize, parameters.threshold, aligner.alignment.parameters)
+    for answered, sides in pair_batches(filter_batches(parameters.encoding), parameters.columns):
+        sources, targets = (Ragged.of_strings(aligner.tokens(*each)) for each in enumerate(sides))
+        candidates, scores, too_long = aligner.lines.align(sources, targets, linking.threshold)
         for row in too_long.tolist():
             logging.getLogger("mtflows").warning(
-                "%s has more than %s words on a side, and gets no links. Split it into sentences.",
-                locate(row),
+                "Standard input, line %s has more than %s words on a side, and gets no links. "
+                "Split it into sentences.",
+                f"{answered + row + 1:,}",
                 f"{MAX_LENGTH:,}",
             )
-        rows = format_links(symmetrize(candidates, linking.symmetrization))
+        fields = [format_links(symmetrize(candidates, linking.symmetrization)).to_strings()]
+        if parameters.tokens:
+            fields[:0] = (aligner.words(*each) for each in enumerate(sides))
         if parameters.scores:
-            scored = zip(rows.to_bytes(), scores.tolist(), strict=True)
-            rows = Ragged.of_bytes(b"%s\t%.4f" % row for row in scored)
-        answer(rows)
-        answered += lines.rows
+            fields.append([f"{score:.4f}" for score in scores.tolist()])
+        answer(Ragged.of_strings(map("\t".join, zip(*fields, strict=True))))

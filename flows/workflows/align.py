@@ -1,5 +1,7 @@
 """The `align` flow."""
 
+import logging
+
 from flows.cli.summary import Summary
 from flows.parameters.align import Parameters
 from mtcore.align.settings import (
@@ -8,23 +10,35 @@ from mtcore.align.settings import (
     AlignSettings,
     Linking,
 )
+from mtcore.align.train.raw import align_raw, looks_raw
 from mtcore.align.train.training import align_corpus
 from mtcore.corpus.encoded import encode
 from mtcore.mapreduce.engine import Engine
 
+log = logging.getLogger("mtflows")
+
 
 def run(parameters: Parameters, engine: Engine) -> Summary:
-
     if parameters.tables == "served":
         engine.use_processes()
-    source, target = (encode(engine, side) for side in parameters.scan(engine))
+    source, target, languages, *_ = parameters.read(engine, tagged=parameters.raw)
     settings = AlignSettings(
         Linking(parameters.symmetrize, parameters.threshold),
         parameters.ibm1_iterations,
         parameters.hmm_iterations,
         parameters.tables,
     )
-    artifact = align_corpus(engine, source, target, parameters.out, settings)
+    if parameters.raw:
+        artifact = align_raw(engine, [source, target], languages, parameters.out, settings)
+    else:
+        if raw := next(filter(looks_raw, (source, target)), None):
+            log.warning(
+                "%s looks like raw text, but is taken as tokens with spaces between them, so "
+                "punctuation will stick to words. Give --raw to have it tokenized.",
+                raw.name,
+            )
+        corpora = encode(engine, source), encode(engine, target)
+        artifact = align_corpus(engine, *corpora, parameters.out, settings)
     counted = {
         "Sentence pairs": "pairs",
         "Left out, with an empty side": "empty_pairs",

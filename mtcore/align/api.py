@@ -5,15 +5,17 @@ import functools
 import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from mtcore.align.links.aligner import Aligned, LineAligner
+from mtcore.align.links.aligner import Aligned
 from mtcore.align.links.gold import AlignmentScore, Link, read_gold, read_proposed, score_links
+from mtcore.align.links.texts import TextAligner
 from mtcore.align.model.dictionary import Dictionary
-from mtcore.align.model.stored import VERSION, open_alignment
+from mtcore.align.project.pieces import Unprojectable
 from mtcore.align.settings import MAX_LENGTH, AlignSettings, Linking, Symmetrization
 from storage.columns import Ragged
-from storage.errors import InputError
+from storage.errors import InputError, MtflowsError
+from storage.fs import files
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
@@ -26,14 +28,18 @@ _BATCH_PAIRS = 20_000
 class Aligner:
     """A saved alignment model: what `align` wrote, or a system that `train` wrote.
 
-    A sentence is a tokenized string or a list of tokens.
+    A sentence is a string or a list of tokens. A string is raw text if the model was trained on
+    raw text, and otherwise has spaces between its tokens. A pickle holds the model's address.
     """
 
     def __init__(self, url: str | os.PathLike[str]) -> None:
-        self.artifact = open_alignment(os.fspath(url))
-        self._model = self.artifact.part("model", VERSION)
-        self._lines = LineAligner.load(self._model)
-        self._dictionary = functools.cache(functools.partial(Dictionary, self._model))
+        self._url = files.absolute(url)
+        self._aligner = TextAligner.open(self._url)
+        self.artifact = self._aligner.alignment
+        self._dictionary = functools.cache(functools.partial(Dictionary, self.artifact))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self._url, self.artifact.fingerprint)
 
     @staticmethod
     def train(
@@ -42,8 +48,10 @@ class Aligner:
         out: str | os.PathLike[str],
         symmetrize: Symmetrization = "posterior",
         engine: "Engine | None" = None,
+        raw: bool = False,
     ) -> "Aligner":
         """Train on two sides that match sentence for sentence, and save the model at `out`."""
+        from mtcore.align.train.raw import align_raw
         from mtcore.align.train.training import align_corpus
         from mtcore.corpus.encoded import encode
         from mtcore.corpus.text import text_of
@@ -53,9 +61,18 @@ class Aligner:
             raise TypeError("Give each side as a list of sentences, not one string.")
         settings = AlignSettings(Linking(symmetrize))
         with contextlib.nullcontext(engine) if engine else Engine() as running:
-            sources = encode(running, text_of(running, map(_line, source), "The source"))
-            targets = encode(running, text_of(running, map(_line, target), "The target"))
-            return Aligner(align_corpus(running, sources, targets, os.fspath(out), settings).url)
+            sources = text_of(running, map(_line, source), "The source")
+            targets = text_of(running, map(_line, target), "The target")
+            if raw:
+                align_raw(running, [sources, targets], [None, None], files.absolute(out), settings)
+            else:
+                corpora = encode(running, sources), encode(running, targets)
+                align_corpus(running, *corpora, os.fspath(out), settings)
+        return Aligner(out)
+
+    def tokens(self, sentence: str, target: bool = False) -> list[tuple[int, int]]:
+        """The (start, stop) characters of each token that links count, in a source or target."""
+        return self._aligner.spans(target, sentence)
 
     def align(
         self,
@@ -73,6 +90,22 @@ class Aligner:
         batches = self._batches(pairs, Linking().threshold)
         return [score for aligned in batches for score in aligned.scores.tolist()]
 
+    def project(
+        self, source: str, target: str, spans: Iterable[tuple[int, int]]
+    ) -> list[tuple[int, int] | None]:
+        """For each (start, stop) of the source's characters, those of its translation, or None."""
+        from mtcore.align.project.projection import project_spans
+
+        with _naming_the_pair():
+            return project_spans(self._aligner, source, target, [(a, b) for a, b in spans])
+
+    def project_tags(self, source: str, target: str) -> str:
+        """The plain `target`, with the tags of `source` around the matching words."""
+        from mtcore.align.project.projection import project_tags
+
+        with _naming_the_pair():
+            return project_tags(self._aligner, source, target)
+
     def translations(
         self, word: str, top: int | None = None, reverse: bool = False
     ) -> list[tuple[str, float]]:
@@ -86,10 +119,8 @@ class Aligner:
         while batch := list(islice(rest, _BATCH_PAIRS)):
             if any(isinstance(pair, str) or len(pair) != 2 for pair in batch):
                 raise TypeError("Give a list of (source, target) pairs.")
-            sources, targets = (
-                Ragged.of_strings(map(_line, side)) for side in zip(*batch, strict=True)
-            )
-            aligned = self._lines.align(sources, targets, threshold)
+            sources, targets = (self._lines(at, [pair[at] for pair in batch]) for at in (0, 1))
+            aligned = self._aligner.lines.align(sources, targets, threshold)
             if len(aligned.too_long):
                 raise InputError(
                     f"Pair {done + aligned.too_long[0] + 1:,} has more than {MAX_LENGTH:,} words "
@@ -97,6 +128,30 @@ class Aligner:
                 )
             done += len(batch)
             yield aligned
+
+    def _lines(self, side: int, sentences: list[Sentence]) -> Ragged:
+        strings = [_line(each) for each in sentences if isinstance(each, str)]
+        cut = iter(self._aligner.tokens(side, strings))
+        return Ragged.of_strings(
+            next(cut) if isinstance(each, str) else _line(each) for each in sentences
+        )
+
+
+@functools.lru_cache(maxsize=2)
+def _unpickled(url: str, fingerprint: str) -> Aligner:
+    """A pool sends the aligner with every task, and each process should load it once."""
+    aligner = Aligner(url)
+    if aligner.artifact.fingerprint != fingerprint:
+        raise MtflowsError(f"{url} was trained again after this Aligner was made. Make a new one.")
+    return aligner
+
+
+@contextlib.contextmanager
+def _naming_the_pair() -> Iterator[None]:
+    try:
+        yield
+    except Unprojectable as fault:
+        raise InputError(f"The pair {fault}") from None
 
 
 def alignment_score(links: Iterable[str | Iterable[Link]], gold: Iterable[str]) -> AlignmentScore:

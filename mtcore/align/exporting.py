@@ -7,7 +7,7 @@ import numpy as np
 from mtcore.align.links import symmetrize as heuristics
 from mtcore.align.links.pharaoh import format_links
 from mtcore.align.model.dictionary import Dictionary
-from mtcore.align.model.stored import VERSION, model_of, read_candidates
+from mtcore.align.model.stored import VERSION, read_candidates
 from mtcore.align.settings import Linking
 from mtcore.corpus.lines import join_lines
 from storage.artifacts.artifact import Artifact
@@ -56,7 +56,7 @@ def shortlist(
 def _rows(
     artifact: Artifact, reverse: bool, top: int | None, min_probability: float
 ) -> Iterator[list[tuple[bytes, bytes, float]]]:
-    dictionary = Dictionary(model_of(artifact), reverse)
+    dictionary = Dictionary(artifact, reverse)
     given, translated = dictionary.given.words.to_bytes(), dictionary.translated.words.to_bytes()
     for found in dictionary.scan(top, min_probability):
         for start in range(0, len(found.given), _LINES_PER_PIECE):
@@ -66,7 +66,7 @@ def _rows(
 
 def entries(artifact: Artifact, key: str) -> list[str]:
     """A source word's lines of the lexicon."""
-    translations = Dictionary(model_of(artifact)).of_word(key)
+    translations = Dictionary(artifact).of_word(key)
     return [f"{key}\t{word}\t{share:.6g}" for word, share in translations]
 
 

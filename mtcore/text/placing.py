@@ -30,13 +30,16 @@ def put_tags(
     target_spans: Sequence[Span],
     links: Weights,
     sentences: Sequence[tuple[Span, Span]] = (),
+    chosen: Mapping[Span, Span] | None = None,
 ) -> tuple[str, list[Span]]:
     """The tagged target, and its tokens' new spans. `source_spans` lie in the tagged source.
 
     An element that holds one of `sentences`, given by its characters on each side, gets all of it.
+    `chosen` gives some elements, by their spans, just the characters of the target to hold.
     """
     units = _units(markup, source_spans, target, target_spans, links)
     placer = _Placer(markup, target, units, sentences)
+    placer.chosen = {own: held_by(units.targets, span) for own, span in (chosen or {}).items()}
     placer.place(markup.elements, (0, len(units.sources)), (0, len(units.targets)))
     return edited(target, target_spans, placer.edits)
 
@@ -90,6 +93,7 @@ class _Placer:
         self, markup: Markup, target: str, units: _Units, sentences: Sequence[tuple[Span, Span]]
     ) -> None:
         self.edits: list[Edit] = []
+        self.chosen: dict[Span, Span] = {}
         self._markup, self._text, self._sentences = markup, target, sentences
         self._sources, self._targets, self._links = units
         self._totals = self._linked((0, len(self._sources)))
@@ -103,8 +107,12 @@ class _Placer:
                 weights[unit] += 1
         free = set(range(*room))
         stretches: dict[int, Span] = {}
+        for at, element in enumerate(elements):
+            if (own := self.chosen.get(element.span)) and free.issuperset(range(*own)):
+                stretches[at] = own
+                free.difference_update(range(*own))
         for at in sorted(range(len(elements)), key=lambda at: -sum(inside[at].values())):
-            if held[at][0] < held[at][1] and free:
+            if held[at][0] < held[at][1] and free and at not in stretches:
                 is_all = held[at] == sources and len(free) == room[1] - room[0]
                 stretches[at] = room if is_all else self._stretch(inside[at], free, held[at], room)
                 free.difference_update(range(*stretches[at]))

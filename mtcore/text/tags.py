@@ -63,6 +63,11 @@ def _sentences(passage: Passage, output: Output) -> list[tuple[Span, Span]]:
     return found
 
 
+def escaped(target: str, source: str) -> str:
+    """A plain text that can stand between tags, unless its source has a bare < or & itself."""
+    return target if _BARE.search(source) else _BARE.sub(lambda bare: _XML_ESCAPES[bare[0]], target)
+
+
 def _escape(passage: Passage, output: Output) -> None:
     """A < or & from the models stays text, unless the source has such bare ones itself."""
     if _BARE.search(passage.markup.plain if passage.markup else passage.text):

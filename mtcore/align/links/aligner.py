@@ -8,13 +8,15 @@ import numpy as np
 from mtcore.align.links.gold import Link
 from mtcore.align.links.symmetrize import symmetrize
 from mtcore.align.model.block import Block, Model, batches
+from mtcore.align.model.lexicon import Discount
 from mtcore.align.model.parameters import Language
-from mtcore.align.model.stored import SIDES, VERSION, Words, model_after
+from mtcore.align.model.stored import MODEL_VERSION, SIDES, Words, model_after
 from mtcore.align.model.units import spell
 from mtcore.align.settings import MAX_LENGTH, Symmetrization
 from mtcore.corpus.vocabulary import split_tokens
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, concatenate, take
+from storage.tables.table import Table
 
 _BATCH_POINTS = 8 << 20
 
@@ -37,8 +39,18 @@ class LineAligner(NamedTuple):
     @staticmethod
     def load(model: Artifact) -> "LineAligner":
         source, target = (Words.read(model, side) for side in SIDES)
-        iteration = model.part("iteration", VERSION)
+        iteration = model.part("iteration", MODEL_VERSION)
         return LineAligner(source, target, model_after(iteration, source.units, target.units))
+
+    @property
+    def tables(self) -> list[Table]:
+        return [self.model.lexicon.table] if self.model.lexicon else []
+
+    def discounted(self) -> "LineAligner":
+        """An aligner that treats the pairs that it was trained on much like new ones."""
+        discount = Discount.of(self.source.units, self.target.units)
+        lexicon = self.model.lexicon and self.model.lexicon._replace(discount=discount)
+        return self._replace(model=self.model._replace(lexicon=lexicon))
 
     def align(
         self, sources: Ragged, targets: Ragged, threshold: float, most_points: int = _BATCH_POINTS

@@ -11,27 +11,50 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.align.model.grid import LexiconRows
-from mtcore.align.model.parameters import LEAST_COUNT, entry_weights, pseudocounts
+from mtcore.align.model.parameters import LEAST_COUNT, entry_counts, entry_weights, pseudocounts
 from mtcore.align.model.posteriors import COUNT_UNIT
 from mtcore.align.model.spelling import likeness
 from mtcore.align.model.units import Units
-from storage.columns import Ragged, Rows, offsets_of
+from storage.columns import Ragged, Rows, expand, offsets_of
 from storage.tables.table import Table
 
 _ENTRIES_PER_LOOKUP = 1 << 20
 
 
+class Discount(NamedTuple):
+    """Takes one from every count, so that a pair of the corpus is no evidence for itself."""
+
+    pseudocounts: np.ndarray  # Of each source unit's view
+    views: int
+
+    @staticmethod
+    def of(source: Units, target: Units) -> "Discount":
+        return Discount(source.by_unit(pseudocounts(source, target)), len(source.of_word))
+
+    def apply(self, rows: LexiconRows) -> LexiconRows:
+        entries = expand(rows.starts, rows.stops)
+        pseudocount = np.repeat(self.pseudocounts[rows.units], entries.lengths)
+        counts = entry_counts(rows.weights[entries.data], pseudocount, self.views)
+        weights = np.ones_like(rows.weights)
+        weights[entries.data] = entry_weights(np.maximum(counts - 1, 0), pseudocount, self.views)
+        return rows._replace(weights=weights)
+
+
 class Lexicon(NamedTuple):
     table: Table
     sizes: np.ndarray  # The number of entries of each source unit
+    discount: Discount | None = None
 
     def fetch(self, units: np.ndarray) -> Iterator[LexiconRows]:
         """The rows of these ascending units, in batches of bounded size."""
         batches = np.cumsum(self.sizes[units]) // _ENTRIES_PER_LOOKUP
         for batch in np.split(units, np.flatnonzero(np.diff(batches)) + 1):
-            rows, starts, stops = self.table.lookup(batch.astype(np.uint64), ["targets", "weights"])
-            targets, offsets = rows["targets"]
-            yield LexiconRows(batch, offsets[starts], offsets[stops], targets, rows["weights"].data)
+            found, starts, stops = self.table.lookup(
+                batch.astype(np.uint64), ["targets", "weights"]
+            )
+            (targets, offsets), weights = found["targets"], found["weights"].data
+            rows = LexiconRows(batch, offsets[starts], offsets[stops], targets, weights)
+            yield self.discount.apply(rows) if self.discount else rows
 
 
 class Marginals(NamedTuple):

@@ -66,7 +66,7 @@ def entry_weights(counts: np.ndarray, pseudocount: np.ndarray, views: int) -> np
     return ((1 + counts / pseudocount) ** (1 / views)).astype(np.float32)
 
 
-def entry_counts(weights: np.ndarray, pseudocount: float, views: int) -> np.ndarray:
+def entry_counts(weights: np.ndarray, pseudocount: np.ndarray, views: int) -> np.ndarray:
     """The inverse of `entry_weights`."""
     return (weights.astype(np.float64) ** views - 1) * pseudocount
 

@@ -1,6 +1,7 @@
 """The aligner's artifacts, and how to read them.
 
 alignment              the corpus's links, as its text, and the candidates for them
+  source-text          if it was made from raw text, the steps that cut it; and target-text
   model                each language's vocabulary and units
     iteration          the last one: the lexicon, and each language's totals
 """
@@ -21,7 +22,8 @@ from storage.fs import files
 from storage.tables.arrays import read_arrays, write_arrays
 
 KIND, MODEL_KIND, ITERATION_KIND = "alignment", "alignment-model", "alignment-iteration"
-VERSION = 1
+VERSION = 2  # Version 1 never had text steps, and is the same in all else.
+MODEL_VERSION = 1
 SIDES = ("source", "target")
 
 
@@ -41,12 +43,17 @@ class Words(NamedTuple):
         return Words(vocabulary, Units(**model.arrays(f"{side}-units")))
 
 
+def open_owner(url: str) -> Artifact:
+    """The artifact at `url`, or its current version."""
+    artifact = Artifact.open(url, None, sys.maxsize)
+    return artifact.part("current", None) if "current" in artifact.parts else artifact
+
+
 def open_alignment(url: str) -> Artifact:
     """The alignment at `url`, or that of the system there."""
-    artifact = Artifact.open(url, None, sys.maxsize)
-    for name in ("current", "alignment"):
-        if name in artifact.parts:
-            artifact = artifact.part(name, None)
+    artifact = open_owner(url)
+    if "alignment" in artifact.parts:
+        artifact = artifact.part("alignment", None)
     if artifact.kind != KIND:
         raise InputError(
             f"{url} holds an artifact of kind '{artifact.kind}', which has no alignment model. "
@@ -57,7 +64,7 @@ def open_alignment(url: str) -> Artifact:
 
 
 def model_of(alignment: Artifact) -> Artifact:
-    return alignment.part("model", VERSION)
+    return alignment.part("model", MODEL_VERSION)
 
 
 def write_candidates(folder: str, index: int, candidates: Ragged) -> None:

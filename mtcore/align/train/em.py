@@ -83,6 +83,7 @@ def iterate(
     log_likelihood = against_unigrams + source.log_likelihood() + target.log_likelihood()
     draft.statistics = {
         "method": method,
+        "blocks": training.pairs.count,
         "log_likelihood": round(log_likelihood / tokens, 6),
         "entries": int(marginals.sizes.sum()),
     }

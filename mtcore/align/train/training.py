@@ -2,7 +2,8 @@
 
 import dataclasses
 import logging
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from mtcore.align.model.stored import (
     ITERATION_KIND,
     KIND,
     MODEL_KIND,
+    MODEL_VERSION,
     VERSION,
     Words,
     model_after,
@@ -40,13 +42,22 @@ log = logging.getLogger("mtflows")
 
 
 def align_corpus(
-    engine: Engine, source: Corpus, target: Corpus, out: str, settings: AlignSettings = _DEFAULTS
+    engine: Engine,
+    source: Corpus,
+    target: Corpus,
+    out: str,
+    settings: AlignSettings = _DEFAULTS,
+    steps: Mapping[str, Artifact] | None = None,
 ) -> Artifact:
-    """Train a model on the pairs and link them. The artifact's text has a line for each pair."""
+    """Train a model on the pairs and link them. The artifact's text has a line for each pair.
+
+    `steps` are the stages that made the tokens from raw text, and become its parts.
+    """
+    steps = steps or {}
 
     def build(draft: Draft) -> None:
         model = train_model(engine, source, target, files.join(draft.url, "model"), settings)
-        draft.parts["model"] = model
+        draft.parts = {"model": model, **steps}
         draft.statistics = dict(model.statistics)
         _link(engine, model, source, target, settings, draft)
 
@@ -57,7 +68,7 @@ def align_corpus(
         version=VERSION,
         revision=REVISION,
         parameters={**dataclasses.asdict(settings.linking), "schedule": settings.schedule},
-        inputs=[source.fingerprint, target.fingerprint],
+        inputs=[each.fingerprint for each in (source, target, *steps.values())],
         build=build,
     )
 
@@ -92,7 +103,7 @@ def train_model(
         "alignment model",
         out,
         kind=MODEL_KIND,
-        version=VERSION,
+        version=MODEL_VERSION,
         revision=REVISION,
         parameters={"schedule": settings.schedule},
         inputs=inputs,
@@ -148,7 +159,7 @@ def _iteration(
         name,
         out,
         kind=ITERATION_KIND,
-        version=VERSION,
+        version=MODEL_VERSION,
         revision=REVISION,
         parameters={"method": method},
         inputs=[previous.fingerprint] if previous else corpora,
@@ -171,8 +182,7 @@ def _link(
     draft: Draft,
 ) -> None:
     aligner = LineAligner.load(model)
-    tables: list[Any] = [aligner.model.lexicon.table] if aligner.model.lexicon else []
-    with serve_tables(engine, tables, settings.tables) as serving:
+    with serve_tables(engine, aligner.tables, settings.tables) as serving:
         tokens = engine.task_bytes // _LINKING_BYTES_PER_TOKEN
         linked = blocks(engine, [source.text, target.text], tokens).map(
             serving.wrap(_link_block),

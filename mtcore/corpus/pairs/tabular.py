@@ -2,6 +2,7 @@
 
 import csv
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -115,6 +116,20 @@ def at_bars(lines: Iterable[str], locate: Locate) -> Iterator[tuple[str, str]]:
                 "between source and target. Text with that token goes in --source and --target."
             )
         yield fields[0].strip(_BLANKS), fields[-1].strip(_BLANKS)
+
+
+def pairs_in_turn(lines: Iterable[str], columns: Sequence[int]) -> Iterator[Row]:
+    """For a filter, which cannot look ahead: each line is cut at its ` ||| `, or else at its tabs.
+
+    Fields count as quoted for as long as all of them have been.
+    """
+    layout, quoted = Layout(True, width=sys.maxsize, columns=columns), True
+    for line in lines:
+        if not columns and len(fields := _SEPARATOR.split(line)) == 2:
+            yield fields[0].strip(_BLANKS), fields[1].strip(_BLANKS)
+            continue
+        quoted = quoted and all(map(_QUOTED.fullmatch, _filled(line.split("\t"))))
+        yield _pair(next(_fields([line], quoted, str)), layout)
 
 
 def _fields(

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import pytest
 
+from mtcore.align.train import training
 from mtflows import Aligner, Engine, alignment_score
 from tests.corpora import parallel, write_lines
 
@@ -51,17 +52,33 @@ def test_the_filter_gives_the_links_of_training(cli, model):
     assert filtered.out == cli("export", model).out
 
 
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Sizes are chosen in the driver, so this reaches worker processes too."""
+    monkeypatch.setattr(training, "points_per_task", lambda _: 20_000)
+    monkeypatch.setattr(training, "_LINKING_BYTES_PER_TOKEN", 100_000)
+
+
+def iterations_of(cli, model):
+    return json.loads(cli("inspect", model, "--json").out)["statistics"]["iterations"]
+
+
 @pytest.mark.parametrize("options", [{"workers": 1}, {"workers": 3, "memory": "500MB"}])
-def test_workers_and_memory_do_not_change_the_links(cli, model, tmp_path, options):
+def test_workers_and_blocks_do_not_change_the_links(cli, model, tmp_path, options, small_blocks):
     with Engine(**options) as engine:
-        Aligner.train(*zip(*PAIRS, strict=True), tmp_path, engine=engine)
+        artifact = Aligner.train(*zip(*PAIRS, strict=True), tmp_path, engine=engine).artifact
+    assert iterations_of(cli, model)[0]["blocks"] == 1
+    assert iterations_of(cli, tmp_path)[0]["blocks"] > 3 and len(artifact.text) > 1
     for form in ("links", "lexicon"):
         ours, theirs = (cli("export", each, "--format", form).out for each in (tmp_path, model))
         assert ours == theirs != ""
 
 
-def test_a_served_lexicon_gives_the_same_links(cli, model, tmp_path):
-    cli("align", "--bitext", model.parent / "pairs", "--tables", "served", "--out", tmp_path)
+def test_a_served_lexicon_gives_the_same_links(cli, model, tmp_path, small_blocks):
+    flags = "--tables", "served", "--workers", 2
+    cli("align", "--bitext", model.parent / "pairs", *flags, "--out", tmp_path)
+    last = iterations_of(cli, tmp_path)[-1]
+    assert last["blocks"] > 3 and last["remote_lookups"] > 0
     assert cli("export", tmp_path).out == cli("export", model).out
 
 
@@ -85,6 +102,7 @@ def test_heuristics_lie_between_intersection_and_union(cli, model):
     names = ["forward", "reverse", "intersection", "grow-diag-final-and", "union"]
     rows = list(zip(*map(exported, names), strict=True))
     assert len(rows) == len(PAIRS)
+    assert any(intersection < grown for _, _, intersection, grown, _ in rows)
     for forward, reverse, intersection, grown, union in rows:
         assert forward & reverse == intersection <= grown <= union == forward | reverse
         assert len({j for _, j in forward}) == len(forward)

@@ -1,0 +1,1 @@
+"""Carrying tags and spans of characters across a translation."""
