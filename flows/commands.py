@@ -7,6 +7,7 @@ from types import ModuleType
 FLOWS = {
     "train": "Train, tune and test a translation system",
     "align": "Learn word alignments of a parallel corpus",
+    "clean": "Keep the good pairs of a parallel corpus",
     "phrases": "Extract and score a phrase table",
     "lm": "Estimate an n-gram language model",
     "interpolate": "Mix language models into one",
@@ -33,6 +34,7 @@ TOOLS = {
     "learn": "Teach a system new pairs, or take a lesson back",
     "score": "Score standard input with a language model",
     "links": "Align sentence pairs on standard input",
+    "project": "Carry tags from a source to its translation",
     "aer": "Score word links against gold links",
     "predict": "Apply a classifier, clusters or a regression to standard input",
     "export": "Print an artifact as text",

@@ -16,6 +16,7 @@ from storage.errors import UsageError, check_version
 
 MODULES = {
     "alignment": "mtcore.align.exporting",
+    "cleaned": "mtcore.clean.stored",
     "counts": "mtcore.count.exporting",
     "phrases": "mtcore.phrases.exporting",
     "lm": "mtcore.lm.formats.exporting",

@@ -65,6 +65,11 @@ def facts_of(system: Artifact) -> dict[str, str]:
     ):
         if corpus[name]:
             facts[label] = f"{corpus[name]:,}"
+    if "cleaned" in system.parts:
+        dropped = system.part("cleaned").statistics["dropped"]
+        facts |= {
+            f"Dropped by --clean: {reason}": f"{count:,}" for reason, count in dropped.items()
+        }
     for reason, count in corpus.get("left_out", {}).items():
         facts[f"Left out, {reason}"] = f"{count:,}"
     languages = [system.parameters[f"{side}_lang"] for side in ("source", "target")]

@@ -16,6 +16,11 @@ class TrainParameters(PairParameters):
         title="Already tokenized",
         description="Take the text as it is, with no tokenizing or truecasing.",
     )
+    clean: bool = Field(
+        False,
+        title="Clean first",
+        description="Train only on the pairs that `clean` keeps.",
+    )
     dev_source: OptionalInputs = Field(
         [], title="Dev source", description="Text to tune on. Default: a part of the corpus."
     )

@@ -101,6 +101,7 @@ class _Chain:
         asked, lessons = self.parameters, files.join(self.parameters.out, LESSONS)
         steps = {
             "Reading the input": self.read,
+            "Cleaning the corpus": self.clean if asked.clean else None,
             "Preparing the corpus": self.prepare,
             "Aligning words and estimating language models": self.estimate,
             "Extracting phrases": self.extract,
@@ -126,6 +127,13 @@ class _Chain:
         self.languages = self.data.bitext.languages
         if url := self.parameters.glossary:
             self.glossary = read_glossary(url, self.languages, self.parameters.encoding)
+
+    def clean(self) -> None:
+        from mtcore.clean.stages import clean_pairs, kept_sides
+
+        cleaned = clean_pairs(self.engine, self.data.source, self.data.target, self.url("cleaned"))
+        source, target = kept_sides(self.keep("cleaned", cleaned))
+        self.data = self.data._replace(source=source, target=target)
 
     def prepare(self) -> None:
         engine, asked, data = self.engine, self.parameters, self.data
@@ -165,8 +173,11 @@ class _Chain:
         self.engine.side_by_side(self._align, self._model_target)
 
     def _align(self) -> None:
-        url = self.url("alignment")
-        self.keep("alignment", align_corpus(self.engine, self.source, self.target, url, ALIGNMENT))
+        sides, url = (self.source, self.target), self.url("alignment")
+        steps = {
+            name: self.parts[name] for name in ("source-text", "target-text") if name in self.parts
+        }
+        self.keep("alignment", align_corpus(self.engine, *sides, url, ALIGNMENT, steps))
 
     def _model_target(self) -> None:
         engine, settings = self.engine, LmSettings(order=self.parameters.lm_order)

@@ -1,0 +1,169 @@
+"""`clean` beside OpusFilter with eflomal: how much planted noise each drops, and at what cost."""
+
+import argparse
+import json
+import random
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.measure import (
+    COMPARISON,
+    Measurement,
+    beside,
+    flow,
+    lines_of,
+    measure,
+    output_of,
+    print_table,
+    write_lines,
+)
+
+KINDS = ("misaligned", "truncated", "language", "copy")
+Pair = tuple[str, str]
+
+
+def plant(
+    pairs: Sequence[Pair], third: Sequence[str], share: float, side: int, seed: int
+) -> tuple[list[Pair], list[str]]:
+    """The pairs, with `share` of them spoiled in each way on one side, and the kind of each.
+
+    A line of `third` stands in for the line of the same number, so it may well translate it.
+    """
+    chance, kinds, noisy = random.Random(seed), ["clean"] * len(pairs), [[*pair] for pair in pairs]
+    count = round(share * len(pairs))
+    rows = chance.sample(range(len(pairs)), len(pairs))
+    for kind in KINDS:
+        suited = (row for row in rows if kind != "truncated" or len(_pieces(pairs[row][side])) > 3)
+        for row in [row for row in suited if kinds[row] == "clean"][:count]:
+            kinds[row] = kind
+            noisy[row][side] = {
+                "misaligned": chance.choice(pairs)[side],
+                "truncated": _cut(pairs[row][side], chance.uniform(0.3, 0.6)),
+                "language": third[row % len(third)],
+                "copy": pairs[row][1 - side],
+            }[kind]
+    return [(source, target) for source, target in noisy], kinds
+
+
+def _pieces(line: str) -> list[str]:
+    """Words with their spaces, or characters in a script that has no spaces."""
+    unspaced = any("\u3040" <= letter <= "\u9fff" for letter in line)
+    return list(line) if unspaced else [f"{word} " for word in line.split()]
+
+
+def _cut(line: str, share: float) -> str:
+    pieces = _pieces(line)
+    return "".join(pieces[: max(int(share * len(pieces)), 1)]).strip()
+
+
+def dropped_shares(kinds: Sequence[str], dropped: Sequence[bool]) -> list[str]:
+    by_kind = (
+        [d for k, d in zip(kinds, dropped, strict=True) if k == kind] for kind in (*KINDS, "clean")
+    )
+    return [f"{100 * sum(each) / len(each):.1f}" if each else "" for each in by_kind]
+
+
+def opusfilter(
+    program: str, files: list[Path], languages: list[str]
+) -> tuple[Measurement, list[Pair]]:
+    """Its filters for the four kinds of noise, at their default thresholds."""
+    work, inputs = files[0].parent, [file.name for file in files]
+    filters = [
+        {"LengthRatioFilter": {"unit": "char"}},
+        {"SimilarityFilter": {}},
+        {"LanguageIDFilter": {"languages": languages}},
+        {"WordAlignFilter": {"priors": "priors", **_tokenizers(languages)}},
+    ]
+    priors = {"src_data": inputs[0], "tgt_data": inputs[1], "output": "priors"}
+    steps = [
+        {"type": "train_alignment", "parameters": priors | {"parameters": _tokenizers(languages)}},
+        {
+            "type": "filter",
+            "parameters": {"inputs": inputs, "outputs": ["a", "b"], "filters": filters},
+        },
+    ]
+    config = work / "opusfilter.yaml"
+    config.write_text(json.dumps({"common": {"output_directory": str(work)}, "steps": steps}))
+    cost = measure([program, "--overwrite", config])
+    return cost, list(zip(lines_of(work / "a"), lines_of(work / "b"), strict=True))
+
+
+def _tokenizers(languages: list[str]) -> dict[str, list[str]]:
+    return {"src_tokenizer": ["moses", languages[0]], "tgt_tokenizer": ["moses", languages[1]]}
+
+
+def bleu(given: argparse.Namespace, pairs: Sequence[Pair], work: Path, *flags: str) -> str:
+    source, target = write_sides(pairs, work / "train")
+    sets = ["--dev-source", given.dev[0], "--dev-target", given.dev[1]]
+    sets += ["--test-source", given.test[0], "--test-target", given.test[1]]
+    scores = []
+    for seed in range(1, given.tunings + 1):
+        flow(
+            "train",
+            "--source",
+            source,
+            "--target",
+            target,
+            *sets,
+            "--seed",
+            seed,
+            *flags,
+            out=work / "system",
+        )
+        statistics = json.loads(output_of("inspect", work / "system", "--json"))["statistics"]
+        scores.append(statistics["test"]["BLEU"]["score"])
+    return f"{sum(scores) / len(scores):.2f}"
+
+
+def write_sides(pairs: Sequence[Pair], stem: Path) -> list[Path]:
+    return [write_lines(stem.with_suffix(f".{at}"), (pair[at] for pair in pairs)) for at in (0, 1)]
+
+
+def main() -> None:
+    flags = argparse.ArgumentParser(description=__doc__)
+    sides = {"nargs": 2, "metavar": ("SOURCE", "TARGET")}
+    flags.add_argument("--corpus", **sides, required=True, help="Raw text, taken to be clean.")
+    flags.add_argument("--third", required=True, help="Lines in a third language.")
+    flags.add_argument("--side", choices=["source", "target"], default="target", help="To spoil.")
+    flags.add_argument("--share", type=float, default=0.04, help="Of each kind of noise.")
+    flags.add_argument("--pairs", type=int, help="Take only so many distinct pairs.")
+    flags.add_argument("--seed", type=int, default=1)
+    flags.add_argument("--opusfilter", help="The program, with eflomal installed beside it.")
+    flags.add_argument("--languages", **sides, help="Their codes, which OpusFilter needs.")
+    flags.add_argument("--dev", **sides, help="With --test, train systems and give their BLEU.")
+    flags.add_argument("--test", **sides)
+    flags.add_argument("--tunings", type=int, default=1, help="Average BLEU over so many seeds.")
+    given = flags.parse_args()
+    third = lines_of(given.third)
+    lines = zip(*(map(str.strip, lines_of(side)) for side in given.corpus), strict=True)
+    rows = {pair: row for row, pair in enumerate(lines) if all(pair)}
+    pairs = list(rows)[: given.pairs]
+    third = [third[rows[pair] % len(third)] for pair in pairs]
+    noisy, kinds = plant(pairs, third, given.share, given.side == "target", given.seed)
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        files = write_sides(noisy, work / "noisy")
+        ours = flow("clean", "--source", files[0], "--target", files[1], out=work / "clean")
+        verdicts = output_of("export", work / "clean", "--format", "scores").splitlines()
+        table = [
+            ["mtflows", *dropped_shares(kinds, [line.startswith("drop") for line in verdicts])]
+        ]
+        systems = {"No noise": (pairs,), "Noise": (noisy,), "Noise, --clean": (noisy, "--clean")}
+        if given.opusfilter:
+            theirs, kept = opusfilter(given.opusfilter, files, given.languages)
+            passed = {(source.strip(), target.strip()) for source, target in kept}
+            dropped = [(source.strip(), target.strip()) not in passed for source, target in noisy]
+            table.append(["OpusFilter", *dropped_shares(kinds, dropped)])
+            systems["Noise, OpusFilter"] = (kept,)
+            print_table(COMPARISON, [beside("Cleaning", ours, "OpusFilter with eflomal", theirs)])
+        print_table(["Dropped, %", *KINDS, "clean"], table)
+        if given.dev and given.test:
+            scores = (
+                [name, bleu(given, each[0], work, *each[1:])] for name, each in systems.items()
+            )
+            print_table(["Training text", "Test BLEU"], list(scores))
+
+
+if __name__ == "__main__":
+    main()

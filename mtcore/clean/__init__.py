@@ -1,0 +1,1 @@
+"""Finding the pairs of a parallel corpus that are not worth training on."""
