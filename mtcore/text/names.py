@@ -18,6 +18,7 @@ from mtcore.text.tokens import JOINER, NUMBER, is_word
 _START, _ANY = "<s>", "<any>"
 _ENDING = 4  # letters
 _LONGEST_UNIT = 4
+_LONGEST_NAME = 13  # A longer word is far likelier a compound.
 _RARE = 5  # A word seen so seldom may have no translation of its own.
 # Articles and adjectives stand before a capital more often than this, and prepositions less.
 _CAPITAL_SHARE = 0.35
@@ -91,6 +92,8 @@ class Names(Step):
             return True
         if at > 1 and before == f"{JOINER}.":  # as in "Dr. Steinberg"
             return tokens[at - 2].istitle()
+        if len(word) > _LONGEST_NAME:
+            return False
         contexts = self.usage.name_contexts
         if f"{before} {_ANY}" in contexts:
             before = _ANY

@@ -21,23 +21,28 @@ class Zones(Step):
     def apply(self, passage: Passage) -> None:
         for segment, held in zip(passage.segments, _elements(passage), strict=True):
             tokens = segment.tokens
-            zones = [*held, *segment.zones, *self._pin_names(segment), self._pin_edges(segment)]
+            zones = [*held, *segment.zones]
             if not all(map(str.isalpha, tokens[:-1])):
                 zones += [*_amounts(tokens), *_brackets(tokens)]
+            zones += [*self._pin_unknown(segment), self._pin_edges(segment)]
             segment.zones = _nested(zones[:_MOST_ZONES], len(tokens))
 
-    def _pin_names(self, segment: Segment) -> list[Span]:
-        """Unknown names in a row, and a number with an unknown unit, keep their order too."""
+    def _pin_unknown(self, segment: Segment) -> Iterator[Span]:
+        """Tokens that the models never saw keep their order, and those in a row stay together.
+
+        A unit stays with its number. Where a name is told by the word before it, so does that word.
+        """
         tokens, counts = segment.tokens, self.usage.counts
-        unknown = {at for at in segment.names if counts and tokens[at] not in counts}
-        unknown |= {at - 1 for at in unknown if at and tokens[at - 1] == NUMBER}
-        runs = []
+        unknown = {at for at, token in enumerate(tokens) if counts and token not in counts}
+        for at in unknown.intersection(segment.names) - {0}:
+            is_led = self.usage.capitalizes_nouns and is_word(tokens[at - 1])
+            if is_led or tokens[at - 1] == NUMBER:
+                unknown.add(at - 1)
+        if len(unknown) > 1:
+            segment.ordered = sorted({*segment.ordered, *unknown})
         for _, pairs in itertools.groupby(enumerate(sorted(unknown)), lambda p: p[1] - p[0]):
-            if len(run := [at for _, at in pairs]) > 1:
-                runs.append((run[0], run[-1] + 1))
-        # There is only one order, and that of placeholders must not bind more than it needs to.
-        segment.ordered = segment.ordered or [at for run in runs for at in range(*run)]
-        return runs
+            run = [at for _, at in pairs]
+            yield run[0], run[-1] + 1
 
     def _pin_edges(self, segment: Segment) -> Span:
         """The zone between the signs at a sentence's ends that the models know nothing about.

@@ -73,6 +73,11 @@ def test_real_text_comes_out_whole(translator, text, expected):
     assert translator.translate([text]) == [expected]
 
 
+def test_a_copied_word_pays_for_moving_as_other_words_do(translator):
+    (best,) = translator.best(["xyz"])
+    assert best.features["LexicalReordering0"][0] < 0
+
+
 def test_unknown_words_can_all_be_copied(cli, system):
     result = cli("translate", "--model", system, "--unknown", "copy", stdin="den Gartenhut\n")
     assert result.out == "the Gartenhut\n"

@@ -6,15 +6,19 @@ import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.decode.options.base import Options, OptionSource, Request
-from mtcore.decode.options.merging import merge
+from mtcore.decode.options.merging import merge, scores_of
 from mtcore.decode.options.prefix import lead_options
 from mtcore.decode.options.required import RequiredSpans, obeying
 from mtcore.decode.options.unknown import UnknownWords
 from mtcore.decode.search.records import NONE, Rules
 from mtcore.decode.search.rules import rules_of
 from mtcore.decode.sentences import Sentences
+from mtcore.decode.weights import REORDERING
 from mtcore.text.segment import Span
 from storage.columns import expand
+
+# Monotone, swap and discontinuous, toward the phrase before and then the one after.
+_USUAL_ORDER = np.log(np.array([0.85, 0.03, 0.12] * 2, np.float32))
 
 
 def gather(
@@ -31,6 +35,8 @@ def gather(
     alone = np.any([offer.spans[:, 0] != NONE for offer in offers], axis=0)
     copies = UnknownWords().fetch(request._replace(wanted=request.wanted & ~alone))
     options, vocabulary = merge([*offers, copies])
+    if reserved:
+        options = _with_usual_order(options)
     leads: list[list[Span]] = []
     if sentences.prefixes:
         offers, leads = lead_options(request, options, vocabulary)
@@ -40,6 +46,16 @@ def gather(
         vocabulary,
         rules_of(sentences.offsets, sentences.zones, sentences.ordered, leads),
     )
+
+
+def _with_usual_order(options: Options) -> Options:
+    """A pair with no reordering scores moves for free, so unknown words would be scrambled.
+
+    Moses leaves it so. Only systems for raw text, which have reserved words, depart from it.
+    """
+    scores = scores_of(options, REORDERING.name, len(_USUAL_ORDER))
+    filled = np.where(scores.any(axis=1, keepdims=True), scores, _USUAL_ORDER)
+    return options._replace(scores={**options.scores, REORDERING.name: filled})
 
 
 def words_to_keep(sentences: Sentences, sources: Sequence[OptionSource]) -> np.ndarray:
