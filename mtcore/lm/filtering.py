@@ -30,12 +30,14 @@ from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.manifest import fingerprint
 from storage.artifacts.stream import StreamPart, part_url
 from storage.columns import Ragged
+from storage.errors import UsageError
 from storage.fs import files
 
 BUCKETS = ("head", "middle", "tail")
 LARGEST_PERPLEXITY = 1e12  # that is written; limits compare with the true one
 # Bounds are found in a histogram, with so many bins for each factor of ten in perplexity.
 _BINS = 100_000
+_WORKER_BYTES = 350_000_000  # for its libraries and a block, beside a mapped model
 
 
 class Selection(NamedTuple):
@@ -90,6 +92,8 @@ def score_documents(
     inputs = [model.fingerprint, documents.fingerprint]
 
     def build(draft: Draft) -> None:
+        if isinstance(model, File) and engine.memory:
+            _check_room(model, engine.memory)
         # Threads share one copy of the model, and only the machine limits them.
         memory = psutil.virtual_memory().available // 2 if engine.in_process else engine.task_bytes
         size = min(BLOCK_BYTES, engine.task_bytes // 64)
@@ -130,6 +134,17 @@ def score_documents(
     return engine.stage(
         KIND, out, kind=KIND, version=VERSION, parameters=parameters, inputs=inputs, build=build
     )
+
+
+def _check_room(model: File, memory: int) -> None:
+    """Pages of a mapped file count toward a worker's limit, and scoring soon touches them all."""
+    needed = len(model.binary.data) + _WORKER_BYTES
+    if needed > memory:
+        raise UsageError(
+            f"{model.name} needs --memory {needed // 10**6 + 1}MB or more, though all workers on a "
+            "machine share one copy of it. Raise --memory, or leave it out. A trie can also be "
+            "read in with `mtflows import`, and then works within any limit."
+        )
 
 
 def _score_and_write(

@@ -160,7 +160,7 @@ class File:
         return self.binary
 
     def scorer_within(self, memory: float) -> BinaryModel:
-        self.binary.memory = memory
+        """The system chooses which pages of a mapped file to hold."""
         return self.binary
 
     @property

@@ -27,8 +27,6 @@ _EMPTY_STATE = np.zeros(MAX_ORDER + 1, np.int64)
 new_state = _EMPTY_STATE.copy
 _MOST_REMEMBERED_WORDS = 1_000_000
 _LARGEST_SCORE = 1e5
-# To a page that is read, the system adds its neighbours, up to so many bytes.
-_MAPPED_BYTES = 64 << 10
 
 
 class BinaryModel:
@@ -43,8 +41,6 @@ class BinaryModel:
         self.name = name
         self.path: str | None = None
         self.stamp = 0  # tells the file from others that had its path
-        self.memory = np.inf
-        self._contents = contents
         self.data = _read_only(np.frombuffer(contents, np.uint8))
         self.layout = read_layout(self.data, name)
         self.levels = self.layout.levels
@@ -106,14 +102,7 @@ class BinaryModel:
         for token, word in self._special_ids.items():
             ids[tokens == token] = word
         scores, lengths = np.zeros(len(ids), np.float32), np.zeros(len(ids), np.uint8)
-        state, crowded = new_state(), len(self.data) > self.memory
-        step = max(int(self.memory // (_MAPPED_BYTES * 2 * self.order)) if crowded else len(ids), 1)
-        for start in range(0, len(ids), step):
-            some, *results = (each[start : start + step] for each in (ids, scores, lengths))
-            scoring.score_ids(self.data, self.levels, some, self.begin, state, *results)
-            if crowded and isinstance(self._contents, mmap.mmap):
-                # Mapped pages count as the worker's memory until it gives them back.
-                self._contents.madvise(mmap.MADV_DONTNEED)
+        scoring.score_ids(self.data, self.levels, ids, self.begin, new_state(), scores, lengths)
         scores[scores == -np.inf] = LOG_ZERO
         if not (np.abs(scores) < _LARGEST_SCORE).all():
             raise InputError(f"{self.name} is damaged: it has impossible weights. Get a new copy.")

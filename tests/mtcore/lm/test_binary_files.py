@@ -144,11 +144,12 @@ def test_a_damaged_file_gives_scores_or_a_message(made_by_kenlm, queries, name, 
             assert list_ngrams(model, model.order, 0, 10**6)[0].max(initial=0) < model.layout.words
 
 
-def test_a_small_memory_changes_no_score(made_by_kenlm, queries):
-    model, lines = BinaryModel.map(made_by_kenlm / "probing.bin", "lm"), Ragged.of_strings(queries)
-    whole = model.score_lines(lines).scores
-    model.memory = 1000
-    assert (model.score_lines(lines).scores == whole).all()
+def test_a_file_too_large_for_the_workers_is_refused_first(cli, made_by_kenlm, tmp_path):
+    large = shutil.copy(made_by_kenlm / "probing-no-words.bin", tmp_path)
+    os.truncate(large, 100_000_000)
+    flags = "--input", made_by_kenlm / "queries.txt", "--out", tmp_path / "out"
+    result = cli("perplexity", "--model", large, "--memory", "400MB", "--workers", 1, *flags)
+    assert result.status == 2 and "needs --memory 451MB" in result.err
 
 
 def test_a_compressed_binary_file_is_read(cli, made_by_kenlm, queries, tmp_path):
