@@ -77,7 +77,8 @@ def _timed_out(timeout: float, place: str) -> str:
 
 def _users_place(thread: threading.Thread) -> str | None:
     """The lines at which the thread stands in the user's code, or None if it is in ours."""
-    innermost, places = sys._current_frames().get(thread.ident or 0), []
+    innermost = sys._current_frames().get(thread.ident or 0)
+    places: list[str] = []
     for frame, line in traceback.walk_stack(innermost) if innermost else ():
         code = frame.f_code
         if code.co_filename.startswith(_OURS):
