@@ -11,6 +11,7 @@ import fsspec.config
 
 from storage.chunkfs.formats import FORMAT_VERSION
 from storage.errors import InputError, UsageError, check_version
+from storage.fs import files
 
 PROTOCOL = "chunkfs"
 STORE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -74,15 +75,9 @@ def configuration_file(name: str) -> Path:
 def record_layout(layout: Layout) -> None:
     """Make the store known to this process, and to later ones on this host."""
     options = {OPTION_PREFIX + layout.name: layout.to_dict()}
-    file = configuration_file(layout.name)
-    file.parent.mkdir(parents=True, exist_ok=True)
     # fsspec parses every .json file here on import, so a torn one would break all its users.
-    draft = file.with_suffix(f".{os.getpid()}.tmp")
-    with draft.open("w") as stream:
-        json.dump({PROTOCOL: options}, stream, indent=2)
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.replace(file)
+    text = json.dumps({PROTOCOL: options}, indent=2)
+    files.write_bytes(str(configuration_file(layout.name)), text.encode(), durable=True)
     known_stores().update(options)
 
 

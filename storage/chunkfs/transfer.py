@@ -5,10 +5,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from storage.chunkfs.filesystem import resolve
 from storage.chunkfs.moving import check_targets, folders_above
-from storage.chunkfs.namespace import remove_tree
-from storage.chunkfs.replicas import Survey
 from storage.errors import InputError, UsageError
 from storage.fs import files
 
@@ -24,16 +21,10 @@ def matches(url: str) -> list[str]:
 
 def remove_files(url: str, recursive: bool) -> None:
     with files.naming("remove", url):
-        found = [resolve(path) for path in matches(url)]
-        fs, _ = files.locate(url)
-        folders = [store.url(path) for store, path in found if fs.isdir(store.url(path))]
-        if folders and not recursive:
-            raise UsageError(f"{folders[0]} is a folder. Add --recursive to remove it.")
-        for store, path in found:
-            if store.url(path) in folders:
-                remove_tree(Survey(store), path)
-            else:
-                fs.rm_file(store.url(path))
+        (fs, _), found = files.locate(url), matches(url)
+        if not recursive and (folder := next(filter(fs.isdir, found), None)):
+            raise UsageError(f"chunkfs://{folder} is a folder. Add --recursive to remove it.")
+        fs.rm(found, recursive)
 
 
 def copy_files(source: str, destination: str) -> tuple[int, int]:
