@@ -188,8 +188,16 @@ class ChunkFileSystem(AbstractFileSystem):
             copyfileobj(source, destination, self.blocksize)
 
     def mv(
-        self, path1: Any, path2: Any, recursive: bool = False, maxdepth: int | None = None, **_: Any
+        self,
+        path1: Any,
+        path2: Any,
+        recursive: bool | None = None,
+        maxdepth: int | None = None,
+        **_: Any,
     ) -> None:
+        if recursive is None:
+            # As on a local disk, a folder that is named moves whole.
+            recursive = not isinstance(path1, list) and self.exists(path1)
         # The base class copies, and then removes all that `path1` names, the copies included.
         pairs = plan_move(self, path1, path2, recursive, maxdepth)
         for old, new in pairs:

@@ -312,12 +312,13 @@ def write_from(source: IO[bytes], url: str) -> int:
 
 
 def move(source: str, destination: str) -> None:
-    """Move a file within its file system, whose own `mv` would take `run[1]` for a pattern."""
+    """Move a file within its file system."""
     (filesystem, old), (_, new) = locate(source), locate(destination)
     with naming("write", destination):
-        if filesystem is _LOCAL:
-            os.replace(old, new)
+        if not filesystem.async_impl and type(filesystem).mv is not fsspec.AbstractFileSystem.mv:
+            filesystem.mv(old, new)
         else:
+            # fsspec's general `mv` would take `run[1]` for a pattern.
             filesystem.cp_file(old, new)
             filesystem.rm_file(old)
 

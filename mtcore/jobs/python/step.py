@@ -174,7 +174,7 @@ def _combined(
     assert job.combine
     for key, held in groups.items():
         task.signs_of_life += 1
-        yield from job.combine(key, _counted([_thawed(held)], task)) or ()
+        yield from job.combine(key, _thawed(held)) or ()
 
 
 def _stored(pieces: Iterable[Rows]) -> Iterator[tuple[bytes, bytes]]:

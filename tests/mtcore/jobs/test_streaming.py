@@ -195,3 +195,10 @@ def test_braces_in_an_input_and_brackets_in_the_output(cli, tmp_path, new_store)
     given = f"{tmp_path}/{{a,c}}.txt,{tmp_path}/d.txt"
     assert cli("mapreduce", "-input", given, "-output", out).status == 0
     assert cli("export", out).out == "a\nc\nd\n"
+
+
+def test_brackets_in_the_output_on_a_file_system_with_no_rename(cli, tmp_path):
+    out = f"memory://{tmp_path.name}/m[1]"
+    text = write_lines(tmp_path / "in", "ba")
+    assert cli("mapreduce", "-input", text, "-output", out).status == 0
+    assert cli("export", out).out == "a\nb\n"

@@ -110,7 +110,7 @@ class BesideAFolder(RuleBasedStateMachine):
             os.makedirs(os.path.dirname(f"{self.folder}/{new}"), exist_ok=True)
             shutil.move(f"{self.folder}/{old}", f"{self.folder}/{new}")
         with contextlib.suppress(OSError):
-            getattr(self.fs, how)(f"{self.root}/{old}", f"{self.root}/{new}", recursive=True)
+            getattr(self.fs, how)(f"{self.root}/{old}", f"{self.root}/{new}")
 
     @rule(
         old=st.lists(PLAIN, min_size=1, max_size=2) | PLAIN.map("{}/*".format) | st.just("**"),
