@@ -19,10 +19,9 @@ from mtcore.documents.translating import read_document, translate_document
 from mtcore.mapreduce.engine import Engine
 from mtcore.system.translator import Translator
 from storage.artifacts import folders
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import DATA_FOLDER, Artifact, Draft
 from storage.artifacts.manifest import fingerprint
 from storage.artifacts.output import whole_builds
-from storage.artifacts.stream import part_url, write_part
 from storage.errors import InputError, UsageError
 from storage.fs import files
 
@@ -30,7 +29,10 @@ KIND = "documents"
 VERSION = 1
 REVISION = 1
 
-_RECORDS = "files.json"
+# Readers of corpora skip names that start with _, so reviewed translations can be trained on.
+_RECORDS = "_files.json"
+_EDITED = "_edited"
+_OWN_NAMES = re.compile(rf"{_EDITED}|_manifest-\d+\.json|{DATA_FOLDER.pattern}")
 
 
 class Outcome(NamedTuple):
@@ -61,11 +63,12 @@ def translate_folder(
         done = engine.bag(tasks).map(_translate, engine.share(translator), out, encoding)
         found = engine.gather(done, "Translating")
         for name in before.keys() - {each.name for each in found if each.written}:
-            _remove_unless_edited(files.join(out, name), before[name])
+            # The translation of a file that is gone or broken is stale, but a person's work stays.
+            url = files.join(out, name)
+            if files.exists(url) and _hash(files.read_bytes(url)) == before[name].written:
+                files.remove(url)
         found += [Outcome(name, "skipped", "not a document") for name in others]
         files.write_bytes(draft.data(_RECORDS), json.dumps([e._asdict() for e in found]).encode())
-        lines = "".join("\t".join(re.sub(r"\s", " ", f) for f in e[:3]) + "\n" for e in found)
-        draft.text = [write_part(part_url(draft.data(), 0), lines.encode(errors="replace"))]
         draft.statistics |= Counter(each.status for each in found)
 
     # Files are skipped one by one, so the stage as a whole always runs.
@@ -82,6 +85,15 @@ def translate_folder(
 
 def outcomes(artifact: Artifact) -> list[Outcome]:
     return [Outcome(**each) for each in json.loads(files.read_bytes(artifact.data(_RECORDS)))]
+
+
+def _lines(artifact: Artifact) -> Iterator[bytes]:
+    for outcome in outcomes(artifact):
+        fields = (re.sub(r"\s", " ", field) for field in outcome[:3])
+        yield ("\t".join(fields) + "\n").encode(errors="surrogateescape")
+
+
+EXPORTS = {"tsv": _lines}
 
 
 def _earlier_outcomes(out: str) -> dict[str, Outcome]:
@@ -104,18 +116,18 @@ def _translate(task: _Task, translator: Translator, out: str, encoding: str) -> 
         )
     except InputError as error:
         return Outcome(task.name, "failed", str(error))
+    detail = str(done)
+    old = files.read_bytes(url) if files.exists(url) else done.data
+    if old != done.data and not (before and before.written == _hash(old)):
+        copy = files.join(_EDITED, _hash(old)[:8], task.name)
+        files.write_bytes(files.join(out, copy), old, durable=True)
+        detail += f"; the edited translation is now {copy}"
     files.write_pieces(url, [done.data])
-    return Outcome(task.name, "translated", str(done), made_from, _hash(done.data))
+    return Outcome(task.name, "translated", detail, made_from, _hash(files.read_bytes(url)))
 
 
 def _hash(data: bytes) -> str:
     return xxhash.xxh3_128_hexdigest(data)
-
-
-def _remove_unless_edited(url: str, before: Outcome) -> None:
-    """The translation of a file that is gone or broken is stale, but a person's work stays."""
-    if before.written and files.exists(url) and _hash(read_document(url)) == before.written:
-        files.remove(url)
 
 
 def _named_documents(inputs: Sequence[str], out: str) -> tuple[dict[str, str], list[str]]:
@@ -150,7 +162,10 @@ def _files(given: str) -> Iterator[tuple[str, str]]:
 
 def _below(folder: str, prefix: str, above: set[str]) -> Iterator[tuple[str, str]]:
     """Unlike a corpus, a site has files such as _index.md and _locales/, so those count."""
+    is_ours = is_output(folder)
     for name, is_folder in sorted(files.children(folder).items()):
+        if is_ours and _OWN_NAMES.fullmatch(name):
+            continue
         url = files.join(folder, name)
         is_link = files.is_local(url) and os.path.islink(url)
         if name.startswith(".") or (is_link and os.path.realpath(url) in above):

@@ -39,10 +39,11 @@ def _encoding(data: bytes, job: Job) -> str:
     if not declared or job.encoding != "utf-8" or data.startswith(codecs.BOM_UTF8):
         return job.encoding
     try:
-        " ".encode(name := declared[1].decode())
+        # A <meta> that could be read as ASCII is not in UTF-16, whatever it says.
+        name = declared[1].decode()
+        return name if " ".encode(name) == b" " else job.encoding
     except LookupError:
         return job.encoding
-    return name
 
 
 def _translate_attributes(page: str, job: Job) -> list[Edit]:

@@ -3,11 +3,14 @@
 import gzip
 import json
 import runpy
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from translate.storage import pypo
+
+from mtflows import Translator
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "generated_catalogues.py"
 PAGE = "<p>Please open the <b>file</b>.</p>\n"
@@ -94,12 +97,31 @@ def test_a_second_run_translates_only_what_changed(run, site, trained):
     assert run()[1] == {"_posts/a.txt.gz": "translated", "index.html": "unchanged"}
     assert (site / "de/index.html").read_text() == "edited by a person"
 
-    (site / "de/index.html").unlink()
-    assert run()[1] == {"_posts/a.txt.gz": "unchanged", "index.html": "translated"}
+    (site / "de/_posts/a.txt.gz").unlink()
+    assert run()[1] == {"_posts/a.txt.gz": "translated", "index.html": "unchanged"}
     assert set(run(model=trained.system)[1].values()) == {"translated"}
+    assert [kept.read_text() for kept in site.glob("de/_edited/*/*")] == ["edited by a person"]
 
     (site / "index.html").unlink()
     assert list(run()[1]) == ["_posts/a.txt.gz"] and not (site / "de/index.html").exists()
+
+
+def test_a_second_run_follows_a_new_glossary_or_lesson(cli, run, demo, site, tmp_path):
+    model, terms = shutil.copytree(demo / "en-de", tmp_path / "model"), tmp_path / "terms.tsv"
+    for term in "Akte", "Kartei":
+        terms.write_text(f"file\t{term}\n")
+        run("--glossary", terms, model=model)
+        assert f"<b>{term}</b>" in (site / "de/index.html").read_text()
+    Translator(model).learn([("Please save the key.", "Den Schlüssel bitte sichern.")])
+    run("--glossary", terms, model=model)
+    assert b"bitte sichern" in gzip.decompress((site / "de/_posts/a.txt.gz").read_bytes())
+
+
+def test_the_output_of_one_run_is_the_input_of_another(cli, run, demo, site, tmp_path):
+    run()
+    cli("documents", "--model", demo / "en-de", "--input", site / "de", "--out", tmp_path / "b")
+    names = [line.split("\t")[0] for line in cli("export", tmp_path / "b").out.splitlines()]
+    assert names == ["_posts/a.txt.gz", "index.html"]
 
 
 def test_a_broken_file_is_reported_and_the_others_are_done(run, site):
