@@ -25,6 +25,7 @@ MODULES = {
     "system": "mtcore.system.exporting",
     "text-processor": "mtcore.corpus.rawtext",
     "glossary": "mtcore.system.glossary.stored",
+    "documents": "mtcore.documents.folder",
     "evaluation": "mtcore.evaluate.exporting",
     "classes": "mtcore.classes.model",
     "naive-bayes": "mtcore.learn.bayes_model",
