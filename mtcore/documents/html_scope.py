@@ -6,13 +6,16 @@ The standard library's parser gives places, where one that builds a tree would r
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html.parser import HTMLParser
 from typing import Literal, NamedTuple
 
-from mtcore.corpus.pairs.inline import Code
+from mtcore.corpus.pairs.inline import Code, Role
 from mtcore.documents.runs import Piece, sentences, text_pieces
 
+Kind = Literal["start", "empty", "end", "text", "other"]
+
+_ROLES: dict[Kind, Role] = {"start": "open", "end": "close"}
 _VOID = {
     "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source",
     "track", "wbr",
@@ -41,11 +44,11 @@ _TEMPLATE = re.compile(r"(?P<word>\{\{[^{}]*\}\})|\{%[^{}]*%\}")
 
 
 class Event(NamedTuple):
-    kind: Literal["start", "empty", "end", "text", "other"]
+    kind: Kind
     start: int
     stop: int
-    tag: str = ""
-    attributes: dict[str, str] = {}  # noqa: RUF012
+    tag: str
+    attributes: dict[str, str]
 
 
 class _Parser(HTMLParser):
@@ -54,10 +57,10 @@ class _Parser(HTMLParser):
         self.events: list[Event] = []
         self._lines = [0, *(match.end() for match in re.finditer("\n", text))]
 
-    def _add(self, kind: str, tag: str = "", attrs: object = ()) -> None:
+    def _add(self, kind: Kind, tag: str = "", attrs: Sequence[tuple[str, str | None]] = ()) -> None:
         line, column = self.getpos()
-        attributes = {name: value or "" for name, value in attrs}  # type: ignore[attr-defined]
-        self.events.append(Event(kind, self._lines[line - 1] + column, 0, tag, attributes))  # type: ignore[arg-type]
+        attributes = {name: value or "" for name, value in attrs}
+        self.events.append(Event(kind, self._lines[line - 1] + column, 0, tag, attributes))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._add("empty" if tag in _VOID else "start", tag, attrs)
@@ -76,7 +79,7 @@ class _Parser(HTMLParser):
 
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
 
-    def parse_marked_section(self, i: int, report: int = 1) -> int:
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
         """Some releases of Python fail on a "<![" that is not SGML's. Browsers see a comment."""
         if self.rawdata.startswith("<![CDATA[", i):
             return super().parse_marked_section(i, report)
@@ -88,8 +91,10 @@ def events(document: str, start: int, stop: int) -> Iterator[Event]:
     parser = _Parser(document[start:stop])
     parser.feed(document[start:stop])
     # What is left is a last text, or else a tag, a comment or a script that never ends.
-    is_unfinished = parser.rawdata.startswith("<")
-    parser.handle_comment("") if is_unfinished else parser.close()
+    if parser.rawdata.startswith("<"):
+        parser.handle_comment("")
+    else:
+        parser.close()
     stops = [*(start + event.start for event in parser.events[1:]), stop]
     for event, end in zip(parser.events, stops, strict=False):
         yield event._replace(start=start + event.start, stop=end)
@@ -175,8 +180,7 @@ class Collector:
         if event.tag in _BLOCKS or (before != after and starts == after):
             self.cut()
         elif before:
-            role = "word" if not after else {"start": "open", "end": "close"}.get(event.kind)
-            code = Code(role or "single", event.tag)  # type: ignore[arg-type]
+            code = Code(_ROLES.get(event.kind, "single") if after else "word", event.tag)
             self._blocks[-1].append(Piece(code, event.start, event.stop))
         else:
             self._extend_word(event.stop)

@@ -93,7 +93,7 @@ def _mend_header(store: pypo.pofile, language: str | None, forms: str) -> list[p
     if fields.items() <= header.items():
         return []
     if (entry := catalogues.header_entry(store)) is None:
-        entry = store.create_unit()
-        entry._store, entry.msgid = store, ['""']
+        store.addunit(entry := store.create_unit())
+        entry.msgid = ['""']
     entry.target = "".join(f"{key}: {value}\n" for key, value in (header | fields).items())
     return [entry]

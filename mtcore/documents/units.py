@@ -120,7 +120,8 @@ class Edit(NamedTuple):
 
 def edited(text: str, edits: Sequence[Edit]) -> str:
     """All else stays as it is, character for character. The edits do not overlap."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for edit in sorted(edits):
         pieces += text[done : edit.start], edit.text
         done = edit.stop

@@ -141,7 +141,7 @@ def mo_entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]:
             raise ValueError("it is cut short")
     except (ValueError, LookupError, struct.error, mo.base.ParseError) as error:
         raise Broken(f"{name} is not a whole MO file ({error}).") from None
-    header = next((parseheaderstring(unit.target) for unit in units if not unit.source), {})
+    header = parseheaderstring(next((unit.target for unit in units if not unit.source), ""))
     for unit in units:
         if unit.source:
             sides = ([*map(str, side.strings)] for side in (unit.source, unit.target))

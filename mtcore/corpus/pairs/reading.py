@@ -91,12 +91,12 @@ def entry_pairs(
             if entry.left_out:
                 left_out[entry.left_out] += 1
                 continue
-            texts = [() if at is None else entry.texts[at] for at in chosen]
+            source, target = [() if at is None else entry.texts[at] for at in chosen]
             if any(at in entry.unreadable for at in chosen):
                 left_out[CONTROL] += 1
                 yield None
             else:
-                yield _pair(*texts, tagged)
+                yield _pair(source, target, tagged)
     if kinds and not has_languages:
         raise _other_languages(url, kinds, languages)
 

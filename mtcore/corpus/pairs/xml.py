@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -13,7 +14,7 @@ from mtcore.corpus.pairs.entries import Broken
 from mtcore.corpus.pairs.inline import Code, Part, Role, text_only
 from storage.errors import InputError
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 # A noncharacter, which XML allows, stands for each control character, which it does not.
 _STAND_IN, _STAND_IN_REFERENCE = "\ufdd0", "&#xFDD0;"
@@ -134,7 +135,7 @@ def _content(element: Element) -> Iterator[Part]:
         yield element.text
     for child in element:
         tag = local_name(child)
-        get = child.get if tag else {}.get
+        get = dict[str, str](child.items() if tag else ()).get
         name = get("i") or get("rid") or get("startRef") or get("id") or get("mid") or tag
         if role := _ROLES.get(tag) if tag else "single":
             yield Code(role, name, (child, False), get("x") or child.text or "")
