@@ -58,7 +58,7 @@ def translations(
             Sentence(texts[at].split(" ") if texts[at] else [], linked[at]) for at in chosen
         ]
         output = source.restore(passage, sentences, target)
-        features = decoder.features.named(sum(found.features[at] for at in chosen))
+        features = decoder.features.named(found.features[list(chosen)].sum(axis=0))
         score = sum(scores[at] for at in chosen)
         result = Translation(output.text, score, features, output.links(passage) if links else None)
         if links:

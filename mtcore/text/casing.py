@@ -34,15 +34,14 @@ def sentence_starts(tokens: Sequence[str], usage: Usage) -> Iterator[int]:
 
 
 def count_forms(lines: Iterable[str]) -> Counter[str]:
-    """What `Usage.counts` holds, for lines of tokens."""
+    """What `Usage.counts` holds, for lines of tokens. A line of all capitals tells no case."""
     counts: Counter[str] = Counter()
-    unknown, doubtful = Usage(), []
+    doubtful: list[str] = []
+    unknown = Usage()
     for line in filter(None, lines):
         tokens = line.split(" ")
         counts.update(tokens)
-        if any(map(str.islower, tokens)) or not all(
-            word[0].isupper() for word in filter(is_word, tokens)
-        ):
+        if any(word[0] == word[0].lower() for word in tokens if word[0].isalpha()):
             starts = (tokens[at] for at in sentence_starts(tokens, unknown))
             doubtful += filter(str.istitle, starts)
         else:
@@ -57,6 +56,11 @@ def count_forms(lines: Iterable[str]) -> Counter[str]:
 def _in_capitals(word: str) -> bool:
     """Many leave ß as it is among capitals."""
     return word.replace("ß", "").isupper()
+
+
+def _is_raised(word: str) -> bool:
+    """It starts with a capital, and is no acronym."""
+    return word[0].isupper() and not word[1:2].isupper()
 
 
 def _is_upper(tokens: Sequence[str]) -> bool:
@@ -75,14 +79,18 @@ class Casing(Step):
 
     def _recased(self, tokens: list[str]) -> list[str]:
         counts, usual = self.usage.counts, self.usage.usual
-        if self._is_shouted(tokens) or self._is_title(tokens):
+        if self._is_shouted(tokens):
             return [self._lowered(token) if is_word(token) else token for token in tokens]
+        if self._is_title(tokens):
+            return [usual(token) or token if _is_raised(token) else token for token in tokens]
         recased = tokens.copy()
-        for at, token in () if all(map(counts.get, tokens)) else enumerate(tokens):
-            if not counts.get(token) and is_word(token) and not self._means_its_case(tokens, at):
-                recased[at] = usual(token) or token
+        if not all(map(counts.get, tokens)):
+            for at, token in enumerate(tokens):
+                is_unknown = is_word(token) and not counts.get(token)
+                if is_unknown and not self._means_its_case(tokens, at):
+                    recased[at] = usual(token) or token
         for at in sentence_starts(tokens, self.usage):
-            if tokens[at][0].isupper() and not any(map(str.isupper, tokens[at][1:])):
+            if _is_raised(tokens[at]):
                 recased[at] = usual(tokens[at]) or tokens[at]
         return recased
 
@@ -94,13 +102,16 @@ class Casing(Step):
         return _is_upper(tokens) and any(map(self._is_unusual, filter(is_word, tokens)))
 
     def _is_title(self, tokens: list[str]) -> bool:
+        """A title leaves only minor words in lowercase. One capital in a sentence is a name."""
+        minor = self.usage.commonest
         for token in tokens:
-            if len(token) > _LONGEST_MINOR_WORD and token.islower():
+            if token.islower() and (len(token) > _LONGEST_MINOR_WORD or token not in minor):
                 return False
         words = list(filter(is_word, tokens))[1:]
-        common = [word for word in words if (self.usage.usual(word) or "").islower()]
-        raised = sum(word[0].isupper() and self._is_unusual(word, _SELDOM) for word in common)
-        return raised > 0 and 2 * sum(word[0].isupper() for word in words) >= len(words)
+        capitals = [word for word in words if _is_raised(word)]
+        common = [word for word in capitals if (self.usage.usual(word) or "").islower()]
+        raised = sum(self._is_unusual(word, _SELDOM) for word in common)
+        return raised > (tokens[-1:] == [_PERIOD]) and 3 * len(capitals) >= len(words)
 
     def _is_unusual(self, word: str, share: float = 0.0) -> bool:
         counts = self.usage.counts
@@ -119,8 +130,8 @@ class Casing(Step):
             beside = tokens[max(at - 1, 0) : at] + tokens[at + 1 : at + 2]
             is_in_run = any(is_word(each) and each.isupper() and each[1:] for each in beside)
             return len(word) <= _LONGEST_ACRONYM and not is_in_run
-        is_raised = word[0].isupper() and not usual[0].isupper()
-        return is_raised and not (at and tokens[at - 1] in _COLONS)
+        is_name = word[0].isupper() and not usual[0].isupper()
+        return is_name and not (at and tokens[at - 1] in _COLONS)
 
     def needs_links(self, passage: Passage) -> bool:
         return any(map(_shouted, passage.segments))
@@ -128,10 +139,7 @@ class Casing(Step):
     def undo(self, passage: Passage, output: Output) -> None:
         for segment, sentence in translated(passage, output):
             self._capitalize(segment, sentence, output.target)
-            given = [segment.text[start:stop] for start, stop in segment.spans]
-            words = [
-                text for text, token in zip(given, segment.tokens, strict=True) if is_word(token)
-            ]
+            words = _given_words(segment)
             tokens, shouted = sentence.tokens, _shouted(segment)
             places: Iterable[int] = (to for source, to in sentence.links if source in shouted)
             if _is_upper(words) and (shouted or len(words) > 1):
@@ -162,6 +170,11 @@ class Casing(Step):
 def capitalized(token: str, usage: Usage) -> str:
     """A word with a capital of its own further on, such as iPhone, stays as it is."""
     return token if token[1:2].isupper() else usage.capitalized(token)
+
+
+def _given_words(segment: Segment) -> list[str]:
+    pairs = zip(segment.tokens, segment.spans, strict=True)
+    return [segment.text[start:stop] for token, (start, stop) in pairs if is_word(token)]
 
 
 def _shouted(segment: Segment) -> set[int]:

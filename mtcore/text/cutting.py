@@ -130,7 +130,7 @@ def _pieces(chunk: str) -> Iterator[_Piece]:
             edges = _word_edges(match[0], match.start())
             yield from (_Piece(start, stop, _WORD) for start, stop in itertools.pairwise(edges))
         else:
-            yield _Piece(*match.span(), kind)
+            yield _Piece(match.start(), match.end(), kind)
 
 
 def _word_edges(run: str, start: int) -> list[int]:

@@ -110,9 +110,11 @@ def _marks(text: str) -> list[_Mark]:
         if match["name"]:
             marks.append(_tag(match))
         elif match["comment"]:
-            marks.append(_Mark(*match.span(), "", stands_alone=True))
+            marks.append(_Mark(match.start(), match.end(), "", stands_alone=True))
         elif match["link"] or match["target"]:
-            marks.append(_Mark(*match.span(), "[", bool(match["link"]), bool(match["target"])))
+            marks.append(
+                _Mark(match.start(), match.end(), "[", bool(match["link"]), bool(match["target"]))
+            )
         elif match["emphasis"] and len(match[0]) <= 3:
             marks += _emphasis(text, *match.span())
     return marks
@@ -124,12 +126,17 @@ def _tag(match: regex.Match[str]) -> _Mark:
         pairing = _PAIRING.search(attributes)
         key = f"<{_PAIRED_CODES.get(name, name)} {pairing and pairing[1]}"
         return _Mark(
-            *match.span(), key, name in _PAIRED_CODES, name in _PAIRED_CODES.values(), True
+            match.start(),
+            match.end(),
+            key,
+            name in _PAIRED_CODES,
+            name in _PAIRED_CODES.values(),
+            True,
         )
     closes = bool(match["closes"])
     stands_alone = closes or "=" in attributes or (name in _LONE and not attributes.strip())
     is_code = name in _CODE or bool(_NOT_TRANSLATED.search(attributes))
-    return _Mark(*match.span(), f"<{name}", not closes, closes, stands_alone, is_code)
+    return _Mark(match.start(), match.end(), f"<{name}", not closes, closes, stands_alone, is_code)
 
 
 def _emphasis(text: str, start: int, stop: int) -> list[_Mark]:

@@ -63,7 +63,9 @@ class Sentences(Step):
         return not is_doubtful or (opens and not last.istitle())
 
     def undo(self, passage: Passage, output: Output) -> None:
-        before, words, stop = [], [], 0
+        before: list[str] = []
+        words: list[str] = []
+        stop = 0
         for segment, start, sentence in zip(
             passage.segments, passage.starts, output.sentences, strict=True
         ):

@@ -99,7 +99,8 @@ def _are_spaced_words(*tokens: str) -> bool:
 
 def lay_out(before: Sequence[str], words: Sequence[str]) -> tuple[str, list[Span]]:
     """The text of `words`, each with what stands `before` it, and where each is in it."""
-    pieces, spans, stop = [], [], 0
+    pieces: list[str] = []
+    spans, stop = [], 0
     for gap, word in zip(before, words, strict=True):
         start = stop + len(gap)
         stop = start + len(word)

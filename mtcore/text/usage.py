@@ -10,7 +10,8 @@ from mtcore.text.tokens import is_unspaced, is_word
 
 # The commonest forms are enough to tell a language's habits.
 _SAMPLE = 5000
-# German has a capital on about 30% of the words inside a sentence, and English on 2 to 15%.
+_FUNCTION_WORDS = 50
+# German has a capital on about 30% of the words inside a sentence, and English on 1 to 3%.
 _NOUN_SHARE = 0.2
 _ABBREVIATION_SHARE = 0.5
 _INITIAL_OR_CONSONANTS = re.compile(
@@ -60,6 +61,11 @@ class Usage:
         is_unknown = len(word) <= 3 and word.istitle() and not self.usual(word)
         is_cased = word.lower() != word.upper()
         return is_unknown or (is_cased and bool(_INITIAL_OR_CONSONANTS.fullmatch(word)))
+
+    @functools.cached_property
+    def commonest(self) -> frozenset[str]:
+        """Articles, prepositions and the like."""
+        return frozenset(itertools.islice(filter(str.islower, self.counts), _FUNCTION_WORDS))
 
     def has(self, character: str) -> bool:
         return character in self._characters

@@ -46,17 +46,15 @@ class Words(Step):
         return any(segment.copied for segment in passage.segments)
 
     def undo(self, passage: Passage, output: Output) -> None:
-        copies, sources = _copies(passage), {}
+        copies = _copies(passage)
+        sources: dict[Place, Place] = {}  # of each class token of the translation, in order
         for number, (segment, sentence) in enumerate(translated(passage, output)):
             own = _match_copies(segment, sentence)
-            sentence.words, sentence.gaps = (
-                list(map(unescape, sentence.tokens)),
-                gaps(sentence.tokens),
-            )
+            sentence.words = list(map(unescape, sentence.tokens))
+            sentence.gaps = gaps(sentence.tokens)
             _mend_gaps(segment, sentence, own, output.target.has_spaces)
-            sources |= {
-                (number, target): (number, source) for target, source in sorted(own.items())
-            }
+            for target, source in sorted(own.items()):
+                sources[number, target] = number, source
         if not copies:
             return
         _guard_formats(passage, output)
@@ -144,7 +142,7 @@ def _match_copies(segment: Segment, sentence: Sentence) -> dict[int, int]:
 def _mend_gaps(segment: Segment, sentence: Sentence, copies: dict[int, int], spaced: bool) -> None:
     """Spacing that the models cannot know: between two copies, and around a foreign script."""
     tokens, previous = sentence.tokens, None
-    if not copies and not (spaced and is_unspaced(max(tokens, default=""))):
+    if not copies and not (spaced and any(map(is_unspaced, tokens))):
         return
     for at, token in enumerate(tokens):
         if not sentence.words[at]:
@@ -152,10 +150,9 @@ def _mend_gaps(segment: Segment, sentence: Sentence, copies: dict[int, int], spa
         if previous is not None:
             pair = tokens[previous], token
             if previous in copies and at in copies:
-                between = segment.text[
-                    segment.spans[copies[previous]][1] : segment.spans[copies[at]][0]
-                ]
-                is_kept = copies[at] > copies[previous] and not between.strip()
+                (_, stop), (start, _) = segment.spans[copies[previous]], segment.spans[copies[at]]
+                between = segment.text[stop:start]
+                is_kept = stop <= start and not between.strip()
                 sentence.gaps[at] = _ASCII_SPACES.sub(" ", between) if is_kept else " "
             elif previous in copies and sentence.gaps[at]:
                 sentence.gaps[at] = _no_break_after(segment, copies[previous]) or " "
@@ -173,12 +170,11 @@ def _no_break_after(segment: Segment, at: int) -> str:
 
 def _guard_formats(passage: Passage, output: Output) -> None:
     """A percent sign or a brace from the models would break a source's format string."""
-    placeholders, others = set(), set()
+    placeholders, others = set[str](), set[str]()
     for segment in passage.segments:
         for token, (start, _) in zip(segment.tokens, segment.spans, strict=True):
-            (placeholders if token in (TEXT, COUNT) else others).add(
-                segment.text[start : start + 1]
-            )
+            kind = placeholders if token in (TEXT, COUNT) else others
+            kind.add(segment.text[start : start + 1])
     starts = placeholders - others
     doubled = ("%" if "%" in starts else "") + ("{}" if "{" in starts else "")
     for sentence in output.sentences if doubled else ():

@@ -69,9 +69,8 @@ def _elements(passage: Passage) -> list[list[Span]]:
         sizes = (len(segment.tokens) for segment in passage.segments)
         spans, edges = passage.spans(), list(itertools.accumulate(sizes, initial=0))
         for start, stop in (held_by(spans, each.span) for each in _all(passage.markup.elements)):
-            for number in {
-                bisect.bisect(edges, at) - 1 for at in (start, stop - 1) if start < stop
-            }:
+            ends = (start, stop - 1) if start < stop else ()
+            for number in {bisect.bisect(edges, at) - 1 for at in ends}:
                 first, last = edges[number : number + 2]
                 found[number].append((max(start, first) - first, min(stop, last) - first))
     return found
@@ -92,10 +91,8 @@ def _amounts(tokens: list[str]) -> Iterator[Span]:
             while stop < len(tokens) and tokens[stop] == NUMBER:
                 stop += 1
             sign = plain(tokens[stop]) if stop < len(tokens) else ""
-            is_unit = len(sign) == 1 and (
-                sign in _AFTER_NUMBERS or unicodedata.category(sign) == "Sc"
-            )
-            yield start, stop + is_unit
+            is_currency = len(sign) == 1 and unicodedata.category(sign) == "Sc"
+            yield start, stop + (is_currency or sign in _AFTER_NUMBERS)
 
 
 def _brackets(tokens: list[str]) -> Iterator[Span]:

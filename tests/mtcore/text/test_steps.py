@@ -54,7 +54,7 @@ def tokens(text, steps):
             "Zwei\u00a0 Hu\u00adnde\tsp\u200bie\u200dlen \u200eim Schnee\u2060",
             "Two dogs play in the snow",
         ),
-        ("Hunde und 開く", "Dogs und 開く"),
+        ("Hunde und 開く.", "Dogs und 開く."),
         ("  Zwei Hunde.  Zwei Hunde!\n\n im Schnee\n", "  Two dogs.  Two dogs!\n\n in the snow\n"),
         ("  -h, --hut     zwei Hunde", "  -h, --hut     two dogs"),
         (" \n", " \n"),
@@ -64,8 +64,9 @@ def test_a_translation_has_its_sources_case_and_layout(text, expected):
     assert to_english(text) == expected
 
 
-def test_keywords_and_acronyms_stay_in_capitals():
+def test_keywords_names_and_acronyms_keep_their_capitals():
     assert tokens("DROP TABLE", GERMAN) == ["DROP TABLE"]
+    assert tokens("We drop the Table.", ENGLISH) == ["We drop the Table ￭."]
     assert tokens("play in the US", ENGLISH) == ["play in the US"]
 
 
