@@ -19,7 +19,8 @@ _START, _ANY = "<s>", "<any>"
 _ENDING = 4  # letters
 _LONGEST_UNIT = 4
 _LONGEST_NAME = 13  # A longer word is far likelier a compound.
-_RARE = 5  # A word seen so seldom may have no translation of its own.
+_RARE = 5
+_KNOWN = 20  # A word seen more often than this has a translation of its own.
 # Articles and adjectives stand before a capital more often than this, and prepositions less.
 _CAPITAL_SHARE = 0.35
 _NAME_SHARE = 0.1
@@ -74,16 +75,17 @@ class Names(Step):
         counts = self.usage.counts
         for segment in passage.segments:
             tokens = segment.tokens
+            if self.usage.keeps_rare_words:
+                segment.names = list(range(len(tokens)))
+                continue
             segment.names = [
                 at
                 for at, token in enumerate(tokens)
-                if counts.get(token, 0) <= _RARE and is_word(token) and self._is_name(tokens, at)
+                if counts.get(token, 0) <= _KNOWN and is_word(token) and self._is_name(tokens, at)
             ]
 
     def _is_name(self, tokens: list[str], at: int) -> bool:
         word, before = tokens[at], tokens[at - 1] if at else _START
-        if self.usage.keeps_rare_words:
-            return True
         if word.islower():  # A unit after a number is best copied too.
             return len(word) <= _LONGEST_UNIT and NUMBER in tokens[max(at - 2, 0) : at]
         if not word[0].isupper():
