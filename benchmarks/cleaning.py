@@ -72,7 +72,7 @@ def opusfilter(
     filters = [
         {"LengthRatioFilter": {"unit": "char"}},
         {"SimilarityFilter": {}},
-        {"LanguageIDFilter": {"languages": languages}},
+        {"LangidFilter": {"languages": languages}},
         {"WordAlignFilter": {"priors": "priors", **_tokenizers(languages)}},
     ]
     priors = {"src_data": inputs[0], "tgt_data": inputs[1], "output": "priors"}

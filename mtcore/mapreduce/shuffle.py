@@ -100,6 +100,7 @@ def shuffle(
     group: Group | None = None,
     cuts: Column | None = None,
     expansion: float = 3.0,
+    task_bytes: int | None = None,
     label: str = "Mapping",
 ) -> Shuffled:
     """Sort a bag of runs, each sorted by "key", into ranges.
@@ -107,8 +108,9 @@ def shuffle(
     `combine` folds sorted rows, and may be applied many times. `group` lowers each key to the
     first of its group, which then stays in one range. `cuts` are sorted keys that must be
     boundaries. `expansion` is the reducer's peak memory over the bytes of its rows.
+    `task_bytes` lets a job use less memory than the engine allows.
     """
-    folder, task_bytes, slots = engine.scratch(), engine.task_bytes, engine.slots
+    folder, task_bytes, slots = engine.scratch(), task_bytes or engine.task_bytes, engine.slots
     range_bytes = min(int(task_bytes / max(expansion, 3.0)), MOST_RANGE_BYTES)
     held_bytes = slots * task_bytes if engine.in_process else task_bytes // 16
     largest_held = held_bytes // max(runs.count, 1)

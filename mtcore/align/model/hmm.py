@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.align.model.lanes import LANES, load, spread, store, total
+from mtcore.align.model.lanes import LANES, add_whole, load, spread, store, total
 from storage.jit import inline, kernel, leaf
 
 REACH = 7
@@ -130,7 +130,7 @@ def count_jumps(
     trellis: Trellis, jumps: Jumps, words: int, positions: int, counts: np.ndarray
 ) -> None:
     """After `backward`: add the expected jumps to `counts`, (contexts, LANES) in JUMP_UNITs."""
-    arrival, expected = trellis.arrival, trellis.after
+    arrival = trellis.arrival
     for step in range(words + 1):
         context, near, mass = trellis.context[step], spread(0), spread(0)
         for origin in range(positions + 1):
@@ -138,7 +138,7 @@ def count_jumps(
             near = near + spread(trellis.before[step, origin]) * goals
         for start in range(0, padded(positions), LANES):
             mass = mass + load(arrival, step, MARGIN + start)
-        store(expected, 0, 0, near * load(jumps.ahead, context, CENTER - REACH))
-        expected[0, FAR] = total(mass) * (jumps.far[context] / np.float32(positions + 1))
-        for column in range(LANES):
-            counts[context, column] += np.int32(expected[0, column] * np.float32(JUMP_UNIT))
+        near = near * load(jumps.ahead, context, CENTER - REACH)
+        far = total(mass) * (jumps.far[context] / np.float32(positions + 1))
+        add_whole(counts, context, near * spread(JUMP_UNIT))
+        counts[context, FAR] += np.int32(far * np.float32(JUMP_UNIT))

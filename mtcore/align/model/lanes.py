@@ -38,6 +38,12 @@ def store_within(array: np.ndarray, at: int, start: int, stop: int, values: np.n
     array[places[inside]] = values[inside]
 
 
+@compiled_as(lowering.add_whole)
+def add_whole(counts: np.ndarray, row: int, values: np.ndarray) -> None:
+    """Add the values' whole parts to a row of int64."""
+    counts[row] += values.astype(np.int32)
+
+
 @compiled_as(lowering.spread)
 def spread(value: float) -> np.ndarray:
     return np.full(LANES, value, np.float32)

@@ -117,6 +117,17 @@ def store_within(_: Any, array: Any, at: Any, start: Any, stop: Any, values: Any
     return types.none(array, types.intp, types.intp, types.intp, _lanes), generate
 
 
+def add_whole(_: Any, counts: Any, row: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wide, place = ir.VectorType(ir.IntType(64), LANES), [*arguments[:2], arguments[1].type(0)]
+        pointer = builder.bitcast(_pointer(context, builder, counts, place), wide.as_pointer())
+        added = builder.sext(builder.fptosi(arguments[2], _INTEGERS), wide)
+        sums = builder.add(builder.load(pointer, align=_ALIGNMENT, typ=wide), added)
+        builder.store(sums, pointer, _ALIGNMENT)
+
+    return types.none(counts, types.intp, _lanes), generate
+
+
 def spread(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _repeated(builder, arguments[0])

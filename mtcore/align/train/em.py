@@ -29,6 +29,8 @@ _UNIT_SHIFT = np.uint64(32)
 _OTHER_COUNTS = np.uint64(0xFFFFFFFF) << _UNIT_SHIFT
 _BYTES_PER_POINT = 32  # Its weight, and its share of the counts and of the lexicon's rows
 _REDUCE_EXPANSION = 4.0
+_SMALL_BLOCK_POINTS, _FEW_BLOCKS = 4 << 20, 16
+_SHUFFLE_BYTES_PER_POINT = 12
 
 
 class Training(NamedTuple):
@@ -38,6 +40,7 @@ class Training(NamedTuple):
     source: Units
     target: Units
     shared_units: Any  # Both, as an argument of `Bag.map`
+    block_points: int
 
 
 class _Reduced(NamedTuple):
@@ -46,8 +49,10 @@ class _Reduced(NamedTuple):
     other_counts: Rows
 
 
-def points_per_task(engine: Engine) -> int:
-    return engine.task_bytes // _BYTES_PER_POINT
+def points_per_task(engine: Engine, corpus_points: int) -> int:
+    """Small blocks stay in the processor's cache, but each repeats the counts of common words."""
+    wanted = max(corpus_points // _FEW_BLOCKS, _SMALL_BLOCK_POINTS)
+    return min(wanted, engine.task_bytes // _BYTES_PER_POINT)
 
 
 def iterate(
@@ -55,7 +60,7 @@ def iterate(
 ) -> None:
     """Fill `draft` with the counts that `model` expects."""
     runs = training.pairs.map(
-        serving.wrap(_expect), engine.share(model), method, points_per_task(engine)
+        serving.wrap(_expect), engine.share(model), method, training.block_points
     )
     shuffled = shuffle(
         engine,
@@ -63,6 +68,7 @@ def iterate(
         combine=add_counts,
         group=_by_source,
         expansion=_REDUCE_EXPANSION,
+        task_bytes=training.block_points * _SHUFFLE_BYTES_PER_POINT,
         label="E-step",
     )
     url = draft.data("lexicon")

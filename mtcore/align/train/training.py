@@ -36,7 +36,7 @@ from storage.fs import files
 
 REVISION = 1
 _DEFAULTS = AlignSettings()
-_LINKING_BYTES_PER_TOKEN = 400
+_LINKING_POINTS_PER_TOKEN = 12
 
 log = logging.getLogger("mtflows")
 
@@ -126,11 +126,12 @@ def _prepare(
         units.append(Units.of(vocabulary.words.to_strings(), vocabulary.counts, prefixes))
         numbers.append(np.cumsum(seen, dtype=np.int32) - 1)
         Words(vocabulary, units[-1]).write(draft, side)
+    points = points_per_task(engine, census.points)
     # A margin, so that few blocks have to be split for their points.
-    block_tokens = int(0.8 * points_per_task(engine) * source.tokens / census.points)
-    pairs = blocks(engine, [source, target], min(block_tokens, points_per_task(engine) // 4))
+    block_tokens = int(0.9 * points * source.tokens / census.points)
+    pairs = blocks(engine, [source, target], min(block_tokens, points // 4))
     renumbered = pairs.map(_renumber, engine.share(numbers))
-    return Training(renumbered, units[0], units[1], engine.share(units))
+    return Training(renumbered, units[0], units[1], engine.share(units), points)
 
 
 def _renumber(block: Block, numbers: list[np.ndarray]) -> tuple[Ragged, ...]:
@@ -183,12 +184,13 @@ def _link(
 ) -> None:
     aligner = LineAligner.load(model)
     with serve_tables(engine, aligner.tables, settings.tables) as serving:
-        tokens = engine.task_bytes // _LINKING_BYTES_PER_TOKEN
+        points = points_per_task(engine, source.text.size)
+        tokens = points // _LINKING_POINTS_PER_TOKEN
         linked = blocks(engine, [source.text, target.text], tokens).map(
             serving.wrap(_link_block),
             engine.share(aligner),
             settings.linking,
-            points_per_task(engine),
+            points,
             draft.data(),
         )
         results: list[_Linked] = engine.gather(linked, "Linking")

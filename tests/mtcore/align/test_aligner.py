@@ -55,8 +55,7 @@ def test_the_filter_gives_the_links_of_training(cli, model):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Sizes are chosen in the driver, so this reaches worker processes too."""
-    monkeypatch.setattr(training, "points_per_task", lambda _: 20_000)
-    monkeypatch.setattr(training, "_LINKING_BYTES_PER_TOKEN", 100_000)
+    monkeypatch.setattr(training, "points_per_task", lambda *_: 25_000)
 
 
 def iterations_of(cli, model):
