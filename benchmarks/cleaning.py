@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.measure import (
     COMPARISON,
     Measurement,
@@ -66,31 +68,45 @@ def dropped_shares(kinds: Sequence[str], dropped: Sequence[bool]) -> list[str]:
 
 def opusfilter(
     program: str, files: list[Path], languages: list[str]
-) -> tuple[Measurement, list[Pair]]:
-    """Its filters for the four kinds of noise, at their default thresholds."""
-    work, inputs = files[0].parent, [file.name for file in files]
-    filters = [
-        {"LengthRatioFilter": {"unit": "char"}},
-        {"SimilarityFilter": {}},
-        {"LangidFilter": {"languages": languages}},
-        {"WordAlignFilter": {"priors": "priors", **_tokenizers(languages)}},
-    ]
-    priors = {"src_data": inputs[0], "tgt_data": inputs[1], "output": "priors"}
-    steps = [
-        {"type": "train_alignment", "parameters": priors | {"parameters": _tokenizers(languages)}},
-        {
-            "type": "filter",
-            "parameters": {"inputs": inputs, "outputs": ["a", "b"], "filters": filters},
-        },
-    ]
+) -> tuple[Measurement, np.ndarray]:
+    """The scores of its filters for the four kinds of noise: (pairs, scores), the worst highest."""
+    work = files[0].parent
+    tokenizers = {
+        "src_tokenizer": ["moses", languages[0]],
+        "tgt_tokenizer": ["moses", languages[1]],
+    }
+    filters = {
+        "LengthRatioFilter": {"unit": "char"},
+        "SimilarityFilter": {},
+        "LangidFilter": {"languages": languages},
+        "WordAlignFilter": tokenizers,
+    }
+    step = {"inputs": [file.name for file in files], "output": "scores.jsonl"}
+    step["filters"] = [{name: settings} for name, settings in filters.items()]
+    common = {"output_directory": str(work)}
     config = work / "opusfilter.yaml"
-    config.write_text(json.dumps({"common": {"output_directory": str(work)}, "steps": steps}))
+    config.write_text(
+        json.dumps({"common": common, "steps": [{"type": "score", "parameters": step}]})
+    )
     cost = measure([program, "--overwrite", config])
-    return cost, list(zip(lines_of(work / "a"), lines_of(work / "b"), strict=True))
+    signs = {name: -1 if name == "LangidFilter" else 1 for name in filters}
+    rows = map(json.loads, lines_of(work / "scores.jsonl"))
+    return cost, np.array(
+        [np.hstack([np.multiply(row[n], signs[n]) for n in signs]) for row in rows]
+    )
 
 
-def _tokenizers(languages: list[str]) -> dict[str, list[str]]:
-    return {"src_tokenizer": ["moses", languages[0]], "tgt_tokenizer": ["moses", languages[1]]}
+def at_best_thresholds(scores: np.ndarray, kinds: Sequence[str], lost: float) -> np.ndarray:
+    """What is dropped if every score may drop an equal share of the clean pairs, `lost` in all.
+
+    OpusFilter leaves its thresholds to the user, so it is given the labels to choose them by.
+    """
+    clean = np.array(kinds) == "clean"
+    for share in np.linspace(lost, 0, 200):
+        dropped = (scores > np.quantile(scores[clean], 1 - share, axis=0, method="higher")).any(1)
+        if dropped[clean].mean() <= lost:
+            break
+    return dropped
 
 
 def bleu(given: argparse.Namespace, pairs: Sequence[Pair], work: Path, *flags: str) -> str:
@@ -151,18 +167,17 @@ def main() -> None:
         ]
         systems = {"No noise": (pairs,), "Noise": (noisy,), "Noise, --clean": (noisy, "--clean")}
         if given.opusfilter:
-            theirs, kept = opusfilter(given.opusfilter, files, given.languages)
-            passed = {(source.strip(), target.strip()) for source, target in kept}
-            dropped = [(source.strip(), target.strip()) not in passed for source, target in noisy]
-            table.append(["OpusFilter", *dropped_shares(kinds, dropped)])
-            systems["Noise, OpusFilter"] = (kept,)
+            theirs, scores = opusfilter(given.opusfilter, files, given.languages)
+            for lost in (0.005, 0.03):
+                dropped = at_best_thresholds(scores, kinds, lost)
+                table.append([f"OpusFilter at {lost:.1%}", *dropped_shares(kinds, dropped)])
             print_table(COMPARISON, [beside("Cleaning", ours, "OpusFilter with eflomal", theirs)])
         print_table(["Dropped, %", *KINDS, "clean"], table)
         if given.dev and given.test:
-            scores = (
+            bleus = (
                 [name, bleu(given, each[0], work, *each[1:])] for name, each in systems.items()
             )
-            print_table(["Training text", "Test BLEU"], list(scores))
+            print_table(["Training text", "Test BLEU"], list(bleus))
 
 
 if __name__ == "__main__":
