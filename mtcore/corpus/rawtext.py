@@ -41,7 +41,7 @@ def load_steps(artifact: Artifact) -> Steps:
         language,
         dict(zip(arrays["forms"].to_strings(), arrays["counts"].tolist(), strict=True)),
         frozenset(artifact.arrays("names")["contexts"].to_strings()),
-        artifact.statistics["keeps_rare_words"],
+        artifact.statistics.get("keeps_rare_words", False),
         artifact.statistics["numbers_placeholders"],
     )
     return Steps(artifact.parameters["steps"], usage)
