@@ -1,5 +1,6 @@
 """A parallel corpus on the cluster, from two sides or from files of pairs in any format."""
 
+import logging
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -89,6 +90,8 @@ def scan_pairs(
     blanks = sum(len(part.blanks) for part in written)
     if first.lines == blanks:
         raise reading.no_pairs(bitext, left_out)
+    if left_out:
+        logging.getLogger("mtflows").info("Left out on reading: %s.", reading.described(left_out))
     return Bitext(first, second, languages, left_out, blanks)
 
 

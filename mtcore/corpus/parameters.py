@@ -8,7 +8,6 @@ from mtcore.mapreduce.parameters import OptionalInputs, RunParameters
 
 if TYPE_CHECKING:
     from mtcore.corpus.bitext import Bitext
-    from mtcore.corpus.text import Text
     from mtcore.mapreduce.engine import Engine
 
 
@@ -64,6 +63,3 @@ class PairParameters(RunParameters):
         return scan_pairs(
             engine, *sides, self.bitext, self.encoding, languages, self.columns, tagged
         )
-
-    def scan(self, engine: "Engine") -> "tuple[Text, Text]":
-        return self.read(engine, tagged=False)[:2]
