@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from unittest import mock
 
 from benchmarks.measure import lines_of, print_table
+from mtcore.decode.features import stored_ngrams
 from mtcore.decode.settings import Room
-from mtcore.lm.store.model import StoredModel, TooManyNgrams
 from mtcore.mapreduce.cluster import local_client
 from mtflows import Translator, tablet_servers
 from storage.serving.session import Session
@@ -17,16 +17,11 @@ MEMORY = 1 << 30
 
 
 def rows(system: str, lines: list[str], session: Session) -> Iterator[list[object]]:
-    automaton, answers = StoredModel.automaton, []
-
-    def only_whole(model: StoredModel, *part: object) -> object:
-        if part:
-            raise TooManyNgrams
-        return automaton(model)
-
-    ways = {"By target words": automaton, "At each step": only_whole}
+    answers = []
+    ways = {"Prefetched": lambda *_: True, "Step by step": lambda *_: False}
+    ways["Chosen by cost"] = stored_ngrams.part_is_cheaper
     for (name, way), (size, count) in itertools.product(ways.items(), [(10, 50), (1000, 1000)]):
-        with mock.patch.object(StoredModel, "automaton", way):
+        with mock.patch.object(stored_ngrams, "part_is_cheaper", way):
             translator = Translator(system, Room(MEMORY, whole=False))
             translator.best(lines[:size])
             before, started = session.counts(), time.perf_counter()
@@ -35,8 +30,8 @@ def rows(system: str, lines: list[str], session: Session) -> Iterator[list[objec
         seconds, after = time.perf_counter() - started, session.counts()
         received = (after["remote_bytes"] - before["remote_bytes"]) / count
         yield [name, size, f"{1000 * seconds / count:.1f}", f"{received / 1000:,.0f}"]
-    if answers[:2] != answers[2:]:
-        raise RuntimeError("The two ways gave other translations or scores.")
+    if answers != answers[:2] * len(ways):
+        raise RuntimeError("The ways gave other translations or scores.")
 
 
 def main() -> None:

@@ -15,8 +15,8 @@ class Room(NamedTuple):
     """The bytes that a batch's n-grams may take."""
 
     memory: float
-    whole: bool = True  # a model that fits may be held whole instead
-    searched_once: bool = True  # so a model may be asked at each step, where that is cheaper
+    whole: bool = True  # a model that fits may be held whole instead, unless it is served
+    searched_once: bool = True  # so a served model may be asked at each step, where that is cheaper
 
 
 UNLIMITED = Room(math.inf)

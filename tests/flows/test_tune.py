@@ -81,5 +81,5 @@ def test_asking_at_each_step_gives_the_same_lists(trained, monkeypatch):
 
 def test_a_part_is_chosen_for_many_sentences_or_few_pages():
     assert stored_ngrams.part_is_cheaper(100_000, [20] * 500)
-    assert stored_ngrams.part_is_cheaper(1_000, [20])
+    assert stored_ngrams.part_is_cheaper(50, [20])
     assert not stored_ngrams.part_is_cheaper(100_000, [20] * 5)

@@ -20,9 +20,9 @@ SECONDS_TO_LOAD_NGRAM = 1e-7
 FEW_SENTENCES = 4
 LEAST_MEMORY = 1 << 18
 
-# The costs of the two ways to a model that is not held, in pages that one step's queries search.
+# The costs of the two ways to a served model, in pages that one step's queries search.
 # A page that goes into a part is also sent, filtered and hashed. Steps pay for each query too.
-PART_PAGE_COST = 12
+PART_PAGE_COST = 24
 STEP_WORD_COST = 30
 PAGES_FOR_SENTENCE = 2000  # that one step of one sentence reaches
 
@@ -38,7 +38,8 @@ class StoredNgrams:
         self._memory = _share(parts, name, room.memory)
         fits = (room.whole or self._of_classes) and self.stored.automaton_bytes <= self._memory
         self._patience = SECONDS_TO_LOAD_NGRAM * sum(self.stored.ngrams) if fits else np.inf
-        self._too_many_words, self._searched_once = np.inf, room.searched_once
+        self._may_choose = room.searched_once and not room.whole and not fits
+        self._too_many_words = np.inf
         self._whole: Automaton | None = None
         self._loading = threading.Lock()
 
@@ -61,8 +62,8 @@ class StoredNgrams:
         return len(wanted_pages(stored.packing.unpack(stored.page_keys), masks))
 
     def _part(self, groups: Ragged, lengths: np.ndarray) -> Ngrams:
-        """Both ways give the same scores, so only their cost decides."""
-        cheaper = not self._searched_once or part_is_cheaper(self._pages(groups), lengths)
+        """Both ways give the same scores, so for a served model their cost decides."""
+        cheaper = not self._may_choose or part_is_cheaper(self._pages(groups), lengths)
         if cheaper and len(groups.data) < self._too_many_words:
             try:
                 return self.stored.automaton(groups, self._memory)
