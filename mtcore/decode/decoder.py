@@ -30,6 +30,7 @@ from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
 
 MOST_CANDIDATES = 10_000
+UNSHARED_BULK = 4
 
 GivenWeights = Mapping[str, Sequence[float]]
 
@@ -69,6 +70,7 @@ class Decoder:
 
     def _use(self, sources: list[OptionSource], models: list[Model], weights: GivenWeights) -> None:
         self._sources, self._models = sources, models
+        self._reads_context = any(model.reads_context for model in models)
         brought = [feature for source in [*sources, UnknownWords()] for feature in source.features]
         self.features = FeatureList([*(model.feature for model in models), *brought])
         self.weights = self.features.vector(weights)
@@ -77,6 +79,11 @@ class Decoder:
     def scale(self) -> float:
         """What one nat of every probability adds to a score: the measure for a new weight."""
         return self.features.scale(self.weights)
+
+    @property
+    def bulk(self) -> int:
+        """How many times the usual memory a source word takes. Batches are cut to fit."""
+        return UNSHARED_BULK if self._reads_context else 1
 
     def fetch(
         self,
@@ -100,13 +107,15 @@ class Decoder:
             sentences = sentences.rewritten(*rewrite_unknown(tokens, self._table, kept))
         links = links or any(model.reads_links for model in self._models)
         options, vocabulary, rules = gather(sentences, self._sources, reserved, links)
-        fetched = Fetched(sentences, options, vocabulary, {})
+        fetched = Fetched(
+            sentences, options.unshared() if self._reads_context else options, vocabulary
+        )
         for model in self._models:
             fetched.scorers[model.feature.name] = model.prepare(fetched)
         return self._batch(fetched, rules)
 
     def _batch(self, fetched: Fetched, rules: Rules) -> Batch:
-        sentences, options, vocabulary, scorers = fetched
+        sentences, options, scorers = fetched.sentences, fetched.options, fetched.scorers
         exact = [
             scorers[each.name].estimates
             if each.name in scorers
@@ -128,7 +137,7 @@ class Decoder:
             scores_of(options, REORDERING.name, len(REORDERING.weights)),
             rules,
         )
-        return Batch(pairs, stateful, vocabulary, options.links, sentences.origins)
+        return Batch(pairs, stateful, fetched.vocabulary, options.links, sentences.origins)
 
     def candidates(
         self, batch: Batch, count: int, weights: np.ndarray | None = None, distinct: bool = True

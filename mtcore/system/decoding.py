@@ -34,8 +34,8 @@ class DecodeSettings:
     unknown: Unknown | None = None
 
 
-def blocks_to_decode(engine: Engine, sides: Sequence[Text], candidates: int) -> Bag:
-    per_word = BYTES_PER_WORD + BYTES_PER_CANDIDATE_WORD * candidates
+def blocks_to_decode(engine: Engine, sides: Sequence[Text], candidates: int, bulk: int) -> Bag:
+    per_word = BYTES_PER_WORD * bulk + BYTES_PER_CANDIDATE_WORD * candidates
     most = max(min(_share(engine) // per_word, MOST_BLOCK_WORDS), 1)
     return blocks(engine, sides, most, LEAST_BLOCK_WORDS)
 
@@ -71,7 +71,7 @@ def decode_text(
             translator = engine.share(
                 Translator(system, room, prepared, settings.unknown, **options)
             )
-            written = blocks_to_decode(engine, [text], settings.nbest).map(
+            written = blocks_to_decode(engine, [text], settings.nbest, opened.decoder.bulk).map(
                 serving.wrap(_translate_block), translator, text, settings, draft.data()
             )
             done = engine.gather(written, "Translating")

@@ -56,6 +56,12 @@ class TrainParameters(PairParameters):
         title="Unknown words",
         description="Copy them, or split them into known words unless they look like names.",
     )
+    effort: Literal["normal", "high"] = Field(
+        "normal",
+        title="Effort",
+        description="high adds an operation sequence model and two small neural models. It "
+        "translates better, and takes several times as long to train and to translate.",
+    )
     tune: bool = Field(True, title="Tune", description="Tune the weights on the dev set.")
     seed: int = Field(1, ge=0, title="Seed", description="Seeds the tuning.")
     keep_versions: int | None = Field(

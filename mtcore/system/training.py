@@ -104,6 +104,9 @@ class _Chain:
             "Cleaning the corpus": self.clean if asked.clean else None,
             "Preparing the corpus": self.prepare,
             "Aligning words and estimating language models": self.estimate,
+            "Training the models of high effort": self.add_models
+            if asked.effort == "high"
+            else None,
             "Extracting phrases": self.extract,
             "Tuning": self.tune if asked.tune else None,
             "Storing the memory and the glossary": self.assemble,
@@ -199,6 +202,15 @@ class _Chain:
         processor, url = self.parts["target-text"], self.url("lm-tokens")
         tokens = prepare_text(self.engine, "--lm-text", text, processor, url)
         return text_of_stream(self.keep("lm-tokens", tokens).text)
+
+    def add_models(self) -> None:
+        from mtcore.system.effort import LinkedCorpus, train_more_models
+
+        links = text_of_stream(self.stages["alignment"].text)
+        corpus = LinkedCorpus(self.source.text, self.target.text, links)
+        models, stages = train_more_models(self.engine, corpus, self.folder)
+        self.parts |= models
+        self.stages |= stages
 
     def extract(self) -> None:
         engine, models, url = self.engine, self.language_models, self.url("phrases")

@@ -197,7 +197,7 @@ class Translator:
         if isinstance(lines, io.IOBase) or not self.source.has_marks:
             lines = (line.removesuffix("\n") for line in lines)
         first = 0
-        for some in _batches(lines, min(BATCH_TEXT, BATCH_OUTPUT // count)):
+        for some in _batches(lines, min(BATCH_TEXT // self.decoder.bulk, BATCH_OUTPUT // count)):
             yield from self._batch(some, count, distinct, links, _shifted(locate, first))
             first += len(some)
 

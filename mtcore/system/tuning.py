@@ -159,7 +159,7 @@ class _Tuner:
         self._start, self._source = translator.decoder.weights, sides[0]
         self._tuned = translator.decoder.features.tuned
         self._translator = engine.share(translator)
-        self._blocks = blocks_to_decode(engine, sides, settings.nbest)
+        self._blocks = blocks_to_decode(engine, sides, settings.nbest, translator.decoder.bulk)
         self._merged: list[Rows] = []  # the candidates of the first `_count` iterations
         self._count = 0
 

@@ -1,22 +1,43 @@
 """What a model is given for a batch, and what it gives the search."""
 
+import functools
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
+import numpy as np
+
+from mtcore.bilingual.linked import Links
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.decode.options.base import Options
+from mtcore.decode.search.records import NONE
 from mtcore.decode.search.scorers import Scorer
 from mtcore.decode.sentences import Sentences
 from mtcore.decode.weights import Feature
+from storage.columns import expand
 
 
-class Fetched(NamedTuple):
+@dataclass(frozen=True)
+class Fetched:
     """All that a batch can use. None of it depends on the weights."""
 
     sentences: Sentences
     options: Options
     vocabulary: Vocabulary  # of the options' targets
-    scorers: dict[str, Scorer]  # by feature, of the models that have been prepared so far
+    scorers: dict[str, Scorer] = field(default_factory=dict)  # of the models prepared so far
+
+    @functools.cached_property
+    def linked(self) -> tuple[np.ndarray, Links]:
+        """The source words of all pairs end to end, as positions in the batch, and their links.
+
+        A phrase that several spans share gets the positions of one of them.
+        """
+        options = self.options
+        assert options.links is not None
+        spans = np.zeros((2, len(options.starts) - 1), np.int64)
+        starts, lengths = np.nonzero(options.spans != NONE)
+        spans[:, options.spans[starts, lengths]] = starts, starts + lengths + 1
+        sources = expand(*np.repeat(spans, np.diff(options.starts), axis=1))
+        return sources.data, Links.of(sources.offsets, options.targets.offsets, options.links)
 
 
 class Model(ABC):
@@ -24,6 +45,9 @@ class Model(ABC):
 
     feature: Feature
     reads_links = False
+    reads_context = (
+        False  # Its estimates depend on the words around a span, so none share a phrase.
+    )
 
     @abstractmethod
     def prepare(self, batch: Fetched) -> Scorer: ...

@@ -50,14 +50,20 @@ class NgramScorer(Scorer):
     def for_moves(self, moves: np.ndarray, before: np.ndarray) -> Self:
         if isinstance(self.ngrams, Automaton):
             return self
-        keys = (before["context"] * np.int64(len(self.estimates)) + moves["pair"]) * 2
-        distinct = np.unique(keys + moves["complete"], return_index=True)[1]
+        new = ~self.repeats(moves, before)
         automaton = self.ngrams.automaton(
-            before["context"][distinct], self.ids_read(moves[distinct])
+            before["context"][new], self.ids_read(moves[new], before[new])
         )
         return replace(self, data=self.data._replace(automaton=automaton))
 
-    def ids_read(self, moves: np.ndarray) -> Ragged:
+    def repeats(self, moves: np.ndarray, before: np.ndarray) -> np.ndarray:
+        """The moves that read the same as an earlier one."""
+        keys = (before["context"] * np.int64(len(self.estimates)) + moves["pair"]) * 2
+        repeats = np.ones(len(moves), bool)
+        repeats[np.unique(keys + moves["complete"], return_index=True)[1]] = False
+        return repeats
+
+    def ids_read(self, moves: np.ndarray, before: np.ndarray) -> Ragged:
         """What the model reads in each move."""
         places = expand(self.data.offsets[moves["pair"]], self.data.offsets[moves["pair"] + 1])
         ids = self.data.tokens["word"][places.data]
@@ -72,8 +78,13 @@ def ngram_scorer(batch: Fetched, ids: np.ndarray, ngrams: Ngrams) -> NgramScorer
     targets = batch.options.targets
     phrases, log10s = read_in_isolation(Ragged(ids[targets.data], targets.offsets), ngrams)
     begin = np.array([(ngrams.begin,)], STATE)
-    memory = ngrams.memory if isinstance(ngrams, StepwiseModel) else 0
-    return NgramScorer(log10s[:, None], extend, phrases, begin, memory, ngrams=ngrams, ids=ids)
+    return NgramScorer(
+        log10s[:, None], extend, phrases, begin, memory_of(ngrams), ngrams=ngrams, ids=ids
+    )
+
+
+def memory_of(ngrams: Ngrams) -> float:
+    return ngrams.memory if isinstance(ngrams, StepwiseModel) else 0
 
 
 def read_in_isolation(sequences: Ragged, ngrams: Ngrams) -> tuple[Phrases, np.ndarray]:
@@ -93,10 +104,12 @@ def read_in_isolation(sequences: Ragged, ngrams: Ngrams) -> tuple[Phrases, np.nd
     return Phrases(None, tokens, offsets, no_cache), log10s  # type: ignore[arg-type]
 
 
-def reachable_words(batch: Fetched, words: Ragged | None = None) -> Ragged:
+def reachable_words(
+    batch: Fetched, words: Ragged | None = None, always: np.ndarray | None = None
+) -> Ragged:
     """For each of a few runs of sentences, the ids that their translations can hold.
 
-    `words` has those of each phrase pair, if they are not its target words.
+    `words` has those of each phrase pair, if they are not its target words. Any may hold `always`.
     """
     options: Options = batch.options
     words, offsets = words or options.targets, batch.sentences.offsets
@@ -107,4 +120,6 @@ def reachable_words(batch: Fetched, words: Ragged | None = None) -> Ragged:
         np.flatnonzero(np.bincount(take(by_phrase, np.unique(spans[spans != NONE])).data))
         for spans in np.split(options.spans, bounds[1:-1])
     ]
+    if always is not None:
+        groups = [np.append(group, always) for group in groups]
     return Ragged.from_lengths(np.concatenate(groups), [len(group) for group in groups])

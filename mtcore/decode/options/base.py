@@ -12,7 +12,7 @@ import numpy as np
 from mtcore.decode.search.records import NONE
 from mtcore.decode.sentences import Sentences
 from mtcore.decode.weights import Feature
-from storage.columns import Ragged, concatenate, offsets_of, take
+from storage.columns import Ragged, concatenate, expand, offsets_of, take
 
 LINK = np.uint16  # a position within a phrase pair
 
@@ -43,6 +43,13 @@ class Options(NamedTuple):
         links = None if self.links is None else take(self.links, rows)
         targets, scores = take(self.targets, rows), take(self.scores, rows)
         return Options(spans, starts, targets, self.words, scores, links)
+
+    def unshared(self) -> "Options":
+        """With a phrase for each span."""
+        places = np.flatnonzero(self.spans != NONE)
+        phrases = self.spans.flat[places]
+        pairs = expand(self.starts[phrases], self.starts[phrases + 1])
+        return self.with_phrases(places, np.arange(len(places)), pairs)
 
 
 class OptionSource(Protocol):

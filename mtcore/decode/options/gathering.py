@@ -41,6 +41,7 @@ def gather(
     if sentences.prefixes:
         offers, leads = lead_options(request, options, vocabulary)
         options, vocabulary = merge(offers)
+        options = options.unshared()  # which drops the phrases that the leads have replaced
     return (
         options,
         vocabulary,

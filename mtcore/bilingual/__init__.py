@@ -1,0 +1,1 @@
+"""Models of linked sentence pairs, which see across the borders of phrases."""

@@ -1,0 +1,40 @@
+"""The models that `--effort high` adds to a system."""
+
+import functools
+
+from mtcore.bilingual.descent import NetworkSettings
+from mtcore.bilingual.training import (
+    TASKS,
+    LinkedCorpus,
+    one_blas_thread,
+    train_network,
+    write_operations,
+)
+from mtcore.corpus.encoded import encode
+from mtcore.corpus.text import text_of_stream
+from mtcore.decode.features import operations
+from mtcore.lm.estimate.training import train_lm
+from mtcore.lm.settings import LmSettings
+from mtcore.mapreduce.engine import Engine
+from storage.artifacts.artifact import Artifact
+from storage.fs import files
+
+OPERATIONS_LM = LmSettings(order=5, prune=(0, 0, 0, 1))
+NETWORKS = NetworkSettings()
+
+
+def train_more_models(
+    engine: Engine, corpus: LinkedCorpus, folder: str
+) -> tuple[dict[str, Artifact], dict[str, Artifact]]:
+    """The system's new parts, and the other stages that led to them."""
+    parts: dict[str, Artifact] = {}
+
+    def train(task: str) -> None:
+        parts[task] = train_network(engine, corpus, task, files.join(folder, task), NETWORKS)
+
+    listed = write_operations(engine, corpus, files.join(folder, "operation-tokens"))
+    text, url = encode(engine, text_of_stream(listed.text)), files.join(folder, "operation-lm")
+    parts[operations.PART] = train_lm(engine, text, url, OPERATIONS_LM)
+    with one_blas_thread():
+        engine.side_by_side(*(functools.partial(train, task) for task in TASKS))
+    return dict(sorted(parts.items())), {"operation-tokens": listed}
