@@ -97,6 +97,10 @@ class _Placer:
         self._markup, self._text, self._sentences = markup, target, sentences
         self._sources, self._targets, self._links = units
         self._totals = self._linked((0, len(self._sources)))
+        self._sentence_starts = {
+            held_by(self._sources, source)[0]: held_by(self._targets, translation)[0]
+            for source, translation in sentences
+        }
 
     def place(self, elements: list[Element], sources: Span, room: Span) -> None:
         """Write siblings, whose parent holds `sources` and has been given the units of `room`."""
@@ -161,6 +165,8 @@ class _Placer:
         """The unit before which a lone tag goes. One that touched a word stays with that word."""
         if source <= sources[0] or source >= sources[1]:
             return room[source > sources[0]]
+        if room[0] <= self._sentence_starts.get(source, -1) <= room[1]:
+            return self._sentence_starts[source]
         left, right = self._spaces(element)
         units = [unit for unit in self._links[source - 1] if room[0] <= unit < room[1]]
         if right and not left and units:

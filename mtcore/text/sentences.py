@@ -72,7 +72,8 @@ class Sentences(Step):
             if not sentence.words:
                 continue
             gap = _white(passage.plain[stop:start])
-            if words and not gap and not is_unspaced(words[-1][-1:]):
+            was_unspaced = is_unspaced(passage.plain[stop - 1 : stop]) or is_unspaced(segment.text)
+            if words and not gap and was_unspaced and not is_unspaced(words[-1][-1:]):
                 gap = " "
             before += gap, *sentence.gaps[1:]
             words += sentence.words

@@ -36,6 +36,7 @@ BPT, EPT = '<bpt i="1">&lt;b&gt;</bpt>', '<ept i="1">&lt;/b&gt;</ept>'
         ("roten <x1/> hut", "red <x1/> hat", "hat <x1/> red"),
         ("<p> roten hut </p>", "<p> red hat </p>", "<p> hat red </p>"),
         ("<li>roten</li><li>hut</li>", "<li>red</li><li>hat</li>", "<li>red</li><li>hat</li>"),
+        ("im hut<br/>(roten hut)", "in the hat<br/>(red hat)", "hat in the<br/>) hat red ("),
         ("<code>roten hut</code> hut", "<code>roten hut</code> hat", "hat <code>roten hut</code>"),
         ("hut H<sub>2</sub>O", "hat H<sub>2</sub>O", "H<sub>2</sub>O hat"),
         ("<b>hut</b> und kleiner", "<b>hat</b> &amp; &lt;", "&lt; &amp; <b>hat</b>"),
