@@ -29,6 +29,7 @@ FLOWS = {
 
 TOOLS = {
     "translate": "Translate standard input, or a document",
+    "api": "Serve systems over HTTP, with a page to work in",
     "tokenize": "Cut raw text on standard input into tokens",
     "detokenize": "Join tokens on standard input into raw text",
     "learn": "Teach a system new pairs, or take a lesson back",

@@ -73,24 +73,30 @@ def word_links(batch: Batch, found: Candidates) -> list[list[tuple[int, int]]]:
     ]
 
 
-def phrases(batch: Batch, found: Candidates, row: int, most: int = 10) -> list[Phrase]:
-    """The phrases of candidate `row` in target order, each with up to `most` alternatives."""
-    pairs, listed, done = batch.pairs, [], 0
+def phrases(
+    batch: Batch, found: Candidates, row: int, most: int = 10, free: Batch | None = None
+) -> list[Phrase]:
+    """The phrases of candidate `row` in target order, each with up to `most` alternatives.
+
+    A prefix leaves its phrases none. They then come from `free`, the same batch with no prefix.
+    """
+    offering, listed, done = free or batch, [], 0
+    pairs = offering.pairs
     first = pairs.sentences[np.searchsorted(found.offsets, row, "right") - 1]
     for pair, start, stop in found.steps.row(row).tolist():
         phrase = pairs.spans[first + start, stop - start - 1]
-        others = np.arange(pairs.starts[phrase], pairs.starts[phrase + 1])
-        others = others[others != pair]
+        others = np.arange(*pairs.starts[phrase : phrase + 2] if phrase != NONE else (0,))
+        others = others if free else others[others != pair]
         scores = (
             np.hstack([pairs.estimates[others], pairs.scores[others]]) @ found.weights[FIRST_MODEL:]
         )
         best = take(pairs.targets, others[np.argsort(-scores, kind="stable")[:most]])
         alternatives = [
-            tuple(take(batch.vocabulary.words, best.row(at)).to_strings())
+            tuple(take(offering.vocabulary.words, best.row(at)).to_strings())
             for at in range(best.rows)
         ]
         source = max(int(batch.origins[first + start]), 0), int(batch.origins[first + stop - 1]) + 1
-        size = len(pairs.targets.row(pair))
+        size = len(batch.pairs.targets.row(pair))
         listed.append(Phrase(source, (done, done + size), alternatives))
         done += size
     return listed

@@ -71,6 +71,9 @@ class Approved:
     def nearest(self, segment: str, count: int, least: float) -> list[Match]:
         return nearest(self._memories(), segment, count, least)
 
+    def remembers(self, segment: str) -> bool:
+        return self._exact_matches and bool(answers(self._memories(), [segment]))
+
     def translations(
         self, passages: Sequence[Passage], search: Search, count: int, links: bool
     ) -> list[list[Translation]]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from mtcore.corpus.rawtext import languages_of, steps_of
 from mtcore.decode.decoder import MOST_CANDIDATES
 from mtcore.decode.settings import Room
+from mtcore.phrases.table import PhraseTable
 from mtcore.system.approved import Approved
 from mtcore.system.artifact import KIND, VERSION, System
 from mtcore.system.memory.matching import Match
@@ -23,6 +24,8 @@ from storage.errors import CorruptionError, UsageError
 from storage.fs import files
 
 if TYPE_CHECKING:
+    from mtcore.system.editing.completion import Completer
+    from mtcore.system.editing.drafts import Draft
     from mtcore.system.glossary.reading import GivenGlossary
     from mtcore.system.lessons.teaching import Lesson
 
@@ -137,6 +140,38 @@ class Translator:
         if n < 1 or not 0 <= least <= 100:
             raise UsageError("Give an n of 1 or more, and a least match from 0 to 100.")
         return self._while_stored(lambda live: live._approved.nearest(text, n, least))
+
+    def remembers(self, text: str) -> bool:
+        """Whether the memory has a translation for `text`."""
+        return self._while_stored(lambda live: live._approved.remembers(text))
+
+    def complete(self, source: str, prefix: str) -> str:
+        """The best translation of `source` that starts with `prefix`, which may end amid a word."""
+        if not (isinstance(source, str) and isinstance(prefix, str)):
+            raise UsageError("Give one source text, and the start of its translation, as str.")
+        [best] = self.translate([source])
+        if best.startswith(prefix):
+            return best
+        return self._while_stored(lambda live: live._completer().complete(source, prefix))
+
+    def draft(self, source: str, prefix: str = "", complete: bool = True) -> "Draft":
+        """What `complete` gives, or else `prefix` alone, with all that an editor shows of it."""
+        from mtcore.system.editing.drafts import draft
+
+        text = self.complete(source, prefix) if complete and prefix else prefix
+        [best] = self.best([source], links=True)
+        text = text or (best.text if complete else "")
+        return self._while_stored(lambda live: draft(live._completer(), source, text, best))
+
+    def _completer(self) -> "Completer":
+        from mtcore.system.editing.completion import Completer
+
+        steps = self.source, self.target
+        return Completer(self._approved.decoder(), steps, self.prepare, self._phrases.target)
+
+    @functools.cached_property
+    def _phrases(self) -> PhraseTable:
+        return PhraseTable.open(self.system.parts["phrases"])
 
     def _while_stored(self, work: Callable[["Translator"], Result]) -> Result:
         """Training again removes the old system's files. The work then goes on with the new."""

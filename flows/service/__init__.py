@@ -1,0 +1,1 @@
+"""The HTTP service: LibreTranslate's protocol, and a page to work in."""

@@ -1,0 +1,75 @@
+"""Puts the routes behind the guards, and serves them until Ctrl-C."""
+
+import contextlib
+import logging
+import socket
+
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.responses import Response
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
+
+from flows.service.editor import Editor
+from flows.service.guards import BoundedBodies, Lingering, OwnSitesOnly
+from flows.service.protocol import Protocol
+from flows.service.queues import Queues
+from flows.service.settings import Settings, refusal
+from flows.service.systems import Systems
+from storage.errors import InputError, MtflowsError, UsageError
+
+_GRACE_SECONDS = 3
+
+log = logging.getLogger("mtflows")
+
+
+def application(systems: Systems, queues: Queues, settings: Settings) -> ASGIApp:
+    # FastAPI's own pages load scripts from other hosts, and its traces could hold a key.
+    app = FastAPI(
+        openapi_url=None,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    protocol = Protocol(systems, queues, settings)
+    protocol.add_to(app)
+    Editor(protocol, queues, settings).add_to(app)
+    for kind in HTTPException, MtflowsError, OSError, ClientDisconnect, Exception:
+        app.add_exception_handler(kind, _answer_failure)
+    shared = CORSMiddleware(
+        BoundedBodies(app, settings),
+        allow_origins=settings.origins,
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+    )
+    return Lingering(OwnSitesOnly(shared, settings))
+
+
+async def _answer_failure(request: Request, error: Exception) -> Response:
+    """A fault of the server's is told only in its log, since the message may name its files."""
+    if isinstance(error, HTTPException):
+        return refusal(error)
+    if isinstance(error, UsageError | InputError | ClientDisconnect):
+        return refusal(HTTPException(400, str(error)))
+    log.warning("A call of %s failed: %s", request.url.path, error)
+    return refusal(HTTPException(500, "The service could not do this. Its log says why."))
+
+
+def serve(systems: Systems, settings: Settings, listener: socket.socket, url: str) -> None:
+    for served in systems.all:
+        served.last.translate(["a b"])  # The first client should not wait for kernels to load.
+    queues = Queues()
+    config = uvicorn.Config(
+        application(systems, queues, settings),
+        log_level="error",
+        access_log=False,  # A query may hold a key or a text.
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    learning = "It learns what is saved" if settings.learn else "It writes nothing"
+    log.info("Translating %s at %s", systems, url)
+    log.info("%s. Ctrl-C stops.", learning)
+    with contextlib.closing(queues), contextlib.suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+    log.info("Stopped.")

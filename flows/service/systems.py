@@ -1,0 +1,137 @@
+"""The systems that are served, each at its current version, and the choice among them."""
+
+import functools
+import logging
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from mtcore.corpus.pairs.languages import Languages
+from mtcore.system.detection import Detector, Guess
+from mtcore.system.translator import Translator
+from mtcore.text.languages import best_match, name_of, normalize, same_language
+from storage.errors import MtflowsError, UsageError
+
+UNDETERMINED = "und"
+AUTO = "auto"
+_OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}  # which LibreTranslate's clients may still send
+_SURE = 75  # the confidence from which a text is not in any language that can be translated
+
+log = logging.getLogger("mtflows")
+
+
+class Served:
+    """The system at one URL. `assumed` are its languages where it has none."""
+
+    def __init__(self, url: str, assumed: Languages, options: dict[str, Any]) -> None:
+        self.url, self._assumed = url, assumed
+        self.last = Translator(url, **options)
+        self._lock, self._trouble = threading.Lock(), ""
+
+    @property
+    def languages(self) -> Languages:
+        source, target = self.last.languages
+        return source or self._assumed[0], target or self._assumed[1]
+
+    @property
+    def codes(self) -> tuple[str, str]:
+        source, target = self.languages
+        return source or UNDETERMINED, target or UNDETERMINED
+
+    def current(self) -> Translator:
+        """What the URL holds now or, while that cannot be opened, what it held last."""
+        with self._lock:
+            try:
+                before, self.last = self.last, self.last.reopened()
+            except (MtflowsError, OSError) as error:
+                if str(error) != self._trouble:
+                    log.warning("Still serving what %s held before. %s", self.url, error)
+                self._trouble = str(error)
+            else:
+                self._trouble = ""
+                if self.last is not before:
+                    log.info("%s has changed. Serving its current version.", self.url)
+            return self.last
+
+
+class Choice(NamedTuple):
+    served: Served | None  # None for a text that is in the target language already
+    detected: Guess | None = None
+
+
+class Systems:
+    def __init__(self, urls: Sequence[str], assumed: Languages, options: dict[str, Any]) -> None:
+        source, target = (normalize(tag) if tag else None for tag in assumed)
+        self.all = [Served(url, (source, target), options) for url in dict.fromkeys(urls)]
+        firsts: dict[tuple[str, str], Served] = {}
+        for served in self.all:
+            if (first := firsts.setdefault(served.codes, served)) is not served:
+                raise UsageError(
+                    f"{first.url} and {served.url} both translate {_described(served)}, so no "
+                    "request could choose between them. Serve each on a --port of its own."
+                )
+            if UNDETERMINED in served.codes:
+                log.warning(
+                    "%s does not name both its languages, so it answers for any. For clients that "
+                    "ask /languages, name them with --source-lang and --target-lang.",
+                    served.url,
+                )
+        self._detector = functools.lru_cache(1)(Detector)
+
+    def __str__(self) -> str:
+        return ", ".join(map(_described, self.all))
+
+    def refresh(self) -> None:
+        for served in self.all:
+            served.current()
+
+    def languages(self) -> list[dict[str, Any]]:
+        pairs = [served.codes for served in self.all]
+        return [
+            {"code": code, "name": name_of(code), "targets": [b for a, b in pairs if a == code]}
+            for code in dict.fromkeys(code for pair in pairs for code in pair)
+        ]
+
+    def detect(self, text: str) -> list[Guess]:
+        """Each language of the systems, the likeliest first."""
+        systems = tuple((served.last.system, served.codes) for served in self.all)
+        return self._detector(systems).guesses(text)
+
+    def between(self, source: str, target: str) -> Served | None:
+        """The nearest system by BCP 47 matching. None if there is nothing to translate."""
+        source, target = (_OLD_CODES.get(code.lower(), code) for code in (source, target))
+        if fitting := _fitting(self.all, source, target):
+            return fitting[0]
+        for code in source, target:
+            if not best_match(code, (known for served in self.all for known in served.codes)):
+                raise UsageError(f"{code} is not supported. The service translates {self}.")
+        if same_language(source, target):
+            return None
+        raise UsageError(
+            f"{name_of(target)} ({target}) is not available as a target language from "
+            f"{name_of(source)} ({source}). The service translates {self}."
+        )
+
+    def for_text(self, text: str, target: str) -> Choice:
+        """A text whose language is in doubt goes to the likeliest system that can take it."""
+        target, guesses = _OLD_CODES.get(target.lower(), target), self.detect(text)
+        is_sure = guesses[0].confidence >= _SURE
+        for guess in guesses[:1] if is_sure else guesses:
+            if fitting := _fitting(self.all, guess.language, target):
+                return Choice(fitting[0], guess)
+        return Choice(self.between(guesses[0].language, target), guesses[0])
+
+
+def _fitting(systems: list[Served], source: str, target: str) -> list[Served]:
+    """Those of the nearest source. The target comes first among systems that take the source."""
+    takers = [each for each in systems if _nearest([each], 0, source)]
+    return _nearest(_nearest(takers, 1, target), 0, source)
+
+
+def _nearest(systems: list[Served], side: int, wanted: str) -> list[Served]:
+    best = best_match(wanted, [each.codes[side] for each in systems]) or UNDETERMINED
+    return [each for each in systems if each.codes[side] == best]
+
+
+def _described(served: Served) -> str:
+    return " to ".join(served.codes)

@@ -1,0 +1,1 @@
+"""Help for a person who corrects a translation: completion, and what an editor shows."""
