@@ -55,6 +55,7 @@ export class Row {
   }
 
   async load() {
+    if (!this.isUnsaved) this.kept = 0;
     await this.#ask(true);
     this.isLoaded = true;
   }
@@ -64,6 +65,8 @@ export class Row {
     const prefix = complete ? this.text.slice(0, this.kept) : this.text;
     const draft = await post("draft", { ...this.pair, q: this.source, prefix, complete });
     if (edits !== this.#edits) return;
+    // A translation from the memory is a person's too, and a small change must not undo its rest.
+    if (draft.from_memory && !this.kept) this.kept = draft.text.length;
     const [source, target] = [inUnits(this.source), inUnits(draft.text)];
     const pairs = (list) => list.map(([from, to]) => [source(from), target(to)]);
     this.#show(draft.text, {
@@ -112,7 +115,8 @@ export class Row {
     this.box.focus();
     this.#show(text, UNMARKED, [cursor, cursor]);
     this.#say("Edited");
-    const ask = () => this.#ask(complete).catch((error) => this.#say(error.message, true));
+    const isWhole = kept === text.length && cursor < kept;
+    const ask = () => this.#ask(complete && !isWhole).catch((error) => this.#say(error.message, true));
     this.#timer = setTimeout(ask, TYPING_MILLISECONDS);
   }
 
@@ -207,7 +211,7 @@ export class Row {
     try {
       await post("suggest", { ...this.pair, q: this.source, s: this.text.trim() });
       if (edits !== this.#edits) return;
-      [this.kept, this.isUnsaved] = [0, false];
+      [this.kept, this.isUnsaved] = [this.text.length, false];
       this.#say("Saved");
       this.element.dispatchEvent(new CustomEvent("saved", { bubbles: true, detail: this }));
       await this.#ask(false);

@@ -1,5 +1,7 @@
 // Text as marked stretches, and the cursor in it. Users' text only ever becomes text nodes.
 
+const RIGHT_TO_LEFT = /(?=\p{L})[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff\u{1e800}-\u{1efff}]/gu;
+
 export function element(name, text, properties = {}) {
   return Object.assign(document.createElement(name), { textContent: text }, properties);
 }
@@ -22,6 +24,13 @@ export function cut(box, text, spans) {
     return element("span", text.slice(edges[at], stop), { span: [edges[at], stop] });
   });
   box.replaceChildren(...pieces);
+  box.dir = directionOf(text);
+}
+
+// "auto" goes by the first letter, which in Arabic or Hebrew text may be that of a Latin name.
+function directionOf(text) {
+  const count = (pattern) => text.match(pattern)?.length ?? 0;
+  return 2 * count(RIGHT_TO_LEFT) > count(/\p{L}/gu) ? "rtl" : "auto";
 }
 
 export function mark(box, name, spans) {
