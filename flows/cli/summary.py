@@ -13,9 +13,10 @@ if TYPE_CHECKING:
 
 @dataclass
 class Summary:
-    """`output` is a result, for standard output. `samples` are for Prefect's artifact alone.
+    """`output` is a result, for standard output.
 
-    The rest goes to standard error.
+    `samples` and `report`, a page of HTML, are for the run's page in Prefect alone. The rest goes
+    to standard error.
     """
 
     artifact: "Artifact | None"
@@ -23,6 +24,7 @@ class Summary:
     next_command: Sequence[str] = ()
     output: str = ""
     samples: str = ""
+    report: str = ""
 
     def lines(self) -> list[str]:
         width = max(map(len, self.facts), default=0)

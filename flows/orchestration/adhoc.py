@@ -7,7 +7,7 @@ import logging
 from flows import commands
 from flows.cli.summary import Summary
 from flows.orchestration.environment import set_defaults
-from flows.orchestration.server import Server, announced_url
+from flows.orchestration.server.process import Server, announced_url
 from flows.parameters.base import FlowParameters
 from mtcore.mapreduce.observer import Observer
 
@@ -19,6 +19,7 @@ def run_with_prefect(name: str, parameters: FlowParameters, terminal: Observer) 
     with contextlib.ExitStack() as stack:
         configured = configured_url()
         api_url = configured or announced_url()
+        is_watched = api_url is not None
         if api_url is None:
             logging.getLogger("mtflows").info(
                 "Starting a temporary Prefect server. --direct runs without one."
@@ -29,7 +30,7 @@ def run_with_prefect(name: str, parameters: FlowParameters, terminal: Observer) 
             commands.load(name)
             server.wait()
             api_url = server.api_url
-        from flows.orchestration.flow import run_once
+        from flows.orchestration.flow import Page, run_once
 
         stack.enter_context(connected(api_url, own=not configured))
-        return run_once(name, parameters, terminal)
+        return run_once(name, parameters, terminal, Page(links=not configured, preview=is_watched))

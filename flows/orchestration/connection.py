@@ -8,6 +8,7 @@ from prefect.client.orchestration import get_client
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+from pydantic import SecretStr
 
 from storage.errors import MtflowsError
 
@@ -19,8 +20,10 @@ def configured_url() -> str | None:
     return get_current_settings().api.url
 
 
-def has_password() -> bool:
-    return bool(get_current_settings().server.api.auth_string)
+def password(own: bool) -> SecretStr | None:
+    """That of a server of our `own`, or of the configured one."""
+    settings = get_current_settings()
+    return settings.server.api.auth_string if own else settings.api.auth_string
 
 
 @contextlib.contextmanager

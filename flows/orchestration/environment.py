@@ -28,3 +28,8 @@ def prefect_home() -> Path:
     home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
     home.mkdir(parents=True, exist_ok=True)
     return home
+
+
+def unpacked_ui() -> Path:
+    """By default Prefect unpacks its UI beside its own code, which may be read-only."""
+    return prefect_home() / "mtflows-ui"

@@ -1,139 +1,88 @@
-"""A workflow as a Prefect flow, whose tasks are its stages.
+"""A workflow as a Prefect flow: its log, its tasks, and its result on the run's page."""
 
-Prefect would log an exception with its whole chain of causes, which may quote a URL's password.
-So failures reach it only as states with a redacted message.
-"""
-
-import contextlib
 import inspect
-import logging
-import signal
-import threading
-import time
-import traceback
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from prefect import Flow, Task, get_run_logger
-from prefect.artifacts import (
-    create_markdown_artifact,
-    create_progress_artifact,
-    update_progress_artifact,
-)
-from prefect.cache_policies import NO_CACHE
-from prefect.exceptions import MissingContextError
-from prefect.states import Completed, Failed
+from prefect import Flow, get_run_logger
+from prefect.artifacts import create_markdown_artifact
+from prefect.client.orchestration import get_client
+from prefect.exceptions import TerminationSignal
+from prefect.runtime import flow_run
+from prefect.states import Completed
 
 from flows import commands
-from flows.cli.arguments import validate
-from flows.cli.progress import Lines
 from flows.cli.summary import Summary
-from flows.orchestration.markdown import summary_markdown
+from flows.orchestration import owner, results
+from flows.orchestration.logs import hide_repetitions, logging_to_prefect
+from flows.orchestration.markdown import in_own_direction, summary_markdown
+from flows.orchestration.tasks import Attempt, Tasks
 from flows.parameters.base import FlowParameters
 from flows.running import run_stages
-from mtcore.mapreduce.observer import Observer, Work
-from storage.artifacts.artifact import Artifact
+from mtcore.mapreduce.observer import Observer
 from storage.artifacts.manifest import redacted
-from storage.errors import MtflowsError, redact
-
-_PROGRESS_SECONDS = 2
-
-log = logging.getLogger("mtflows")
 
 
-class _Attempt:
-    """Calls a function for Prefect, and keeps its result or its exception to itself."""
+class Page(NamedTuple):
+    """What a run's page gets. Links need a `serve` to lead to, and a preview takes time to make."""
 
-    def __init__(self, function: Callable[[], Any]) -> None:
-        self._function = function
-        self._value: Any = None
-        self._error: Exception | None = MtflowsError("Prefect ended the run before it finished.")
+    links: bool
+    preview: bool = True
 
-    def state(self) -> Any:
-        try:
-            self._value, self._error = self._function(), None
-        except Exception as error:
-            self._error = error
-            foreseen = isinstance(error, MtflowsError | OSError)
-            return Failed(message=redact(str(error) if foreseen else traceback.format_exc()))
+
+def run_once(name: str, parameters: FlowParameters, terminal: Observer, page: Page) -> Summary:
+    """A run from the command line. Prefect records its parameters without their passwords."""
+
+    def work() -> Summary:
+        belongs_to(owner.this_process())
+        with logging_to_prefect():
+            tasks = Tasks(terminal)
+            summary = run_stages(name, parameters, tasks)
+        show_result(name, summary, tasks, page)
+        return summary
+
+    attempt, recorded = Attempt(work), redacted(parameters.model_dump(mode="json"))
+    as_flow(name, lambda **_: outcome(attempt))(**recorded, return_state=True)
+    if isinstance(attempt.error, TerminationSignal):
+        raise KeyboardInterrupt
+    return attempt.result()
+
+
+def belongs_to(process: str) -> None:
+    """Say whose end means that this run has crashed."""
+    with get_client(sync_client=True) as client:
+        client.update_flow_run_labels(flow_run.id, {owner.LABEL: process})
+
+
+def outcome(attempt: Attempt, reword: Callable[[str], str] = str) -> Any:
+    """Make the attempt, and give the run's last state. The reason for a failure is logged."""
+    if attempt.make():
         return Completed()
-
-    def result(self) -> Any:
-        if self._error:
-            raise self._error
-        return self._value
-
-
-class _Tasks(Observer):
-    """Shows stages and progress in Prefect, and passes them on to the terminal."""
-
-    def __init__(self, terminal: Observer) -> None:
-        self._terminal = terminal
-        self._bar: Any = create_progress_artifact(0.0, description="Starting")
-        self._shown = time.monotonic()
-
-    def stage(self, name: str, work: Work) -> Artifact:
-        attempt = _Attempt(lambda: self._terminal.stage(name, work))
-        options: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "retries": 0}
-        Task(lambda: attempt.state(), name=name, task_run_name=name, **options)(return_state=True)
-        return attempt.result()
-
-    def step(self, number: int, total: int, title: str) -> None:
-        self._terminal.step(number, total, title)
-
-    def started(self, name: str) -> None:
-        self._terminal.started(name)
-
-    def finished(self, name: str, seconds: float) -> None:
-        self._terminal.finished(name, seconds)
-
-    def progress(self, label: str, done: int, total: int) -> None:
-        self._terminal.progress(label, done, total)
-        if time.monotonic() - self._shown > _PROGRESS_SECONDS:
-            self.show(label, done / max(total, 1))
-
-    def show(self, label: str, share: float) -> None:
-        update_progress_artifact(self._bar, 100 * share, description=label)
-        self._shown = time.monotonic()
+    state = attempt.ending(reword)
+    if state.is_failed():
+        get_run_logger().error("%s", state.message)
+    return state
 
 
-class _RunLog(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self._flow_log = get_run_logger()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        try:
-            logger = get_run_logger()
-        except MissingContextError:  # a worker's thread
-            logger = self._flow_log
-        logger.log(record.levelno, "%s", redact(record.getMessage()))
-
-
-@contextlib.contextmanager
-def _logging_to_prefect() -> Iterator[None]:
-    handler, level = _RunLog(), log.level
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
-
-
-def _run(name: str, parameters: FlowParameters, terminal: Observer) -> Summary:
-    with _logging_to_prefect():
-        tasks = _Tasks(terminal)
-        summary = run_stages(name, parameters, tasks)
+def show_result(name: str, summary: Summary, tasks: Tasks, page: Page) -> None:
+    told, first_lines = summary.output or summary.samples, ""
+    if page.preview and summary.artifact and not told:
+        first_lines = results.preview(summary.artifact)
+    offered = results.publish(summary) if page.links else []
+    markdown = summary_markdown(summary, first_lines, offered)
+    create_markdown_artifact(markdown, f"{name}-summary", "The result, and links to download it")
     tasks.show("Done", 1.0)
-    get_run_logger().info("%s", "\n".join(summary.lines()) or "Done.")
-    create_markdown_artifact(summary_markdown(summary), f"{name}-summary", "Summary")
-    return summary
+    lines = summary.lines() or ["Done."]
+    if shown := (told or first_lines).rstrip():
+        lines += ["", in_own_direction(shown), ""]
+    if offered:
+        lines.append(f"To download the result, open Artifacts and then {name}-summary.")
+    get_run_logger().info("%s", "\n".join(lines))
 
 
-def _flow(name: str, body: Callable[..., Any]) -> Flow:
+def as_flow(name: str, body: Callable[..., Any]) -> Flow:
     """`body` takes the workflow's parameters by name, each as a field of its own."""
+    hide_repetitions()
     model = commands.interface(name).Parameters
     body.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [
@@ -149,28 +98,3 @@ def _flow(name: str, body: Callable[..., Any]) -> Flow:
     return Flow(
         body, name, description=description, validate_parameters=False, persist_result=False
     )
-
-
-def run_once(name: str, parameters: FlowParameters, terminal: Observer) -> Summary:
-    """Prefect records the parameters without their passwords."""
-    attempt = _Attempt(lambda: _run(name, parameters, terminal))
-    recorded = redacted(parameters.model_dump(mode="json"))
-    _flow(name, lambda **_: attempt.state())(**recorded, return_state=True)
-    return attempt.result()
-
-
-def deployed_flow(name: str) -> Flow:
-    """The flow that a form or a schedule starts."""
-
-    def body(**values: Any) -> Any:
-        # In the form's boxes, Enter adds a line break.
-        typed = {k: v.strip("\r\n") if isinstance(v, str) else v for k, v in values.items()}
-        given = {key: value for key, value in typed.items() if value not in (None, "", [])}
-        model = commands.interface(name).Parameters
-        state = _Attempt(lambda: _run(name, validate(model, given, {}), Lines())).state()
-        # The run's process now only sends its logs and exits, where Ctrl-C would be a traceback.
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-        return state
-
-    return _flow(name, body)

@@ -2,26 +2,45 @@
 
 import re
 import shlex
+import unicodedata
+from collections.abc import Sequence
 
 from flows.cli.summary import Summary
+from flows.orchestration.results import Link
 from storage.errors import redact
 
 
-def summary_markdown(summary: Summary) -> str:
+def summary_markdown(summary: Summary, first_lines: str = "", links: Sequence[Link] = ()) -> str:
     facts = {"Output": summary.artifact.url} if summary.artifact else {}
     rows = [
         f"| {_field(label)} | {_field(text)} |"
         for label, text in (facts | {**summary.facts}).items()
     ]
-    sections = ["\n".join(["| Result | |", "| --- | --- |", *rows])]
+    sections = [" · ".join(f"**[{title}]({url})**" for title, url in links)] if links else []
+    # The results are the user's text, in which an address has no password of ours to hide.
     for title, text in (
         ("Output", summary.output),
         ("Samples", summary.samples),
-        ("Next", shlex.join(summary.next_command)),
+        ("First lines", first_lines),
     ):
         if text:
-            sections += [f"### {title}", _block(text)]
+            sections += [f"### {title}", _block(in_own_direction(text))]
+    sections.append("\n".join(["| Result | |", "| --- | --- |", *rows]))
+    if summary.next_command:
+        sections += ["### Next", _block(redact(shlex.join(summary.next_command)))]
     return "\n\n".join(sections)
+
+
+def in_own_direction(text: str) -> str:
+    """Isolates each right-to-left field, or a left-to-right page would misplace its punctuation."""
+
+    def isolated(field: re.Match[str]) -> str:
+        is_rtl = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in field[0])
+        return (
+            f"\N{FIRST STRONG ISOLATE}{field[0]}\N{POP DIRECTIONAL ISOLATE}" if is_rtl else field[0]
+        )
+
+    return re.sub(r"[^\t\n]+", isolated, text)
 
 
 def _field(text: str) -> str:
@@ -37,7 +56,7 @@ def _field(text: str) -> str:
 
 def _block(text: str) -> str:
     fence = _more_ticks(text, 3)
-    return f"{fence}text\n{redact(text).rstrip()}\n{fence}"
+    return f"{fence}text\n{text.rstrip()}\n{fence}"
 
 
 def _more_ticks(text: str, least: int) -> str:

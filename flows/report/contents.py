@@ -10,6 +10,7 @@ from mtcore.corpus.text import Text, text_of_stream
 from mtcore.mapreduce.observer import StageRecord
 from mtcore.system.data import TrainingData, dev_set
 from mtcore.system.translator import Translator
+from mtcore.system.versions import dev_scores
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import redacted
 
@@ -30,6 +31,7 @@ def contents(
     texts = {"Source": data.source, "Target": data.target, "More target text": data.lm_text}
     for name, given in ("Dev", data.dev), ("Test", data.test):
         texts |= dict(zip([f"{name} source", f"{name} reference"], given, strict=False))
+    sets = {"Dev": [text.fingerprint for text in dev], "Test": [t.fingerprint for t in data.test]}
     return {
         "report_version": VERSION,
         "fingerprint": system.fingerprint,
@@ -41,7 +43,8 @@ def contents(
         "dev_set": statistics["dev_set"],
         "version": statistics.get("version"),
         "scores": scores(system),
-        "previous_scores": previous["scores"] if previous else {},
+        "sets": sets,
+        "previous_scores": _previous_scores(system, sets, previous or {}),
         "signatures": {
             name: each["signature"] for name, each in statistics.get("test", {}).items()
         },
@@ -55,9 +58,33 @@ def contents(
 
 
 def scores(system: Artifact) -> dict[str, float]:
-    statistics = system.statistics
-    found = {f"Test {name}": each["score"] for name, each in statistics.get("test", {}).items()}
-    return ({"Dev BLEU": statistics["tuning"]["bleu"]} if "tuning" in statistics else {}) | found
+    """There is one dev score: that by which a version was judged, or else that of tuning."""
+    statistics, found = system.statistics, {}
+    if "version" in statistics:
+        metric, own, _ = dev_scores(statistics["version"])
+        found = {} if own is None else {f"Dev {metric}": own}
+    elif "tuning" in statistics:
+        metric, values = tuning_curve(statistics["tuning"])
+        found = {f"Dev {metric}": values[statistics["tuning"]["best"]]}
+    return found | {f"Test {name}": t["score"] for name, t in statistics.get("test", {}).items()}
+
+
+def tuning_curve(tuning: dict[str, Any]) -> tuple[str, list[float]]:
+    """The metric that was tuned for, and its value at each iteration."""
+    metric = tuning.get("metric", "BLEU")
+    return metric, tuning[f"dev_{metric.lower()}"]
+
+
+def _previous_scores(system: Artifact, sets: dict[str, Any], previous: Report) -> dict[str, float]:
+    """Only those that were measured on the very sets that this system was."""
+    same = tuple(name for name in sets if previous.get("sets", {}).get(name) == sets[name])
+    found = {
+        name: each for name, each in previous.get("scores", {}).items() if name.startswith(same)
+    }
+    if "version" in system.statistics:
+        metric, _, score = dev_scores(system.statistics["version"])
+        found |= {} if score is None else {f"Dev {metric}": score}
+    return found
 
 
 def _described(name: str, text: Text) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
 from flows.report.pairs import Pair
@@ -21,7 +23,8 @@ _STYLE: Any = {
     "axes.spines.right": False,
 }
 _SQUARE_INCHES = 0.2
-_LETTER_INCHES = 0.075
+# A letter that Matplotlib's font lacks, such as a Chinese one or an emoji, may be this wide.
+_WIDEST_EMS = 1.3
 _LONGEST_LABEL = 20
 
 
@@ -45,7 +48,7 @@ def grid(pair: Pair) -> str:
 def grid_file(pair: Pair, file_format: str) -> bytes:
     """Source words down the side, target words along the top."""
     rows, columns = ([_label(word) for word in side] for side in (pair.source, pair.target))
-    left, top = (0.2 + _LETTER_INCHES * max(map(len, side)) for side in (rows, columns))
+    left, top = (0.2 + max(map(_inches, side)) for side in (rows, columns))
     width, height = _SQUARE_INCHES * len(columns), _SQUARE_INCHES * len(rows)
     across, down = left + width + 0.05, top + height + 0.05
     filled = [[(i, j) in pair.links for j in range(len(columns))] for i in range(len(rows))]
@@ -61,6 +64,15 @@ def grid_file(pair: Pair, file_format: str) -> bytes:
         for column, word in enumerate(columns):
             axes.text(column + 0.5, -0.3, word, rotation=90, rotation_mode="anchor", va="center")
         return _drawn(figure, file_format)
+
+
+def _inches(word: str) -> float:
+    """A label's width in Matplotlib's own font, which is wider than most that a reader has."""
+    letters, size = get_font(findfont("DejaVu Sans")).get_charmap(), _STYLE["font.size"]
+    known = "".join(letter for letter in word if ord(letter) in letters)
+    font = FontProperties(family=["DejaVu Sans"], size=size)
+    points = text_to_path.get_text_width_height_descent(known, font, ismath=False)[0]
+    return (1.1 * points + _WIDEST_EMS * size * (len(word) - len(known))) / 72
 
 
 def _label(word: str) -> str:

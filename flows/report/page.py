@@ -7,8 +7,9 @@ from importlib.resources import files as package_files
 import jinja2
 from markupsafe import Markup
 
-from flows.report.contents import VERSION, Report
+from flows.report.contents import VERSION, Report, tuning_curve
 from flows.report.pairs import Pair
+from mtcore.system.versions import verdict
 from storage.fs import files
 
 NAMES = JSON, HTML = "report.json", "report.html"
@@ -23,11 +24,16 @@ def read_report(folder: str) -> Report | None:
     return None
 
 
-def write_report(report: Report, *folders: str) -> None:
-    page, text = render(report), json.dumps(report, indent=1, ensure_ascii=False)
-    for folder in folders:
-        for name, content in (HTML, page), (JSON, text):
-            files.write_bytes(files.join(folder, name), content.encode(errors="replace"))
+def write_report(report: Report, folder: str) -> None:
+    for name, text in (
+        (HTML, render(report)),
+        (JSON, json.dumps(report, indent=1, ensure_ascii=False)),
+    ):
+        files.write_bytes(files.join(folder, name), text.encode(errors="replace"))
+
+
+def read_page(folder: str) -> str:
+    return files.read_bytes(files.join(folder, HTML)).decode(errors="replace")
 
 
 def remove_report(folder: str) -> None:
@@ -41,11 +47,14 @@ def render(report: Report) -> str:
     source = (package_files(__package__) / "report.html.jinja").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["count"] = "{:,}".format
-    tuning = report["tuning"]
+    environment.filters["verdict"] = verdict
+    drawn = None
+    if tuning := report["tuning"]:
+        metric, values = tuning_curve(tuning)
+        drawn = Markup(figures.curve(values, f"{metric} while tuning", tuning["best"]))
     return environment.from_string(source).render(
         **report,
         likelihood_curve=Markup(figures.curve(report["log_likelihoods"], "Log-likelihood a word")),
-        tuning_curve=tuning
-        and Markup(figures.curve(tuning["dev_bleu"], "Dev BLEU", tuning["best"])),
+        tuning_curve=drawn,
         grids=[Markup(figures.grid(Pair(**pair))) for pair in report["alignments"]],
     )

@@ -22,7 +22,9 @@ EXAMPLE = "mtflows rollback runs/nightly"
 def run(parameters: Parameters) -> None:
     import logging
 
+    from flows.report.training import report_versions
     from storage.artifacts.versions import roll_back
 
-    current = roll_back(parameters.url, parameters.to).current
-    logging.getLogger("mtflows").info("%s is now the current version.", current)
+    versions = roll_back(parameters.url, parameters.to)
+    report_versions(versions)
+    logging.getLogger("mtflows").info("%s is now the current version.", versions.current)

@@ -1,5 +1,7 @@
 """The `serve` tool."""
 
+from contextlib import ExitStack
+
 from pydantic import Field
 
 from flows.parameters.base import ToolParameters, Url
@@ -29,44 +31,72 @@ EXAMPLE = "mtflows serve --configs configs"
 def run(parameters: Parameters) -> None:
     import contextlib
     import logging
+    import os
 
+    from flows.orchestration import owner
+    from flows.orchestration.deploying.presets import read_presets
     from flows.orchestration.environment import set_defaults
-    from flows.orchestration.presets import read_presets
     from storage.fs import files
 
-    if parameters.configs and not files.children(parameters.configs):
+    if parameters.configs and not _is_folder(parameters.configs):
         raise UsageError(f"{parameters.configs} is not a folder of TOML files. Check --configs.")
-    presets = read_presets(parameters.configs or files.absolute("configs"))
+    folder = parameters.configs or files.absolute("configs")
+    presets = read_presets(folder)
     set_defaults()
-    from flows.orchestration.app import is_loopback
-    from flows.orchestration.connection import configured_url, connected, has_password
-    from flows.orchestration.deployments import deployments, run_deployments
-    from flows.orchestration.server import Server, announced
+    from flows.orchestration.deploying import deployments
 
-    log, deployed = logging.getLogger("mtflows"), deployments(presets)
-    with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
-        address = api_url = configured_url()
-        if api_url is None:
-            if not (is_loopback(parameters.host) or has_password()):
-                raise UsageError(
-                    f"Anyone who reaches {parameters.host} could run commands here. Set "
-                    "PREFECT_SERVER_API_AUTH_STRING to user:password, or leave out --host."
-                )
-            log.info("Starting the Prefect server. The first start creates its database.")
-            server = Server(parameters.host, parameters.port, temporary=False)
-            stack.callback(server.stop)
-            server.wait()
-            # With a password, ad hoc runs reach the same database through a server of their own.
-            if not has_password():
-                stack.enter_context(announced(server))
-            address, api_url = f"{server.url}/v2/deployments", server.api_url
-        stack.enter_context(connected(api_url, own=address != api_url))
-
-        def ready() -> None:
-            for preset in presets:
-                when = "on its schedule" if preset.schedule else "on request"
-                log.info("%s runs %s %s.", preset.name, preset.flow, when)
-            log.info("Serving %d deployments at %s. Ctrl-C stops.", len(deployed), address)
-
-        run_deployments(deployed, ready)
+    log, plans = logging.getLogger("mtflows"), deployments.plan(presets)
+    os.environ[owner.SERVE_VARIABLE] = owner.this_process()
+    with contextlib.suppress(KeyboardInterrupt), ExitStack() as stack:
+        address = _connect(parameters, stack)
+        deployed = stack.enter_context(deployments.deployed(plans, folder))
+        for plan, each in zip(plans, deployed, strict=True):
+            if plan.preset or each.schedules:
+                log.info("%s runs %s %s.", plan.name, plan.flow, deployments.standing(each))
+        log.info("Serving %d deployments at %s. Ctrl-C stops.", len(deployed), address)
+        deployments.run_deployments(deployed)
     log.info("Stopped.")
+
+
+def _is_folder(url: str) -> bool:
+    from storage.fs import files
+
+    filesystem, path = files.locate(url)
+    return bool(files.children(url) or filesystem.isdir(path))
+
+
+def _connect(parameters: Parameters, stack: ExitStack) -> str:
+    """To the configured server, or to one that starts now. Gives the address to show."""
+    import logging
+    import os
+
+    from flows.orchestration.connection import configured_url, connected, password
+    from flows.orchestration.results import ADDRESS_VARIABLE
+    from flows.orchestration.server.downloads import serving_downloads
+    from flows.orchestration.server.guards import is_loopback
+    from flows.orchestration.server.process import Server, announced
+
+    configured, host = configured_url(), parameters.host
+    secret = password(own=not configured)
+    if configured:
+        stack.enter_context(connected(configured, own=False))
+        # With no password, results are for this machine alone.
+        downloads = serving_downloads(host if secret or is_loopback(host) else "127.0.0.1", secret)
+        os.environ[ADDRESS_VARIABLE] = stack.enter_context(downloads)
+        return configured
+    if not (is_loopback(host) or secret):
+        raise UsageError(
+            f"Anyone who reaches {host} could run commands here. Set "
+            "PREFECT_SERVER_API_AUTH_STRING to user:password, or leave out --host."
+        )
+    logging.getLogger("mtflows").info(
+        "Starting the Prefect server. The first start creates its database."
+    )
+    server = Server(host, parameters.port, temporary=False)
+    stack.callback(server.stop)
+    server.wait()
+    # With a password, ad hoc runs reach the same database through a server of their own.
+    if not secret:
+        stack.enter_context(announced(server))
+    stack.enter_context(connected(server.api_url, own=True))
+    return f"{server.url}/v2/deployments"

@@ -2,7 +2,7 @@
 
 from flows.cli.summary import Summary
 from flows.parameters.tune import Parameters
-from flows.report.page import HTML
+from flows.report.page import HTML, read_page
 from flows.report.retuning import report_tuning
 from mtcore.corpus.text import scan_parallel
 from mtcore.mapreduce.engine import Engine
@@ -25,8 +25,7 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
         "Dev BLEU": f"{tuning['bleu']:.2f}, from {tuning['dev_bleu'][0]:.2f}",
         "Iterations": str(len(tuning["dev_bleu"])),
     }
+    summary = Summary(artifact, facts, ["mtflows", "translate", "--model", parameters.out])
     if report_tuning(engine, artifact, [source, *references], system):
-        facts["Report"] = files.join(parameters.out, HTML)
-    return Summary(
-        artifact, facts=facts, next_command=["mtflows", "translate", "--model", parameters.out]
-    )
+        facts["Report"], summary.report = files.join(parameters.out, HTML), read_page(artifact.url)
+    return summary

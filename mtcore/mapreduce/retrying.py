@@ -14,6 +14,7 @@ _PASSING_CLASSES = {
     "ConnectionError",
     "HTTPClientError",
     "TimeoutError",
+    "UnavailableError",  # too few of a chunk store's volumes answer
 }
 
 

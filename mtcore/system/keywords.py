@@ -5,6 +5,7 @@ import contextlib
 import glob
 import itertools
 import os
+import re
 import shutil
 import tempfile
 import weakref
@@ -13,6 +14,7 @@ from typing import Any, TypeVar
 
 from pydantic import BeforeValidator
 
+from mtcore.corpus.oneline import to_line
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.parameters import listed
 from mtcore.system.parameters import TrainParameters
@@ -92,13 +94,13 @@ def _sides(pairs: list[Any], given: dict[str, Any]) -> dict[str, Iterable[Any]]:
 
 
 def _encoded(name: str, sentences: Iterable[Any], encoding: str) -> Iterator[bytes]:
-    """As in `Translator.translate`, a line break within a sentence counts as a space."""
+    """A sentence may end with a line break, as the lines of a file do, and may hold some."""
     encode = codecs.getincrementalencoder(encoding)().encode
     for number, sentence in enumerate(sentences, 1):
         if not isinstance(sentence, str):
             raise TypeError(f"Item {number:,} of {name} is {sentence!r}, not a string.")
         try:
-            yield encode(sentence.removesuffix("\n").replace("\n", " ") + "\n")
+            yield encode(to_line(re.sub(r"\r?\n\Z", "", sentence)) + "\n")
         except UnicodeEncodeError as error:
             raise UsageError(f"Item {number:,} of {name} is not {encoding}: {error}.") from None
 

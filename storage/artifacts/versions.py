@@ -49,9 +49,10 @@ class Versions:
         return f"v{int(self.history[-1]['name'][1:]) + 1 if self.history else 1:04d}"
 
     def adding(self, entry: Entry, version: Artifact) -> "Versions":
+        """The newest version is replaced by one of the same name."""
         return replace(
             self,
-            history=[*self.history, entry],
+            history=[*(each for each in self.history if each["name"] != entry["name"]), entry],
             current=entry["name"] if entry["promoted"] else self.current,
             _parts=self._parts | {entry["name"]: version},
         )

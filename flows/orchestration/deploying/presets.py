@@ -1,5 +1,7 @@
 """The TOML files that `serve` deploys: a flow, its parameters, and perhaps a schedule."""
 
+import re
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any, NamedTuple, Self
 from zoneinfo import available_timezones
@@ -13,7 +15,15 @@ from mtcore.mapreduce.parameters import suggestion
 from storage.errors import UsageError
 from storage.fs import files
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_UNITS = {
+    1: "s sec secs second seconds",
+    60: "m min mins minute minutes",
+    3600: "h hr hrs hour hours",
+    86_400: "d day days",
+    604_800: "w week weeks",
+}
+_SECONDS = {name: size for size, names in _UNITS.items() for name in names.split()}
+_AMOUNT = re.compile(rf"(\d{{1,9}}(?:\.\d+)?)\s*({'|'.join(_SECONDS)})(?![a-z])[\s,]*")
 
 
 class Schedule(BaseModel):
@@ -23,12 +33,19 @@ class Schedule(BaseModel):
     interval: timedelta | None = Field(None, ge=timedelta(seconds=1))
     timezone: str = "UTC"
 
-    @field_validator("interval", mode="before")
+    @field_validator("interval", mode="wrap")
     @classmethod
-    def _with_unit(cls, value: Any) -> Any:
-        if isinstance(value, str) and value[-1:] in _UNITS and value[:-1].strip().isdecimal():
-            return int(value[:-1]) * _UNITS[value[-1]]
-        return value
+    def _with_units(cls, value: Any, handler: Callable[[Any], Any]) -> Any:
+        # A capital M might mean months.
+        text = re.sub("[^M]", lambda letter: letter[0].lower(), str(value).strip())
+        if text and not _AMOUNT.sub("", text):
+            value = sum(float(count) * _SECONDS[unit] for count, unit in _AMOUNT.findall(text))
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(
+                'Give a second or more, in s, m, h, d and w, such as "6h", "1h30m" or "1w"'
+            ) from None
 
     @field_validator("timezone")
     @classmethod

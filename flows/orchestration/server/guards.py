@@ -1,17 +1,8 @@
-"""The server's process: Prefect's own application, closed to other sites.
-
-It is handed a listening socket, and it ends when its standard input closes. So it never outlives
-the command that started it, even one that is killed.
-"""
+"""Keeps other sites out of a server on this machine."""
 
 import ipaddress
-import socket
-import sys
-import threading
 from typing import Any
 from urllib.parse import urlsplit
-
-_GRACE_SECONDS = 3
 
 
 def is_loopback(host: str | None) -> bool:
@@ -48,27 +39,3 @@ class OwnSiteOnly:
             return named_well and urlsplit(headers.get(b"origin", f"//{host}")).netloc == host
         except ValueError:
             return False
-
-
-def main(descriptor: int, temporary: bool) -> None:
-    import uvicorn
-    from prefect.server.api.server import create_app
-
-    listener = socket.socket(fileno=descriptor)
-    app = create_app(ephemeral=temporary, final=True)
-    guarded = OwnSiteOnly(app, is_loopback(listener.getsockname()[0]))
-    config = uvicorn.Config(
-        guarded, log_level="error", lifespan="on", timeout_graceful_shutdown=_GRACE_SECONDS
-    )
-    server = uvicorn.Server(config)
-
-    def end_with_parent() -> None:
-        sys.stdin.buffer.raw.read()  # type: ignore[union-attr]
-        server.should_exit = True
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    server.run([listener])
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2] == "temporary")

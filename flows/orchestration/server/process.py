@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import logging
 import os
 import socket
 import subprocess
@@ -12,33 +11,38 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import httpx
-import psutil
 from filelock import FileLock
 
-from flows.orchestration.environment import prefect_home
+from flows.orchestration.environment import prefect_home, unpacked_ui
+from flows.orchestration.owner import is_alive, this_process
 from storage.errors import MtflowsError
 
 START_SECONDS = 300
 _STOP_SECONDS = 15
 _LOG_TAIL = 2000
 
-log = logging.getLogger("mtflows")
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise MtflowsError(
+            f"Cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}. "
+            "Choose another --port or --host."
+        ) from None
+
+
+def address_of(listener: socket.socket, name: str) -> str:
+    return f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
 
 
 class Server:
     """A server in a process of its own, which starts while the caller does other work."""
 
     def __init__(self, host: str = "127.0.0.1", port: int = 0, temporary: bool = True) -> None:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        try:
-            listener = socket.create_server((host, port), family=family)
-        except OSError as error:
-            raise MtflowsError(
-                f"Cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}. "
-                "Choose another --port or --host."
-            ) from None
-        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        self.url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+        listener = listen(host, port)
+        self.url = address_of(listener, {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host))
         self.api_url = f"{self.url}/api"
         home = prefect_home()
         self._log = home / "mtflows-server.log"
@@ -47,12 +51,11 @@ class Server:
             "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": self.url,
             "PREFECT_SERVER_UI_API_URL": "/api",
             "PREFECT_SERVER_UI_ENABLED": str(not temporary),
-            # Prefect unpacks its UI beside its own code, which may be read-only.
-            "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "mtflows-ui"),
+            "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(unpacked_ui()),
             "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
             "PREFECT_API_URL": self.api_url,
         }
-        command = [sys.executable, "-m", "flows.orchestration.app", str(listener.fileno())]
+        command = [sys.executable, "-m", "flows.orchestration.server.app", str(listener.fileno())]
         # Two servers must not create the database at once.
         self._starting = FileLock(home / "mtflows-server.lock")
         self._starting.acquire()
@@ -103,9 +106,7 @@ def _notice() -> Path:
 @contextlib.contextmanager
 def announced(server: Server) -> Iterator[None]:
     """Let this user's ad hoc runs find the server."""
-    me = psutil.Process()
-    notice = {"api_url": server.api_url, "pid": me.pid, "started": me.create_time()}
-    _notice().write_text(json.dumps(notice))
+    _notice().write_text(json.dumps({"api_url": server.api_url, "process": this_process()}))
     try:
         yield
     finally:
@@ -114,8 +115,8 @@ def announced(server: Server) -> Iterator[None]:
 
 def announced_url() -> str | None:
     """The API of a `serve` that is running. Another program may have the port of a dead one."""
-    with contextlib.suppress(OSError, ValueError, KeyError, psutil.Error):
+    with contextlib.suppress(OSError, ValueError, KeyError):
         notice = json.loads(_notice().read_text())
-        if abs(psutil.Process(notice["pid"]).create_time() - notice["started"]) < 2:
+        if is_alive(notice["process"]):
             return notice["api_url"] if is_healthy(notice["api_url"]) else None
     return None

@@ -1,0 +1,1 @@
+"""The Prefect server that mtflows starts, and what it adds to Prefect's own."""

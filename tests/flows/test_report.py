@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from flows.report.page import render
+from tests.browser import browser, page_within
+from tests.corpora import write_lines, write_parallel
+
+__all__ = ["browser"]
+
+WIDE = ["国際連合安全保障理事会", "ＷＷＷＷＷＷＷＷ", "WWWWMMMMWWWW", "😀😀😀😀😀", "مرحبا؟"]
+CLIPPED = """[...document.querySelectorAll("svg text")].filter(text => {
+    const [own, box] = [text, text.closest("svg")].map(each => each.getBoundingClientRect());
+    return own.left < box.left - 1 || own.top < box.top - 1;
+}).map(text => text.textContent)"""
+
+
+def report_of(folder):
+    return json.loads((folder / "report.json").read_text())
+
+
+def test_the_report_fits_a_phone_and_clips_no_word(browser, trained):
+    report = report_of(trained.system)
+    report["alignments"] = [{"source": [w], "target": [w], "links": [[0, 0]]} for w in WIDE]
+    report["system"] += "/" + "long" * 30
+    report["stages"][0]["skipped"] = True
+    page = page_within(browser, "about:", viewport={"width": 390, "height": 800})
+    page.set_content(render(report))
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate(CLIPPED) == []
+
+
+@pytest.fixture
+def train(cli, tmp_path):
+    """Trains a version on what is in corpus.de and corpus.en, and gives what it said."""
+
+    def run(*flags):
+        sides = "--source", tmp_path / "corpus.de", "--target", tmp_path / "corpus.en"
+        kept = "--tokenized", "--no-tune", "--keep-versions", 3, "--out", tmp_path / "out"
+        result = cli("train", *sides, *kept, *flags)
+        assert result.status == 0, result.err
+        return result.err
+
+    return run
+
+
+def test_versions_are_told_as_they_stand(cli, train, tmp_path):
+    out, page = tmp_path / "out", tmp_path / "out" / "report.html"
+    source, target = write_parallel(tmp_path / "dev", 20, seed=9)
+    dev = "--dev-source", source, "--dev-target", target
+    _, corpus = write_parallel(tmp_path / "corpus", 100)
+    train(*dev)
+    write_lines(corpus, corpus.read_text().splitlines()[::-1])
+    assert "beyond the margin of 0.5" in train(*dev)
+    refused = report_of(out)
+    assert refused["scores"] == {"Dev BLEU": refused["version"]["dev_bleu"]}
+    assert refused["previous_scores"] == {"Dev BLEU": refused["version"]["previous_dev_bleu"]}
+    assert "v0002, unchanged since it was not promoted: dev BLEU" in train(*dev)
+
+    assert "v0002, promoted" in train(*dev, "--margin", 100)
+    assert "The current version is v0002" in page.read_text()
+    cli("rollback", out)
+    assert "The current version is v0001" in page.read_text()
+    assert "Current version v0001" in " ".join(train(*dev, "--margin", 99).split())
+
+    write_parallel(tmp_path / "corpus", 100, seed=1)
+    assert "v0003, not promoted: v0001 had a dev set, but this run has none" in train()
+    assert report_of(out)["scores"] == report_of(out)["previous_scores"] == {}
