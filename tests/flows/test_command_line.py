@@ -9,9 +9,9 @@ import pytest
 
 from flows import commands
 from flows.cli.summary import Summary
+from flows.orchestration.deploying.presets import read_presets
 from flows.orchestration.forms import form_schema
 from flows.orchestration.markdown import summary_markdown
-from flows.orchestration.presets import read_presets
 from tests.corpora import write_lines, zipfian
 
 CONFIGS = Path(__file__).parents[2] / "configs"
