@@ -90,7 +90,11 @@ def _is_path(item: Any) -> bool:
 def _sides(pairs: list[Any], given: dict[str, Any]) -> dict[str, Iterable[Any]]:
     if given.keys() & {"source", "target"} or any(len(pair) != 2 for pair in pairs):
         raise UsageError("Give bitext as (source, target) pairs, and no source or target with it.")
-    return {"source": (pair[0] for pair in pairs), "target": (pair[1] for pair in pairs)}
+    # `_encoded` drops one line feed, as from a file's line. A pair's own is part of it.
+    return {
+        name: [f"{text}\n" if isinstance(text, str) else text for text in side]
+        for name, side in zip(("source", "target"), zip(*pairs, strict=True), strict=True)
+    }
 
 
 def _encoded(name: str, sentences: Iterable[Any], encoding: str) -> Iterator[bytes]:

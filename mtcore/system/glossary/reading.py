@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -18,7 +19,7 @@ from mtcore.corpus.pairs.languages import Languages
 from mtcore.system.glossary import tbx
 from mtcore.system.glossary.terms import Glossary, Term
 from mtcore.text.languages import best_match, parse
-from storage.errors import InputError, UsageError
+from storage.errors import InputError, UsageError, redact
 
 
 class GlossaryFile(NamedTuple):
@@ -65,10 +66,14 @@ def read_glossary(url: str, languages: Languages, encoding: str = "utf-8") -> Gl
         with open_input(url) as file:
             data = _bounded(file, url)
         if suffix_of(url) in _TERM_BASES:
-            return Glossary(tbx.terms(data, url, languages), url)
-        return Glossary(_table_terms(_text(data, url, encoding), url, languages), url)
+            glossary = Glossary(tbx.terms(data, url, languages), url)
+        else:
+            glossary = Glossary(_table_terms(_text(data, url, encoding), url, languages), url)
     except Broken as error:
         raise InputError(f"{error} {_FORMATS}") from None
+    if not glossary:
+        logging.getLogger("mtflows").warning("%s has no terms.", redact(url))
+    return glossary
 
 
 def _bounded(file: IO[bytes], url: str) -> list[bytes]:
@@ -141,7 +146,7 @@ def _header(fields: list[str], languages: Languages, place: str) -> tuple[int, i
     )
     if source is not None and target is not None:
         return source, target
-    tags = {tag: at for at, field in enumerate(fields) if (tag := _language(field))}
+    tags = {tag: at for at, field in enumerate(fields) if (tag := _language(field, languages))}
     if len(tags) < 2:
         return None
     if not (languages[0] and languages[1]):
@@ -155,10 +160,11 @@ def _header(fields: list[str], languages: Languages, place: str) -> tuple[int, i
     return None
 
 
-def _language(field: str) -> str | None:
-    """Most words of three letters are some language's tag, so those count only as names."""
-    is_tag = re.fullmatch(r"[A-Za-z]{2}([-_]\w+)*", field)
-    if is_tag:
+def _language(field: str, expected: Languages) -> str | None:
+    """Most words of three letters are some language's tag, so only expected ones count."""
+    if re.fullmatch(r"[A-Za-z]{2}([-_]\w+)*", field) or (
+        len(field) == 3 and parse(field) in expected
+    ):
         return parse(field)
     try:
         language = langcodes.find(field, "en")

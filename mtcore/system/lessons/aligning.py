@@ -31,7 +31,7 @@ class PairAligner:
     def __init__(self, system: Artifact, steps: tuple[Steps, Steps]) -> None:
         self._system, self._steps = system, steps
         pins = system.manifest["parts"]
-        names = [PART if PART in pins else "alignment", "source-text", "target-text"]
+        names = [PART if PART in pins else "alignment", "phrases", "source-text", "target-text"]
         self.can_link = names[0] in pins
         self.fingerprint = fingerprint(
             REVISION, [pins[n]["fingerprint"] for n in names if n in pins]

@@ -23,6 +23,8 @@ class AlignedPair(NamedTuple):
     source: list[str]
     target: list[str]
     links: list[tuple[int, int]]
+    terms: Sequence[int] = ()  # the source words that have an unusual translation
+    is_literal: bool = False  # whether little else in it is unusual
 
 
 @dataclass(frozen=True)
@@ -117,11 +119,14 @@ class Corpus:
     links: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int64))
     # For each source token, the number of pairs in its lesson
     lesson_sizes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    # For each source token: 2 for a term of a literal pair, 1 for any other term, or else 0
+    evidence: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int8))
 
     def adding(self, lessons: Sequence[Sequence[AlignedPair]]) -> "Corpus":
         pairs = [pair for lesson in lessons for pair in lesson]
-        links, i, j = [], len(self.source.text), len(self.target.text)
-        for source, target, inner in pairs:
+        links, terms, i, j = [], [], len(self.source.text), len(self.target.text)
+        for source, target, inner, marked, is_literal in pairs:
+            terms += [(1 + is_literal) * (at in marked) for at in range(-1, len(source) + 1)]
             links += [(i, j), *((i + 1 + a, j + 1 + b) for a, b in sorted(inner))]
             i, j = i + len(source) + 2, j + len(target) + 2
             links.append((i - 1, j - 1))
@@ -132,6 +137,7 @@ class Corpus:
             self.target.adding(pair.target for pair in pairs),
             np.concatenate([self.links, np.array(links, np.int64).reshape(-1, 2)]),
             np.append(self.lesson_sizes, sizes),
+            np.append(self.evidence, np.array(terms, np.int8)),
         )
 
     @functools.cached_property

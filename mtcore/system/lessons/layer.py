@@ -16,7 +16,7 @@ from mtcore.system.memory.matching import LearnedSegments
 
 # Of the scores of `phrases.LEARNED`, in nats of all the system's probabilities. docs/learning.md
 # says how they were chosen.
-WEIGHTS = (0.0, 0.0, 0.0, 10.0)
+WEIGHTS = (0.1, 0.15, 0.3, 15.0)
 
 
 class Layer:

@@ -33,14 +33,11 @@ class Known(NamedTuple):
 
 
 class TrainedLinks(NamedTuple):
-    """The phrase table's pairs of one word each, sorted by the lessons' id of their source."""
+    """The phrase table's pairs of one word each."""
 
-    sources: np.ndarray
+    sources: np.ndarray  # in the lessons' ids
     targets: np.ndarray  # in the table's ids
     probabilities: np.ndarray  # of the target, given the source
-
-    def of_word(self, word: int) -> slice:
-        return slice(*np.searchsorted(self.sources, [word, word + 1]))
 
 
 class Lexicon:

@@ -12,10 +12,12 @@ from mtcore.decode.options.base import LINK, Options, Request, listed_options
 from mtcore.decode.options.table import PHRASE_SCORES
 from mtcore.decode.search.records import ORIENTATIONS
 from mtcore.decode.weights import REORDERING, Feature
+from mtcore.lm.store.tree import UNKNOWN
 from mtcore.phrases.scoring import ORIENTATION_PRIOR
+from mtcore.phrases.settings import FOR_SYSTEMS
 from mtcore.phrases.steps import COUNT_BINS
 from mtcore.phrases.table import PROBABILITIES, REORDERING_SCORES
-from mtcore.system.lessons.corrections import corrected_links
+from mtcore.system.lessons.corrections import corrections
 from mtcore.system.lessons.extraction import Extracted, extract, pair_keys, phrase_counts
 from mtcore.system.lessons.lexicon import (
     SOURCE_LEXICAL,
@@ -28,12 +30,11 @@ from mtcore.system.lessons.lexicon import (
 )
 from storage.columns import Ragged, Rows, concatenate, expand, offsets_of, take, take_spans
 
-# Its scores: that the lessons hold the pair; that it is their latest for its source phrase, over
-# the size of that lesson; and its number of corrected words.
+# Its scores: that the lessons hold the pair; its target words; that it is their latest for its
+# source phrase, over the size of that lesson; and its corrected words.
 LEARNED = "Learned0"
 # What a pair loses of a count of 1, 2, and 3 or more: about what Kneser-Ney takes in training.
 DISCOUNTS = (0.85, 1.15, 1.4)
-LIMIT = 50
 _TARGET, _SOURCE, _PAIR = range(3)  # columns of a phrase table's counts
 
 
@@ -41,17 +42,38 @@ class LearnedPhrases:
     def __init__(self, lexicon: Lexicon, weights: Sequence[float]) -> None:
         self._lexicon, self._corpus, self._table = lexicon, lexicon.corpus, lexicon.table
         self.features = [Feature(LEARNED, tuple(weights), tuned=False)]
+        self._corrected_before = np.append(0, np.cumsum(corrections(self._corpus)))
+        self._last: tuple[Ragged, Options | None] = Ragged.of_lists([]), None
 
     def fetch(self, request: Request) -> Options:
-        corpus, table = self._corpus, self._table
-        words = corpus.source.ids_of(request.sentences.words)
-        taught = extract(corpus, Ragged(words, request.sentences.offsets), table.max_length)
-        if taught is None:
+        """The decoder asks twice, before and after it rewrites unknown words."""
+        sentences = Ragged(self._ids(request.sentences.words), request.sentences.offsets)
+        asked, options = self._last
+        if not all(map(np.array_equal, sentences, asked)):
+            options = self._options(sentences)
+            self._last = sentences, options
+        if options is None:
             return listed_options(request, [])
+        return options if request.links else options._replace(links=None)
+
+    def _ids(self, words: Ragged) -> np.ndarray:
+        """The text steps cannot know a new word's usual case, so its other cases match too."""
+        side = self._corpus.source
+        ids = side.ids_of(words)
+        new = np.flatnonzero((ids == UNKNOWN) & (self._table.source.ids(words) < 0))
+        for at, word in zip(new, take(words, new).to_strings(), strict=True):
+            ids[at] = side.ids.get(word.lower()) or side.ids.get(word.capitalize(), UNKNOWN)
+        return ids
+
+    def _options(self, sentences: Ragged) -> Options | None:
+        corpus, table = self._corpus, self._table
+        taught = extract(corpus, sentences, table.max_length)
+        if taught is None:
+            return None
         old = self._trained_pairs(taught.sources)
         word_pairs = _word_pairs(taught.sources, old)
         new = self._taught_pairs(taught, old, word_pairs)
-        new[LEARNED] = self._own_scores(taught, corrected_links(self._lexicon, words, word_pairs))
+        new[LEARNED] = self._own_scores(taught)
         old[LEARNED] = np.zeros((len(old["phrase"]), new[LEARNED].shape[1]))
         old = take(old, np.setdiff1d(np.arange(len(old["phrase"])), new.pop("trained")))
         before = old.pop("counts")[:, _SOURCE]
@@ -64,11 +86,11 @@ class LearnedPhrases:
         pairs = concatenate([new, old])
         order = np.lexsort((-pairs["scores"][:, TARGET_PHRASE], pairs["phrase"]))
         ranks = np.arange(len(order)) - np.searchsorted(*[pairs["phrase"][order]] * 2)
-        pairs = take(pairs, order[(ranks < LIMIT) | (pairs[LEARNED][order, -1] > 0)])
+        pairs = take(pairs, order[(ranks < FOR_SYSTEMS.limit) | (pairs[LEARNED][order, -1] > 0)])
         scores = {PHRASE_SCORES: pairs["scores"], LEARNED: pairs[LEARNED]}
         scores[REORDERING.name] = pairs["reordering"]
         starts, links = offsets_of(np.bincount(pairs["phrase"])), pairs["links"]
-        links = Ragged(links.data.astype(LINK), links.offsets) if request.links else None
+        links = Ragged(links.data.astype(LINK), links.offsets)
         return Options(taught.spans, starts, pairs["target"], spellings, scores, links)
 
     def _trained_pairs(self, sources: Ragged) -> Rows:
@@ -139,12 +161,12 @@ class LearnedPhrases:
         links = corpus.links[rows.data] - np.repeat(origins, rows.lengths, axis=0)
         return Ragged(links.ravel(), 2 * rows.offsets)
 
-    def _own_scores(self, taught: Extracted, corrected: np.ndarray) -> np.ndarray:
+    def _own_scores(self, taught: Extracted) -> np.ndarray:
         corpus, (starts, stops) = self._corpus, taught.source_spans.T
         latest = np.zeros(taught.sources.rows, np.int64)
         np.maximum.at(latest, taught.phrases, starts)
         recency = (starts == latest[taught.phrases]) / corpus.lesson_sizes[starts]
-        words = offsets_of(np.bincount(corpus.links[corrected, 0], minlength=stops.max()) > 0)
+        words = self._corrected_before
         return np.column_stack(
             [
                 np.ones(len(starts)),

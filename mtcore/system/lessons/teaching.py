@@ -13,8 +13,10 @@ from mtcore.decode.decoder import Decoder
 from mtcore.system.artifact import System
 from mtcore.system.lessons.aligning import PairAligner
 from mtcore.system.lessons.book import Book, Taught, writing
+from mtcore.system.lessons.corpus import AlignedPair
 from mtcore.system.lessons.folder import has_lessons, lessons_url
 from mtcore.system.lessons.layer import Base, Layer
+from mtcore.system.lessons.terms import with_terms
 from mtcore.system.memory.templates import Pair
 from mtcore.text.languages import same_language
 from storage.cells.table import CellTable
@@ -71,7 +73,7 @@ class Lessons:
             logging.getLogger("mtflows").warning(
                 "This system has no aligner, so it learns whole segments but no phrases."
             )
-        aligned = self._aligner.align(pairs)
+        aligned = self._align(pairs)
         with self._writing, writing(self.url) as table, table.batch() as batch:
             book = self._as_of(table)
             self._check_room(book, len(pairs))
@@ -129,10 +131,16 @@ class Lessons:
     def _aligned(self, lessons: Mapping[int, Taught]) -> dict[int, Taught]:
         """Those that were not."""
         return {
-            number: lesson._replace(aligned=self._aligner.align(lesson.pairs))
+            number: lesson._replace(aligned=self._align(lesson.pairs))
             for number, lesson in lessons.items()
             if lesson.aligned is None
         }
+
+    def _align(self, pairs: list[Pair]) -> list[AlignedPair]:
+        aligned = self._aligner.align(pairs)
+        return (
+            with_terms(aligned, self._base.table) if aligned and self._aligner.can_link else aligned
+        )
 
     def _check_room(self, book: Book, pairs: int) -> None:
         total = pairs + sum(len(lesson.pairs) for lesson in book.lessons.values())

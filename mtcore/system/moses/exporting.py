@@ -12,6 +12,7 @@ from mtcore.lm.formats.exporting import arpa_text
 from mtcore.phrases.exporting import escape, export_phrases, export_reordering
 from mtcore.phrases.table import REORDERING_SCORES, PhraseTable
 from mtcore.system.artifact import System
+from mtcore.system.lessons.folder import has_lessons, lessons_url
 from mtcore.system.moses import ini
 from storage.artifacts.artifact import Artifact
 from storage.errors import UsageError, redact
@@ -67,6 +68,9 @@ def left_out(system: System) -> list[str]:
         omissions.append("splitting unknown words, or replacing them by known forms")
     if "source-text" in system.parts:
         omissions.append("tokenizing, truecasing and the handling of placeholders and tags")
+    omissions += [f"the {name}" for name in ("memory", "glossary") if name in system.parts]
+    if has_lessons(lessons_url(system.artifact)):
+        omissions.append("the lessons")
     return omissions
 
 
