@@ -19,6 +19,7 @@ from storage.columns import Ragged, concatenate, take
 from storage.tables.table import Table
 
 _BATCH_POINTS = 8 << 20
+_HELD_BYTES = 16 << 20
 
 
 class Aligned(NamedTuple):
@@ -37,10 +38,12 @@ class LineAligner(NamedTuple):
     model: Model
 
     @staticmethod
-    def load(model: Artifact) -> "LineAligner":
+    def load(model: Artifact, held_bytes: int = _HELD_BYTES) -> "LineAligner":
         source, target = (Words.read(model, side) for side in SIDES)
         iteration = model.part("iteration", MODEL_VERSION)
-        return LineAligner(source, target, model_after(iteration, source.units, target.units))
+        return LineAligner(
+            source, target, model_after(iteration, source.units, target.units, held_bytes)
+        )
 
     @property
     def tables(self) -> list[Table]:

@@ -44,17 +44,36 @@ class Lexicon(NamedTuple):
     table: Table
     sizes: np.ndarray  # The number of entries of each source unit
     discount: Discount | None = None
+    held: LexiconRows | None = None  # The rows of all units
+
+    def holding(self, most_bytes: int) -> "Lexicon":
+        """With the table in memory if it is small enough, so that a fetch copies nothing."""
+        if self.table.memory_bytes > most_bytes:
+            return self
+        offsets = offsets_of(self.sizes)
+        targets, weights = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32)
+        for rows in self.table.scan():
+            entries = slice(offsets[rows["key"][0]], offsets[rows["key"][-1] + 1])
+            targets[entries], weights[entries] = rows["targets"].data, rows["weights"].data
+        units = np.arange(len(self.sizes))
+        return self._replace(held=LexiconRows(units, offsets[:-1], offsets[1:], targets, weights))
 
     def fetch(self, units: np.ndarray) -> Iterator[LexiconRows]:
         """The rows of these ascending units, in batches of bounded size."""
+        rows = self._rows(units)
+        return map(self.discount.apply, rows) if self.discount else rows
+
+    def _rows(self, units: np.ndarray) -> Iterator[LexiconRows]:
+        if held := self.held:
+            yield held._replace(units=units, starts=held.starts[units], stops=held.stops[units])
+            return
         batches = np.cumsum(self.sizes[units]) // _ENTRIES_PER_LOOKUP
         for batch in np.split(units, np.flatnonzero(np.diff(batches)) + 1):
             found, starts, stops = self.table.lookup(
                 batch.astype(np.uint64), ["targets", "weights"]
             )
             (targets, offsets), weights = found["targets"], found["weights"].data
-            rows = LexiconRows(batch, offsets[starts], offsets[stops], targets, weights)
-            yield self.discount.apply(rows) if self.discount else rows
+            yield LexiconRows(batch, offsets[starts], offsets[stops], targets, weights)
 
 
 class Marginals(NamedTuple):

@@ -84,8 +84,11 @@ def read_totals(iteration: Artifact) -> list[Totals]:
     return [Totals(**iteration.arrays(f"{side}-totals")) for side in SIDES]
 
 
-def model_after(iteration: Artifact | None, source: Units, target: Units) -> Model:
-    """The parameters that an iteration's counts give. With none, the uniform start."""
+def model_after(iteration: Artifact | None, source: Units, target: Units, held_bytes: int) -> Model:
+    """The parameters that an iteration's counts give. With none, the uniform start.
+
+    A lexicon of up to `held_bytes` is read whole.
+    """
     if iteration is None:
         return Model(
             estimate_language(source, target, None), estimate_language(target, source, None), None
@@ -94,5 +97,5 @@ def model_after(iteration: Artifact | None, source: Units, target: Units) -> Mod
     return Model(
         estimate_language(source, target, source_totals),
         estimate_language(target, source, target_totals),
-        read_lexicon(iteration),
+        read_lexicon(iteration).holding(held_bytes),
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from mtcore.align.links.texts import TextAligner
 from mtcore.align.project.pieces import Posteriors, Unprojectable, infer
-from mtcore.align.project.stretches import Chooser
+from mtcore.align.project.stretches import choose
 from mtcore.text.markup import Element, Markup, parse
 from mtcore.text.placing import held_by, put_tags
 from mtcore.text.segment import Span
@@ -38,9 +38,8 @@ def project_spans(
     pair = infer(aligner, source, target, [edge for span in spans for edge in span])
     held = [held_by(pair.source.spans, span) for span in spans]
     evidence = (pair.forward + pair.reverse).sum(1) / 2
-    chosen = Chooser(pair).choose(
-        own for own in held if evidence[slice(*own)].sum() > _LEAST_EVIDENCE
-    )
+    linked = [own for own in held if evidence[slice(*own)].sum() > _LEAST_EVIDENCE]
+    chosen = choose(pair, linked)
     return [pair.target.characters(chosen[own]) if own in chosen else None for own in held]
 
 
@@ -58,7 +57,7 @@ def project_tags(aligner: TextAligner, source: str, target: str) -> str:
     spans = {each.span: _in_plain(markup, each.span) for each in _all(markup.elements)}
     pair = infer(aligner, markup.plain, target, [edge for span in spans.values() for edge in span])
     held = {span: held_by(pair.source.spans, plain) for span, plain in spans.items()}
-    stretches = Chooser(pair).choose(held.values())
+    stretches = choose(pair, held.values())
     chosen = {
         span: pair.target.characters(stretches[own])
         for span, own in held.items()

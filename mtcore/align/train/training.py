@@ -37,6 +37,7 @@ from storage.fs import files
 REVISION = 1
 _DEFAULTS = AlignSettings()
 _LINKING_POINTS_PER_TOKEN = 12
+_BYTES_PER_ID = 4
 
 log = logging.getLogger("mtflows")
 
@@ -131,6 +132,8 @@ def _prepare(
     block_tokens = int(0.9 * points * source.tokens / census.points)
     pairs = blocks(engine, [source, target], min(block_tokens, points // 4))
     renumbered = pairs.map(_renumber, engine.share(numbers))
+    if engine.in_process and census.tokens * _BYTES_PER_ID < engine.task_bytes // 8:
+        renumbered = engine.persist(renumbered, "Numbering the words")
     return Training(renumbered, units[0], units[1], engine.share(units), points)
 
 
@@ -150,7 +153,9 @@ def _iteration(
     settings: AlignSettings,
 ) -> Artifact:
     def build(draft: Draft) -> None:
-        model = model_after(previous, training.source, training.target)
+        model = model_after(
+            previous, training.source, training.target, _held_bytes(engine, settings)
+        )
         tables = [model.lexicon.table] if model.lexicon else []
         with serve_tables(engine, tables, settings.tables) as serving:
             iterate(engine, training, model, method, serving, draft)
@@ -168,6 +173,11 @@ def _iteration(
     )
 
 
+def _held_bytes(engine: Engine, settings: AlignSettings) -> int:
+    """Threads share one copy of a lexicon. Processes fetch only the rows that they need."""
+    return engine.task_bytes // 4 if engine.in_process and settings.tables != "served" else 0
+
+
 class _Linked(NamedTuple):
     part: StreamPart
     links: int
@@ -182,7 +192,7 @@ def _link(
     settings: AlignSettings,
     draft: Draft,
 ) -> None:
-    aligner = LineAligner.load(model)
+    aligner = LineAligner.load(model, _held_bytes(engine, settings))
     with serve_tables(engine, aligner.tables, settings.tables) as serving:
         points = points_per_task(engine, source.text.size)
         tokens = points // _LINKING_POINTS_PER_TOKEN
