@@ -13,6 +13,7 @@ from mtcore.align.settings import (
 from mtcore.align.train.raw import align_raw, looks_raw
 from mtcore.align.train.training import align_corpus
 from mtcore.corpus.encoded import encode
+from mtcore.corpus.preparing import choose_workers
 from mtcore.mapreduce.engine import Engine
 
 log = logging.getLogger("mtflows")
@@ -21,6 +22,8 @@ log = logging.getLogger("mtflows")
 def run(parameters: Parameters, engine: Engine) -> Summary:
     if parameters.tables == "served":
         engine.use_processes()
+    if parameters.raw:
+        choose_workers(engine, parameters.source + parameters.target + parameters.bitext)
     source, target, languages, *_ = parameters.read(engine, tagged=parameters.raw)
     settings = AlignSettings(
         Linking(parameters.symmetrize, parameters.threshold),

@@ -3,12 +3,14 @@
 from flows.cli.summary import Summary
 from flows.parameters.clean import Parameters
 from mtcore.clean.stages import clean_pairs
+from mtcore.corpus.preparing import choose_workers
 from mtcore.mapreduce.engine import Engine
 
 _SHOWN_LETTERS = 40
 
 
 def run(parameters: Parameters, engine: Engine) -> Summary:
+    choose_workers(engine, parameters.source + parameters.target + parameters.bitext)
     source, target, *_ = parameters.read(engine)
     cleaned = clean_pairs(engine, source, target, parameters.out, parameters.keep_duplicates)
     statistics = cleaned.statistics

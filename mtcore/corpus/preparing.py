@@ -6,6 +6,7 @@ import numpy as np
 
 from mtcore.corpus import rawtext
 from mtcore.corpus.encoded import Block, blocks
+from mtcore.corpus.inputs import stored_bytes
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies
 from mtcore.mapreduce.engine import Engine
@@ -22,6 +23,14 @@ BLOCK_TOKENS = 200_000
 # Every worker holds the forms. A rarer one keeps the case that it is given in.
 MOST_FORMS = 200_000
 MOST_PAIRS_FOR_NAMES = 50_000
+# Raw text of more stored bytes than this repays starting worker processes to tokenize it.
+_MUCH_RAW_TEXT = 4 << 20
+
+
+def choose_workers(engine: Engine, inputs: list[str]) -> None:
+    """Tokenizing holds the GIL, so threads cannot share it."""
+    if stored_bytes(inputs) > _MUCH_RAW_TEXT:
+        engine.use_processes()
 
 
 def tokenize_text(

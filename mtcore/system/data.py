@@ -5,16 +5,13 @@ from typing import NamedTuple
 
 from mtcore.corpus.bitext import Bitext
 from mtcore.corpus.cleaning import stream
-from mtcore.corpus.inputs import stored_bytes
+from mtcore.corpus.preparing import choose_workers
 from mtcore.corpus.text import Text, scan, scan_parallel
 from mtcore.mapreduce.engine import Engine
 from mtcore.system.direction import check_direction, sample
 from mtcore.system.parameters import TrainParameters
 from mtcore.system.tuning import check_dev_set
 from storage.artifacts.artifact import Artifact
-
-# Raw text of more stored bytes than this repays starting worker processes to tokenize it.
-_MUCH_RAW_TEXT = 4 << 20
 
 
 class TrainingData(NamedTuple):
@@ -31,11 +28,8 @@ class TrainingData(NamedTuple):
 def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
     """Every input is read and checked here, before any training."""
     p = parameters
-    if (
-        not p.tokenized
-        and stored_bytes(p.source + p.target + p.bitext + p.lm_text) > _MUCH_RAW_TEXT
-    ):
-        engine.use_processes()
+    if not p.tokenized:
+        choose_workers(engine, p.source + p.target + p.bitext + p.lm_text)
     dev, test = (
         scan_parallel(engine, sides, p.encoding) if sides[0] else []
         for sides in ([p.dev_source, p.dev_target], [p.test_source, p.test_target])

@@ -7,6 +7,7 @@ from mtcore.align.model.stored import SIDES
 from mtcore.align.settings import AlignSettings
 from mtcore.align.train.training import align_corpus
 from mtcore.corpus.encoded import encode
+from mtcore.corpus.preparing import learn_steps, prepare_text, tokenize_text
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.mapreduce.engine import Engine
 from storage.artifacts.artifact import Artifact
@@ -36,8 +37,6 @@ def align_raw(
     settings: AlignSettings,
 ) -> Artifact:
     """Cut both sides into tokens as `train` does, and align those."""
-    from mtcore.corpus.preparing import learn_steps, prepare_text, tokenize_text
-
     with engine.output(out):
         steps, stages, corpora = {}, {}, []
         for side, text, language in zip(SIDES, texts, languages, strict=True):
