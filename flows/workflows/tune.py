@@ -2,28 +2,30 @@
 
 from flows.cli.summary import Summary
 from flows.parameters.tune import Parameters
+from flows.report.contents import tuning_curve
 from flows.report.page import HTML, read_page
 from flows.report.retuning import report_tuning
 from mtcore.corpus.text import scan_parallel
 from mtcore.mapreduce.engine import Engine
 from mtcore.system.artifact import System
 from mtcore.system.direction import check_direction, known_words
-from mtcore.system.tuning import TuneSettings, tune_system
+from mtcore.system.tuning import tune_system
+from mtcore.tune.settings import TuneSettings, metric_of
 from storage.fs import files
 
 
 def run(parameters: Parameters, engine: Engine) -> Summary:
-
     system = System.open(parameters.model).artifact
     sides = [parameters.source, *([reference] for reference in parameters.target)]
     source, *references = scan_parallel(engine, sides, parameters.encoding)
     check_direction("dev", [source, *references], *known_words(system))
-    settings = TuneSettings(parameters.seed, parameters.nbest, parameters.iterations)
+    metric = parameters.metric or metric_of(system.statistics.get("tuning", {}))
+    settings = TuneSettings(parameters.seed, parameters.nbest, parameters.iterations, metric=metric)
     artifact = tune_system(engine, system, source, references, parameters.out, settings)
-    tuning = artifact.statistics["tuning"]
+    label, scores = tuning_curve(artifact.statistics["tuning"])
     facts = {
-        "Dev BLEU": f"{tuning['bleu']:.2f}, from {tuning['dev_bleu'][0]:.2f}",
-        "Iterations": str(len(tuning["dev_bleu"])),
+        f"Dev {label}": f"{max(scores):.2f}, from {scores[0]:.2f}",
+        "Iterations": str(len(scores)),
     }
     summary = Summary(artifact, facts, ["mtflows", "translate", "--model", parameters.out])
     if report_tuning(engine, artifact, [source, *references], system):

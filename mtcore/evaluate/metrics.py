@@ -32,6 +32,7 @@ class EvaluationSettings:
     tokenize: Tokenizer | None = None  # None is the one that suits the references' script
     lowercase: bool = False
     asian: bool = False  # TER's option for Chinese and Japanese
+    chrf_words: bool = False  # also report chrF++, which counts words and pairs of words too
 
     def suited_to(self, references: Sequence[str]) -> "EvaluationSettings":
         if self.tokenize:
@@ -53,6 +54,8 @@ class Metrics:
             "chrF": CHRF(lowercase=settings.lowercase),
             "TER": TER(normalized=settings.asian, asian_support=settings.asian),
         }
+        if settings.chrf_words:
+            self._metrics["chrF++"] = CHRF(word_order=2, lowercase=settings.lowercase)
         for metric in self._metrics.values():
             metric.num_refs = references
 

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from mtcore.corpus.parameters import PairParameters
 from mtcore.mapreduce.parameters import OptionalInputs, Url
+from mtcore.tune.settings import MetricName
 
 
 class TrainParameters(PairParameters):
@@ -63,19 +64,25 @@ class TrainParameters(PairParameters):
         "translates better, and takes several times as long to train and to translate.",
     )
     tune: bool = Field(True, title="Tune", description="Tune the weights on the dev set.")
+    metric: MetricName = Field(
+        "bleu",
+        title="Metric",
+        description="What to tune for and to compare versions by. chrf is chrF++, the better "
+        "guide where words are long and rare.",
+    )
     seed: int = Field(1, ge=0, title="Seed", description="Seeds the tuning.")
     keep_versions: int | None = Field(
         None,
         ge=1,
         title="Versions to keep",
         description="Make the output a folder of versions. Each run adds one, and makes it the "
-        "current one unless its dev BLEU falls.",
+        "current one unless its dev score falls.",
     )
     margin: float = Field(
         0.5,
         ge=0,
         title="Promotion margin",
-        description="How far dev BLEU may fall for a new version to become current.",
+        description="How far the dev score may fall for a new version to become current.",
     )
 
     @model_validator(mode="after")

@@ -15,6 +15,7 @@ from mtcore.corpus.rawtext import SIDES
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.decode.settings import Search
 from mtcore.evaluate.evaluation import EvaluationSettings, evaluate
+from mtcore.evaluate.metrics import Tokenizer
 from mtcore.lm.estimate.training import train_lm
 from mtcore.lm.settings import LmSettings
 from mtcore.mapreduce.engine import Engine
@@ -33,8 +34,9 @@ from mtcore.system.lessons.folder import has_lessons
 from mtcore.system.lessons.teaching import store_alignments
 from mtcore.system.memory.building import store_segments
 from mtcore.system.parameters import TrainParameters
-from mtcore.system.tuning import TuneSettings, tune_system
+from mtcore.system.tuning import tune_system
 from mtcore.system.versions import Policy, add_version
+from mtcore.tune.settings import LABELS, TuneSettings
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.manifest import newest_kind
 from storage.artifacts.versions import Versions
@@ -224,7 +226,10 @@ class _Chain:
     def tune(self) -> None:
         if self.dev:
             source, *references = self.dev
-            url, settings = self.url("tune"), TuneSettings(seed=self.parameters.seed)
+            url, settings = (
+                self.url("tune"),
+                TuneSettings(self.parameters.seed, metric=self.parameters.metric),
+            )
             tuned = tune_system(self.engine, self.system, source, references, url, settings)
             self.system = self.keep("tune", tuned)
 
@@ -289,10 +294,11 @@ class _Chain:
     def add_version(self) -> None:
         asked = self.parameters
         assert self.versions and asked.keep_versions
-        policy = Policy(asked.keep_versions, asked.margin, scoring(asked))
+        policy = Policy(asked.keep_versions, asked.margin, scoring(asked), LABELS[asked.metric])
         self.versions = add_version(self.engine, self.versions, self.system, self.dev, policy)
         self.system = self.versions.open(self.versions.history[-1]["name"])
 
 
 def scoring(parameters: TrainParameters) -> EvaluationSettings:
-    return EvaluationSettings("none" if parameters.tokenized else None)
+    tokenizer: Tokenizer | None = "none" if parameters.tokenized else None
+    return EvaluationSettings(tokenizer, chrf_words=parameters.metric == "chrf")

@@ -5,7 +5,6 @@ import functools
 import logging
 import pickle
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,9 +20,10 @@ from mtcore.system import artifact as systems
 from mtcore.system.artifact import System
 from mtcore.system.decoding import blocks_to_decode, room_for
 from mtcore.system.translator import Translator
-from mtcore.tune.bleu import Groups, bleu, candidate_statistics
+from mtcore.tune.metrics import Bleu, Chrf, Metric
 from mtcore.tune.mira import optimize
 from mtcore.tune.pool import candidate_rows, merge, pool_of
+from mtcore.tune.settings import LABELS, TuneSettings
 from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Rows, concatenate, take
 from storage.errors import InputError
@@ -31,7 +31,7 @@ from storage.fs import files
 
 ITERATION_KIND = "tuning-iteration"
 MOST_LINES = 20_000
-LEAST_GAIN = 0.05  # BLEU points that count as progress
+LEAST_GAIN = 0.05  # points of the metric that count as progress
 _CHECK_BYTES = 1 << 20
 _KEPT_BLOCKS = 4  # for each worker
 _FEWEST_LINES = 4  # in a batch that is cut to make its n-grams fit
@@ -39,18 +39,11 @@ _FEWEST_LINES = 4  # in a batch that is cut to make its n-grams fit
 _log = logging.getLogger("mtflows")
 
 
-@dataclass(frozen=True)
-class TuneSettings:
-    seed: int = 1
-    nbest: int = 100
-    iterations: int = 10  # decodes of the dev set, at most
-    patience: int = 2  # iterations without progress before tuning stops
-
-
 class DevBatch(NamedTuple):
     first_line: int
     batch: Batch
-    references: Groups
+    metric: Metric
+    references: Any
 
 
 def tune_system(
@@ -59,10 +52,10 @@ def tune_system(
     source: Text,
     references: Sequence[Text],
     out: str,
-    settings: TuneSettings = TuneSettings(),
+    settings: TuneSettings,
     prepared: bool = False,
 ) -> Artifact:
-    """`system` with the weights of the iteration whose dev BLEU was highest.
+    """`system` with the weights of the iteration whose dev score was highest.
 
     The result is a whole system, so `out` may be the folder of `system` itself.
     """
@@ -72,7 +65,7 @@ def tune_system(
     trained_with = {name: value for name, value in system.parameters.items() if name != "design"}
 
     def build(draft: Draft) -> None:
-        start = System(system)
+        start, label = System(system), LABELS[settings.metric]
         with serve_tables(engine, start.tables(), "auto") as serving:
             room = room_for(engine, serving.served)._replace(searched_once=False)
             translator = Translator(system, room, prepared)
@@ -90,15 +83,20 @@ def tune_system(
                     build=tuner.iterate,
                 )
                 tuner.done.append(iteration)
-                scores.append(iteration.statistics["bleu"])
-                _log.info("Tuning iteration %d: dev BLEU %.2f", number, scores[-1])
+                scores.append(iteration.statistics[settings.metric])
+                _log.info("Tuning iteration %d: dev %s %.2f", number, label, scores[-1])
         best = int(np.argmax(scores))
         features = translator.decoder.features
         weights = _normalized(np.array(tuner.done[best].statistics["weights"]), features.tuned)
         start.write(draft, features.named(weights))
         start.write_history(draft)
         draft.statistics["dev_set"] = "given"
-        draft.statistics["tuning"] = {"dev_bleu": scores, "best": best, "bleu": scores[best]}
+        draft.statistics["tuning"] = {
+            "metric": label,
+            f"dev_{label.lower()}": scores,
+            "best": best,
+            label.lower(): scores[best],
+        }
 
     return engine.stage(
         "tune",
@@ -158,6 +156,7 @@ class _Tuner:
         self._engine, self._serving, self._settings = engine, serving, settings
         self._start, self._source = translator.decoder.weights, sides[0]
         self._tuned = translator.decoder.features.tuned
+        self._metric = Chrf(translator.target.has_marks) if settings.metric == "chrf" else Bleu()
         self._translator = engine.share(translator)
         self._blocks = blocks_to_decode(engine, sides, settings.nbest, translator.decoder.bulk)
         self._merged: list[Rows] = []  # the candidates of the first `_count` iterations
@@ -172,7 +171,7 @@ class _Tuner:
         engine, fetch = self._engine, self._serving.wrap(_fetch)
         many = self._serving.served or self._blocks.count > _KEPT_BLOCKS * engine.slots
         scratch = engine.scratch() if many else None
-        fetching = self._blocks.map(fetch, self._translator, self._source, scratch)
+        fetching = self._blocks.map(fetch, self._translator, self._metric, self._source, scratch)
         return engine.persist(fetching, "Fetching the dev set's entries")
 
     def _decoded(self, weights: np.ndarray) -> Any:
@@ -186,24 +185,24 @@ class _Tuner:
                 self._merged = [merge([*self._merged, iteration.arrays("candidates")])]
             self._count, pool = number, pool_of(self._merged[0])
             random = np.random.default_rng([self._settings.seed, number])
-            weights = optimize(
-                pool, np.array(self.done[-1].statistics["weights"]), self._tuned, random
-            )
+            weights = np.array(self.done[-1].statistics["weights"])
+            weights = optimize(pool, weights, self._tuned, random, self._metric.score)
         decoded = self._decoded(weights)
         lists, totals = zip(*self._engine.gather(decoded, f"Tuning {number + 1}"), strict=True)
         draft.write_arrays("candidates", concatenate(lists))
-        draft.statistics = {"weights": weights.tolist(), "bleu": 100 * bleu(np.sum(totals, axis=0))}
+        score = 100 * self._metric.score(np.sum(totals, axis=0))
+        draft.statistics = {"weights": weights.tolist(), self._settings.metric: score}
 
 
 def _fetch(
-    block: Block, translator: Translator, source: Text, scratch: str | None
+    block: Block, translator: Translator, metric: Metric, source: Text, scratch: str | None
 ) -> list[DevBatch | str]:
     """The block's batches, or the URLs of their files. It is cut until each holds all it needs."""
     pending = [(block.first_line, [side.to_strings() for side in block.sides])]
     fetched: list[DevBatch | str] = []
     while pending:
         first, sides = pending.pop()
-        dev, half = _dev_batch(first, sides, translator, source), len(sides[0]) // 2
+        dev, half = _dev_batch(first, sides, translator, metric, source), len(sides[0]) // 2
         if dev.batch.is_stepwise and half >= _FEWEST_LINES:
             pending.append((first + half, [side[half:] for side in sides]))
             pending.append((first, [side[:half] for side in sides]))
@@ -214,7 +213,7 @@ def _fetch(
 
 
 def _dev_batch(
-    first: int, sides: list[list[str]], translator: Translator, source: Text
+    first: int, sides: list[list[str]], translator: Translator, metric: Metric, source: Text
 ) -> DevBatch:
     lines, *targets = sides
     segments = [
@@ -223,9 +222,8 @@ def _dev_batch(
     batch = translator.decoder.fetch(
         segments, lambda row: source.locate(first + row), reserved=translator.source.classes
     )
-    by_sentence = [line for own in zip(*targets, strict=True) for line in own]
-    references = batch.vocabulary.encode(translator.tokenize(by_sentence, target=True))
-    return DevBatch(first, batch, Groups(*references, np.arange(len(lines) + 1) * len(targets)))
+    tokens = [translator.target.tokens(target) for target in targets]
+    return DevBatch(first, batch, metric, metric.references(tokens, batch.vocabulary))
 
 
 def _put_aside(dev: DevBatch, url: str) -> str:
@@ -253,9 +251,9 @@ def _decode_all(
 def _decode(
     dev: DevBatch, translator: Translator, weights: list[float], count: int
 ) -> tuple[Rows, np.ndarray]:
-    """The batch's candidates, and the BLEU statistics of each sentence's best."""
+    """The batch's candidates, and the statistics of each sentence's best."""
     found = translator.decoder.candidates(dev.batch, count, np.array(weights))
-    statistics = candidate_statistics(Groups(*found.words, found.offsets), dev.references)
+    statistics = dev.metric.statistics(found, dev.batch.vocabulary, dev.references)
     sentences = np.repeat(np.arange(len(found.offsets) - 1), np.diff(found.offsets))
     rows = candidate_rows(dev.first_line + sentences, found.features, statistics)
     return rows, take(statistics, found.offsets[:-1]).sum(axis=0)

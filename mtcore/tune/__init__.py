@@ -1,1 +1,1 @@
-"""Tuning a system's weights for BLEU on a dev set."""
+"""Tuning a system's weights for BLEU or chrF++ on a dev set."""

@@ -1,7 +1,10 @@
 """Kernels for k-best batch MIRA (Cherry and Foster 2012)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from mtcore.kernels.chrf import CHARACTER_ORDERS, ORDERS, RECALL_WEIGHT
 from mtcore.tune.bleu import LENGTH, ORDER, REFERENCE_LENGTH, STATISTICS, bleu
 from mtcore.tune.pool import Pool
 from storage.jit import fast_kernel, leaf
@@ -11,9 +14,13 @@ STEP = 0.01
 
 
 def optimize(
-    pool: Pool, weights: np.ndarray, tuned: np.ndarray, random: np.random.Generator
+    pool: Pool,
+    weights: np.ndarray,
+    tuned: np.ndarray,
+    random: np.random.Generator,
+    score_of: Callable[[np.ndarray], float] = bleu,
 ) -> np.ndarray:
-    """The average weights of the epoch whose choices from `pool` have the highest BLEU."""
+    """The average weights of the epoch whose choices from `pool` score highest."""
     sentences = len(pool.starts) - 1
     scores, chosen = np.empty(pool.starts[-1], np.float32), np.empty(sentences, np.int64)
     choose(pool, weights, scores, chosen)
@@ -27,7 +34,7 @@ def optimize(
         epoch(pool, order, weights, rates, STEP, chosen, total, weight_sum)
         average = weight_sum / (done * sentences)
         choose(pool, average, scores, picks)
-        score = bleu(pool.statistics[:, picks].sum(axis=1, dtype=np.float64))
+        score = score_of(pool.statistics[:, picks].sum(axis=1, dtype=np.float64))
         if score > highest:
             best, highest = average, score
     return best
@@ -71,7 +78,7 @@ def choose(pool: Pool, weights: np.ndarray, scores: np.ndarray, chosen: np.ndarr
 
 
 @leaf
-def fill_gains(
+def fill_bleu_gains(
     pool: Pool, start: int, rest: np.ndarray, slopes: np.ndarray, gains: np.ndarray
 ) -> None:
     """Corpus BLEU times its length, up to a constant, if each candidate joined the `rest`.
@@ -91,6 +98,26 @@ def fill_gains(
         gains[k] += per_word * min(np.float32(0), surplus + lengths[k] - wanted[k])
 
 
+@leaf
+def fill_chrf_gains(
+    pool: Pool, start: int, rest: np.ndarray, slopes: np.ndarray, gains: np.ndarray
+) -> None:
+    """Likewise for chrF++, which is smooth, so its gradient at the `rest` is enough."""
+    matched, offered, wanted = rest[:ORDERS], rest[ORDERS : 2 * ORDERS], rest[2 * ORDERS :]
+    precision = recall = 0.0
+    for n in range(ORDERS):
+        precision += matched[n] / offered[n] / ORDERS
+        recall += matched[n] / wanted[n] / ORDERS
+    scale = wanted[CHARACTER_ORDERS] * (1 + RECALL_WEIGHT) / ORDERS
+    scale /= (RECALL_WEIGHT * precision + recall) ** 2
+    by_precision, by_recall = scale * recall**2, scale * RECALL_WEIGHT * precision**2
+    for n in range(ORDERS):
+        slopes[n] = by_precision / offered[n] + by_recall / wanted[n]
+        slopes[ORDERS + n] = -by_precision * matched[n] / offered[n] ** 2
+        slopes[2 * ORDERS + n] = -by_recall * matched[n] / wanted[n] ** 2
+    combine(pool.statistics, start, slopes, gains)
+
+
 @fast_kernel
 def epoch(
     pool: Pool,
@@ -107,14 +134,18 @@ def epoch(
     for sentence in order:
         room = max(room, pool.starts[sentence + 1] - pool.starts[sentence])
     all_scores, all_gains = np.empty(room, np.float32), np.empty(room, np.float32)
-    slopes = np.empty(2 * ORDER)
+    is_bleu = len(total) == STATISTICS
+    slopes = np.empty(2 * ORDER if is_bleu else len(total))
     for sentence in order:
         start, size = pool.starts[sentence], pool.starts[sentence + 1] - pool.starts[sentence]
         scores, gains = all_scores[:size], all_gains[:size]
-        for n in range(STATISTICS):
+        for n in range(len(total)):
             total[n] -= pool.statistics[n, chosen[sentence]]
         combine(pool.features, start, weights, scores)
-        fill_gains(pool, start, total, slopes, gains)
+        if is_bleu:
+            fill_bleu_gains(pool, start, total, slopes, gains)
+        else:
+            fill_chrf_gains(pool, start, total, slopes, gains)
         hope = fear = 0
         highest = lowest = -np.inf
         for k in range(size):
@@ -123,7 +154,7 @@ def epoch(
             if scores[k] - gains[k] > lowest:
                 fear, lowest = k, scores[k] - gains[k]
         chosen[sentence] = start + hope
-        for n in range(STATISTICS):
+        for n in range(len(total)):
             total[n] += pool.statistics[n, chosen[sentence]]
         loss = (gains[hope] - gains[fear]) - (scores[hope] - scores[fear])
         norm = 0.0

@@ -13,7 +13,7 @@ class Pool(NamedTuple):
     """Candidates by sentence. A column is a candidate, so that loops over them vectorize."""
 
     features: np.ndarray  # float32 (features, candidates)
-    statistics: np.ndarray  # float32 (STATISTICS, candidates)
+    statistics: np.ndarray  # float32 (the metric's statistics, candidates)
     starts: np.ndarray  # (sentences + 1)
 
 

@@ -4,7 +4,9 @@ import json
 import shutil
 
 import pytest
+import sacrebleu
 
+from mtcore.corpus.rawtext import SIDES
 from mtcore.decode.features import stored_ngrams
 from mtcore.decode.settings import Room
 from mtcore.lm.store.model import StoredModel, TooManyNgrams
@@ -83,3 +85,25 @@ def test_a_part_is_chosen_for_many_sentences_or_few_pages():
     assert stored_ngrams.part_is_cheaper(100_000, [20] * 500)
     assert stored_ngrams.part_is_cheaper(50, [20])
     assert not stored_ngrams.part_is_cheaper(100_000, [20] * 5)
+
+
+def test_the_metric_is_followed_by_the_summary_the_report_the_gate_and_later_tuning(
+    cli, trained, tmp_path
+):
+    out = tmp_path / "versions"
+    flags = *trained.flags, "--metric", "chrf", "--keep-versions", 2, "--out", out
+    assert cli("train", *flags, "--no-tune").status == 0
+    result = cli("train", *flags)
+    report = json.loads((out / "v0002" / "report.json").read_text())
+    version, tuned = report["version"], report["tuning"]
+    assert tuned["chrf++"] == max(tuned["dev_chrf++"]) > tuned["dev_chrf++"][0]
+    assert f"dev chrF++ {version['dev_chrf++']:.2f} against" in result.out + result.err
+    assert {"Dev chrF++", "Test chrF++"} <= set(report["scores"])
+    assert f"chrF++ {version['dev_chrf++']:.2f}" in (out / "v0002" / "report.html").read_text()
+    source, target = (trained.flags[trained.flags.index(f"--dev-{s}") + 1] for s in SIDES)
+    found = Translator(out / "v0001").translate(source.read_text().splitlines())
+    expected = sacrebleu.corpus_chrf(found, [target.read_text().splitlines()], word_order=2).score
+    assert version["previous_dev_chrf++"] == pytest.approx(expected)
+    assert tuned["dev_chrf++"][0] == pytest.approx(expected)
+    again = tune(cli, trained, out / "v0002", tmp_path / "again")
+    assert again.artifact.statistics["tuning"]["metric"] == "chrF++"
