@@ -1,9 +1,11 @@
 """The report of a system that was tuned again."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from flows.report.contents import contents
 from flows.report.page import read_report, remove_report, write_report
+from mtcore.corpus.bitext import Bitext
 from mtcore.corpus.cleaning import stream
 from mtcore.corpus.text import Text
 from mtcore.mapreduce.engine import Engine
@@ -21,7 +23,8 @@ def report_tuning(engine: Engine, system: Artifact, dev: Sequence[Text], before:
         remove_report(system.url)
         return False
     source, target = (stream(system.part("corpus"), side) for side in ("source", "target"))
-    report = contents(system, TrainingData(source, target, dev), engine.records, None)
+    data = TrainingData(source, target, Bitext(source, target, (None, None), Counter()), dev)
+    report = contents(system, data, engine.records, None)
     if earlier := read_report(before.url):
         trained_on = [
             each for each in earlier["inputs"] if not each["role"].startswith(("Dev", "Test"))

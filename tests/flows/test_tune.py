@@ -37,7 +37,9 @@ def test_tuning_in_place_leaves_a_whole_system_with_a_fresh_report(
     for system in after.artifact, elsewhere.artifact:
         assert system.parameters["tokenized"] is True
         for part in "alignment", "corpus":
-            assert system.part(part).fingerprint == before.artifact.part(part).fingerprint
+            assert (
+                system.part(part, None).fingerprint == before.artifact.part(part, None).fingerprint
+            )
         assert cli("links", "--model", system.url, stdin="der hund ||| the dog").out == "0-0 1-1\n"
     report = json.loads((folder / "report.json").read_text())
     assert report["weights"] == after.design.weights
