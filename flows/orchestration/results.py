@@ -12,9 +12,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from flows import kinds
 from flows.cli.summary import Summary
 from flows.orchestration.environment import prefect_home
-from flows.tools import kinds
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
 from storage.errors import MtflowsError, redact

@@ -17,7 +17,7 @@ EXAMPLE = "mtflows check runs/de-en"
 
 
 def run(parameters: Parameters) -> int:
-    from flows.tools import kinds
+    from flows import kinds
     from storage.artifacts.checking import faults
 
     found = list(dict.fromkeys(faults(kinds.open_any(parameters.url), thorough=True)))

@@ -39,8 +39,8 @@ def run(parameters: Parameters) -> None:
     import inspect
     import sys
 
+    from flows import kinds
     from flows.cli.arguments import flag
-    from flows.tools import kinds
 
     artifact = kinds.open_any(parameters.url)
     if parameters.part not in artifact.parts:

@@ -39,7 +39,7 @@ EXAMPLE = "mtflows inspect runs/de-en --key 'ein Hund'"
 def run(parameters: Parameters) -> None:
     import json
 
-    from flows.tools import kinds
+    from flows import kinds
 
     artifact = kinds.open_any(parameters.url)
     if parameters.pair:
@@ -107,7 +107,7 @@ def _draw(artifact: "Artifact", choice: str, parameters: Parameters) -> None:
 
 
 def _description(artifact: "Artifact") -> dict[str, Any]:
-    from flows.tools import kinds
+    from flows import kinds
 
     shown = ("kind", "version", "created", "fingerprint", "cost", "parameters", "statistics")
     folders = getattr(kinds.module_of(artifact.kind), "FOLDER_EXPORTS", {})

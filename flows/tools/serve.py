@@ -70,10 +70,10 @@ def _connect(parameters: Parameters, stack: ExitStack) -> str:
     import logging
     import os
 
+    from flows.listening import is_loopback
     from flows.orchestration.connection import configured_url, connected, password
     from flows.orchestration.results import ADDRESS_VARIABLE
     from flows.orchestration.server.downloads import serving_downloads
-    from flows.orchestration.server.guards import is_loopback
     from flows.orchestration.server.process import Server, announced
 
     configured, host = configured_url(), parameters.host

@@ -15,9 +15,10 @@ from prefect.settings import get_current_settings
 from starlette.middleware import Middleware
 from starlette.routing import Mount
 
+from flows.listening import is_loopback
 from flows.orchestration.environment import unpacked_ui
 from flows.orchestration.server.downloads import Downloads
-from flows.orchestration.server.guards import OwnSiteOnly, is_loopback
+from flows.orchestration.server.guards import OwnSiteOnly
 from flows.orchestration.server.page import keep_logs_fresh
 from flows.orchestration.server.submissions import CheckedForms, RetryWhenBusy
 

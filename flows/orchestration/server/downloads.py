@@ -15,10 +15,10 @@ from pydantic import SecretStr
 from starlette.datastructures import Headers
 from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
 
+from flows.listening import is_loopback, listen
 from flows.orchestration import results
 from flows.orchestration.environment import prefect_home
-from flows.orchestration.server.guards import OwnSiteOnly, is_loopback
-from flows.orchestration.server.process import address_of, listen
+from flows.orchestration.server.guards import OwnSiteOnly
 from storage.errors import MtflowsError
 
 _LINK = re.compile(rf"{results.ROUTE}/([0-9a-f]+)/([\w.-]+)")
@@ -91,7 +91,7 @@ def serving_downloads(host: str, password: SecretStr | None) -> Iterator[str]:
     """Beside a Prefect server that is not ours. Gives the address."""
     import uvicorn
 
-    listener = _listen_as_before(host)
+    listener, url = _listen_as_before(host)
     downloads = Downloads(PlainTextResponse("There is no such result.\n", 404), password)
     app = OwnSiteOnly(downloads, is_loopback(listener.getsockname()[0]))
     options: Any = {"lifespan": "off", "ws": "none", "timeout_graceful_shutdown": 1}
@@ -99,17 +99,18 @@ def serving_downloads(host: str, password: SecretStr | None) -> Iterator[str]:
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     try:
-        yield address_of(listener, socket.getfqdn() if host in ("0.0.0.0", "::") else host)
+        everywhere = host in ("0.0.0.0", "::")
+        yield f"http://{socket.getfqdn()}:{listener.getsockname()[1]}" if everywhere else url
     finally:
         server.should_exit = True
         thread.join()
 
 
-def _listen_as_before(host: str) -> socket.socket:
+def _listen_as_before(host: str) -> tuple[socket.socket, str]:
     """Links on the pages of earlier runs name the port."""
     note = prefect_home() / "mtflows-results.port"
     with contextlib.suppress(OSError, ValueError, MtflowsError):
         return listen(host, int(note.read_text()))
-    listener = listen(host, 0)
+    listener, url = listen(host, 0)
     note.write_text(str(listener.getsockname()[1]))
-    return listener
+    return listener, url

@@ -1,15 +1,9 @@
 """Keeps other sites out of a server on this machine."""
 
-import ipaddress
 from typing import Any
 from urllib.parse import urlsplit
 
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
+from flows.listening import is_loopback
 
 
 class OwnSiteOnly:

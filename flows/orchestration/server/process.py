@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 import httpx
 from filelock import FileLock
 
+from flows.listening import listen
 from flows.orchestration.environment import prefect_home, unpacked_ui
 from flows.orchestration.owner import is_alive, this_process
 from storage.errors import MtflowsError
@@ -22,27 +22,11 @@ _STOP_SECONDS = 15
 _LOG_TAIL = 2000
 
 
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise MtflowsError(
-            f"Cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}. "
-            "Choose another --port or --host."
-        ) from None
-
-
-def address_of(listener: socket.socket, name: str) -> str:
-    return f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
-
-
 class Server:
     """A server in a process of its own, which starts while the caller does other work."""
 
     def __init__(self, host: str = "127.0.0.1", port: int = 0, temporary: bool = True) -> None:
-        listener = listen(host, port)
-        self.url = address_of(listener, {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host))
+        listener, self.url = listen(host, port)
         self.api_url = f"{self.url}/api"
         home = prefect_home()
         self._log = home / "mtflows-server.log"
