@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import json
+import math
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl
@@ -13,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
-from flows.service.settings import MOST_ALTERNATIVES, MOST_TEXTS, Settings
+from flows.service.settings import LONGEST_DRAFT, MOST_ALTERNATIVES, MOST_TEXTS, Settings
 from mtcore.mapreduce.parameters import CheckedParameters
 
 # To check a length, pydantic encodes the string, and so it also refuses a lone surrogate.
@@ -99,9 +100,10 @@ def _check_key(given: Any, settings: Settings) -> None:
 def _check_size(call: Call, settings: Settings) -> None:
     texts = call.texts if isinstance(call, Texts) else [getattr(call, "q", "")]
     others = (getattr(call, name, "") for name in ("s", "prefix"))
+    most = min(settings.characters, LONGEST_DRAFT if isinstance(call, Complete) else math.inf)
     sizes = [
         (len(texts), MOST_TEXTS, "texts"),
-        (max(sum(map(len, texts)), *map(len, others)), settings.characters, "characters"),
+        (max(sum(map(len, texts)), *map(len, others)), most, "characters"),
     ]
     if isinstance(call, TranslateFile):
         sizes.append((call.file.size or 0, settings.file_bytes, "bytes in its file"))

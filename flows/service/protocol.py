@@ -13,10 +13,10 @@ from flows.service.downloads import Downloads, plain_name
 from flows.service.queues import Queues
 from flows.service.settings import Settings
 from flows.service.systems import AUTO, Choice, Served, Systems
-from mtcore.documents.formats import SUFFIXES, format_of
+from mtcore.documents.formats import SUFFIXES
 from mtcore.documents.translating import translate_document
 from mtcore.text.languages import name_of
-from storage.errors import UsageError
+from storage.errors import InputError, UsageError
 
 _TAG = re.compile(r"<[^<>]*>")
 _SAMPLE = 10_000  # characters tell a text's language
@@ -80,17 +80,20 @@ class Protocol:
         translator = served.current()
 
         def translate(lines: list[str]) -> list[str]:
-            return translator.translate(self._queues.watch(lines))
+            return [best.text for [best] in self._queues.nbest(translator, lines, 1)]
 
         return translate_document(data, name, translate, served.languages, encoding).data
 
     async def translate_file(self, request: Request) -> Response:
         call = await read_call(request, calls.TranslateFile, self._settings)
         name, data = plain_name(call.file.filename), await call.file.read()
-        format_of(name)
-        encoding = call.encoding
-        served = await self.system_for(call, data[: 4 * _SAMPLE].decode(encoding, "ignore"))
-        translated = await self._queues.run(len(data), self._document, served, data, name, encoding)
+        document, is_auto = (data, name, call.encoding), call.source.lower() == AUTO
+        try:
+            text = await self._queues.run(len(data), _text_of, *document) if is_auto else ""
+            served = await self.system_for(call, text)
+            translated = await self._queues.run(len(data), self._document, served, *document)
+        except InputError as error:
+            raise InputError(str(error).replace("--encoding", "the parameter encoding")) from None
         url = f"{request.base_url}download_file/{self._downloads.add(name, translated)}"
         return JSONResponse({"translatedFileUrl": url})
 
@@ -133,6 +136,18 @@ class Protocol:
                 "language": {"source": source, "target": target},
             }
         )
+
+
+def _text_of(data: bytes, name: str, encoding: str) -> str:
+    """All that is to be translated, without the keys and keywords that would pass for English."""
+    texts: list[str] = []
+
+    def collect(lines: list[str]) -> list[str]:
+        texts.extend(lines)
+        return lines
+
+    translate_document(data, name, collect, encoding=encoding)
+    return "\n".join(texts)
 
 
 def _sample(texts: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,19 +11,22 @@ from starlette.exceptions import HTTPException
 from flows.service.settings import busy
 from flows.service.systems import Served
 from flows.service.texts import translate_texts
+from mtcore.system.translations import Translation
+from mtcore.system.translator import Translator
 
 SHORT = 2000  # characters
 _THREADS = 2
+_SLICE = 128  # lines
 _GATHERING_SECONDS = 0.004
 
 Result = TypeVar("Result")
 
 
 class Lane:
-    """Threads, and room for so many requests of so many characters. An empty lane takes any."""
+    """Threads, and room for so many requests of so many characters."""
 
     def __init__(self, requests: int, characters: int) -> None:
-        self.threads = ThreadPoolExecutor(_THREADS)
+        self._threads = ThreadPoolExecutor(_THREADS)
         self._most, self._room = requests, characters
         self._requests = self._characters = 0
 
@@ -39,7 +42,7 @@ class Lane:
             self._requests, self._characters = self._requests - 1, self._characters - size
 
     async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self.threads, work, *arguments)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
 
 
 class _Request(NamedTuple):
@@ -53,7 +56,7 @@ class Queues:
     def __init__(self) -> None:
         self._quick, self._slow = Lane(256, 100_000), Lane(64, 600_000)
         self._batchers: dict[tuple[Served, int], _Batcher] = {}
-        self._is_closed = False
+        self._is_stopping = False
 
     async def run(self, size: int, work: Callable[..., Result], *arguments: Any) -> Result:
         """Call `work` in a thread. `size` is about the characters that it translates."""
@@ -65,7 +68,7 @@ class Queues:
         """Up to `count` translations of each text."""
 
         def work(some: list[str]) -> list[list[str]]:
-            return translate_texts(served.current(), some, count, self.watch)
+            return translate_texts(served.current(), some, count, self.nbest)
 
         if (size := count * (sum(map(len, texts)) + len(texts))) > SHORT:
             return await self.run(size, work, texts)
@@ -74,17 +77,20 @@ class Queues:
         with self._quick.place(size):
             return await self._batchers[served, count].translate(texts)
 
-    def watch(self, lines: Iterable[str]) -> Iterator[str]:
-        """A thread cannot be interrupted, so it looks up between batches."""
-        for line in lines:
-            if self._is_closed:
+    def nbest(
+        self, translator: Translator, lines: list[str], count: int
+    ) -> list[list[Translation]]:
+        """A thread cannot be interrupted, so it works in slices and looks up between them."""
+        found: list[list[Translation]] = []
+        for first in range(0, len(lines), _SLICE):
+            if self._is_stopping:
                 raise HTTPException(503, "The service is stopping.")
-            yield line
+            some = lines[first : first + _SLICE]
+            found += translator.nbest(some, count, locate=lambda r: f"Line {len(found) + r + 1:,}")
+        return found
 
-    def close(self) -> None:
-        self._is_closed = True
-        for lane in self._quick, self._slow:
-            lane.threads.shutdown(wait=False, cancel_futures=True)
+    def stop(self) -> None:
+        self._is_stopping = True
 
 
 class _Batcher:

@@ -20,7 +20,7 @@ from flows.service.settings import Settings, refusal
 from flows.service.systems import Systems
 from storage.errors import InputError, MtflowsError, UsageError
 
-_GRACE_SECONDS = 3
+_GRACE_SECONDS = 5
 
 log = logging.getLogger("mtflows")
 
@@ -68,8 +68,20 @@ def serve(systems: Systems, settings: Settings, listener: socket.socket, url: st
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     learning = "It learns what is saved" if settings.learn else "It writes nothing"
-    log.info("Translating %s at %s", systems, url)
-    log.info("%s. Ctrl-C stops.", learning)
-    with contextlib.closing(queues), contextlib.suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+    with contextlib.suppress(KeyboardInterrupt):
+        log.info("Translating %s at %s", systems, url)
+        log.info("%s. Ctrl-C stops.", learning)
+        _Server(config, queues).run([listener])
     log.info("Stopped.")
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, queues: Queues) -> None:
+        super().__init__(config)
+        self._queues = queues
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._queues.stop()
+        # It would print a traceback for each client that is still sending.
+        logging.getLogger("uvicorn.error").disabled = True
+        await super().shutdown(sockets)

@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse
 
 MOST_TEXTS = 10_000
 MOST_ALTERNATIVES = 50
+LONGEST_DRAFT = 10_000  # characters
 _CHARACTER_BYTES = 12  # at most, as JSON or a form escapes it
 _FIELD_BYTES = 1 << 16  # for all of a body but its text or its file
 

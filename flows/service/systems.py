@@ -21,17 +21,19 @@ log = logging.getLogger("mtflows")
 
 
 class Served:
-    """The system at one URL. `assumed` are its languages where it has none."""
+    """The system at one URL. `named` are the languages that the user gave."""
 
-    def __init__(self, url: str, assumed: Languages, options: dict[str, Any]) -> None:
-        self.url, self._assumed = url, assumed
+    def __init__(self, url: str, named: Languages, is_alone: bool, options: dict[str, Any]) -> None:
+        self.url, self._named, self._is_alone = url, named, is_alone
         self.last = Translator(url, **options)
         self._lock, self._trouble = threading.Lock(), ""
 
     @property
     def languages(self) -> Languages:
-        source, target = self.last.languages
-        return source or self._assumed[0], target or self._assumed[1]
+        """Among several systems, the user's names are only for those that have none."""
+        own, named = self.last.languages, self._named
+        first, second = (named, own) if self._is_alone else (own, named)
+        return first[0] or second[0], first[1] or second[1]
 
     @property
     def codes(self) -> tuple[str, str]:
@@ -60,9 +62,10 @@ class Choice(NamedTuple):
 
 
 class Systems:
-    def __init__(self, urls: Sequence[str], assumed: Languages, options: dict[str, Any]) -> None:
-        source, target = (normalize(tag) if tag else None for tag in assumed)
-        self.all = [Served(url, (source, target), options) for url in dict.fromkeys(urls)]
+    def __init__(self, urls: Sequence[str], named: Languages, options: dict[str, Any]) -> None:
+        urls = list(dict.fromkeys(urls))
+        source, target = (normalize(tag) if tag else None for tag in named)
+        self.all = [Served(url, (source, target), not urls[1:], options) for url in urls]
         firsts: dict[tuple[str, str], Served] = {}
         for served in self.all:
             if (first := firsts.setdefault(served.codes, served)) is not served:

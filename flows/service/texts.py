@@ -2,23 +2,23 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
+from mtcore.system.translations import Translation
 from mtcore.system.translator import Translator
 
-Watch = Callable[[Iterable[str]], Iterable[str]]  # may stop the work as it takes its next lines
+NBest = Callable[[Translator, list[str], int], list[list[Translation]]]
 
 _LINE_END = re.compile(r"(\r?\n)")
 _MAY_SPAN_LINES = re.compile(r"</\w|%[-+#\d.$]*[a-z]")  # tags, and placeholders that go by order
 
 
 def translate_texts(
-    translator: Translator, texts: list[str], count: int, watch: Watch
+    translator: Translator, texts: list[str], count: int, nbest: NBest
 ) -> list[list[str]]:
     """Up to `count` different translations of each text, best first."""
     cut = [_pieces(translator, text) for text in texts]
-    lines = watch(line for pieces in cut for line in pieces[::2])
-    found = iter(translator.nbest(lines, count, locate=lambda _: "A line"))
+    found = iter(nbest(translator, [line for pieces in cut for line in pieces[::2]], count))
     results = []
     for pieces in cut:
         lists = list(itertools.islice(found, len(pieces[::2])))

@@ -39,8 +39,12 @@ class Parameters(ApprovedParameters):
     allow_origin: Annotated[
         list[Annotated[str, AfterValidator(_origin)]], BeforeValidator(listed)
     ] = Field([], description="Another site whose pages may call the service.")
-    source_lang: str | None = Field(None, description="Of a system that was trained without one.")
-    target_lang: str | None = Field(None, description="Likewise.")
+    source_lang: str | None = Field(
+        None,
+        description="The code to serve a system under. Of several systems, only one that names no "
+        "language takes it.",
+    )
+    target_lang: str | None = Field(None, description="Likewise for the target.")
     max_characters: int = Field(250_000, ge=1, description="Of all the text in one request.")
     max_file_size: str = Field("5MB", pattern=SIZE_PATTERN, description="Of a document.")
 

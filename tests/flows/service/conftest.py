@@ -52,20 +52,19 @@ def own(german, tmp_path):
 def _serving(*models, languages=(None, None), glossary=None, **given):
     defaults = {"learn": False, "keys": [], "origins": [], "characters": 5000, "file_bytes": 50_000}
     systems = Systems(list(map(str, models)), languages, {"glossary": glossary})
-    with contextlib.closing(Queues()) as queues:
-        app = application(systems, queues, Settings(**defaults | given))
-        server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
-        listener, url = listen("127.0.0.1", 0)
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            limits = httpx.Limits(max_connections=None)
-            with httpx.Client(base_url=url, timeout=200, trust_env=False, limits=limits) as client:
-                client.url, client.port, client.systems = url, client.base_url.port, systems
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join()
+    app = application(systems, Queues(), Settings(**defaults | given))
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
+    listener, url = listen("127.0.0.1", 0)
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        limits = httpx.Limits(max_connections=None)
+        with httpx.Client(base_url=url, timeout=200, trust_env=False, limits=limits) as client:
+            client.url, client.port = url, client.base_url.port
+            yield client
+    finally:
+        server.should_exit = True
+        thread.join()
 
 
 @pytest.fixture

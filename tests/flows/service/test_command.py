@@ -1,9 +1,11 @@
 import contextlib
+import json
 import os
 import re
 import signal
 import subprocess
 import sys
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -45,7 +47,12 @@ def test_ctrl_c_stops_it_quietly_and_no_key_is_logged(german):
         allowed = {"Origin": "https://other.example"}
         assert client.post("/translate", params=CALL, headers=allowed).status_code == 200
         assert client.post("/translate", params=CALL | {"api_key": f"{KEY}?"}).status_code == 403
-        process.send_signal(signal.SIGINT)
+        lines = "\n".join(f"Der Hund {at} läuft im Park." for at in range(8000))
+        with contextlib.closing(HTTPConnection("127.0.0.1", client.base_url.port)) as waiting:
+            waiting.request("POST", "/translate", json.dumps(CALL | {"q": lines}))
+            assert client.post("/translate", json=CALL).status_code == 200
+            process.send_signal(signal.SIGINT)
+            assert waiting.getresponse().status == 503
         assert process.stderr.read() == "It writes nothing. Ctrl-C stops.\nStopped.\n"
         assert process.wait() == 0
 

@@ -1,3 +1,4 @@
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -135,9 +136,15 @@ def test_a_file_comes_back_under_its_name(service):
     assert service.get(url.replace("download_file/", "download_file/0")).status_code == 404
 
 
+def test_the_language_of_a_file_is_that_of_its_messages(service):
+    messages = {"the cat sleeps on the beach in front of the house": "Der Hund läuft."}
+    answer = upload(service, "de.json", json.dumps(messages), source="auto").json()
+    assert list(service.get(answer["translatedFileUrl"]).json().values()) == ["The dog runs."]
+
+
 @pytest.mark.parametrize(
     ("name", "data", "told"),
-    [("a.docx", b"PK", "formats that work"), ("a.txt", b"\n\xe4", "a.txt, line 2")],
+    [("a.docx", b"PK", "formats that work"), ("a.txt", b"\n\xe4", "parameter encoding")],
 )
 def test_a_bad_file_is_refused_by_name(service, name, data, told):
     answer = upload(service, name, data)
