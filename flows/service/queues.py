@@ -82,11 +82,14 @@ class Queues:
     ) -> list[list[Translation]]:
         """A thread cannot be interrupted, so it works in slices and looks up between them."""
         found: list[list[Translation]] = []
+
+        def locate(row: int) -> str:
+            return f"Line {len(found) + row + 1:,}"
+
         for first in range(0, len(lines), _SLICE):
             if self._is_stopping:
                 raise HTTPException(503, "The service is stopping.")
-            some = lines[first : first + _SLICE]
-            found += translator.nbest(some, count, locate=lambda r: f"Line {len(found) + r + 1:,}")
+            found += translator.nbest(lines[first : first + _SLICE], count, locate=locate)
         return found
 
     def stop(self) -> None:

@@ -76,6 +76,7 @@ COPIES = [
     (tokens.TEXT, rf"%L\d\d?|{PRINTF}|%%|%\d\d?(?![.,]?\d)|<[A-Za-z][\w:.-]{{0,60}}+>"),
     (tokens.TEXT, r"\$(?:[A-Za-z_][A-Za-z\d_]*+\$?(?<!\$(?=\w))|\d(?![.,]?\d)|[@?\#*$])"),
     (tokens.TEXT, r"^:[a-z][a-z_]++:?"),
+    (tokens.TEXT, r"\[X\d{1,6}X\]"),  # Weblate sends each placeholder so
     (tokens.ENTITY, r"&(?:[A-Za-z][A-Za-z\d]{1,30}+|\#\d{1,7}+|\#[xX][\dA-Fa-f]{1,6}+);"),
     (tokens.LINK, _PATH),
     (

@@ -1,25 +1,15 @@
-import shutil
-
 import pytest
+from playwright.sync_api import expect
 
 from mtflows import Translator
+from tests.browser import browser
 from tests.cluster import wait_until
 
-CHROMIUM = shutil.which("chromium")
-OFFLINE = ["background-networking", "component-update", "sync", "quic"]
+__all__ = ["browser"]
+
 DOG = "Ein kleiner Hund läuft im Garten."
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
 expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as started:
-        flags = ["--no-first-run", *(f"--disable-{name}" for name in OFFLINE)]
-        yield started.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from libretranslatepy import LibreTranslateAPI
 
 from flows.service.downloads import Downloads
 from flows.service.systems import Systems
+from mtcore.text.steps import Steps
 from mtflows import MtflowsError, Translator
 from tests.corpora import parallel
 
@@ -53,6 +54,13 @@ def test_a_list_gets_a_list_of_each_field(service):
     assert answer["translatedText"] == [IN_ENGLISH[0], "", IN_ENGLISH[1]]
     assert answer["detectedLanguage"] == [{"language": "de", "confidence": 100}] * 3
     assert [len(set(own) - set(IN_ENGLISH)) for own in answer["alternatives"]] == [2, 0, 2]
+
+
+def test_weblate_gets_its_placeholders_back_whole(service):
+    # It sends a list, with each placeholder replaced by a mark of its own.
+    texts = ["Der Hund sieht [X15X].", "[X0X][X2X] läuft"]
+    assert translated(service, texts, api_key="") == ["The dog sees [X15X].", "[X0X][X2X] runs"]
+    assert Steps.of().tokens(["[X15X]"]) == Steps.of().tokens(["%s"])
 
 
 def test_each_line_is_translated_as_the_filter_would(service):
