@@ -66,8 +66,8 @@ class Words(Step):
                 copies.update(zip(given, numbered, strict=True))
             else:
                 sources.update(zip(found, given, strict=True))
-        for (number, at), source in sources.items():
-            output.sentences[number].words[at] = copies[source]
+        for (number, at), place in sources.items():
+            output.sentences[number].words[at] = copies[place]
 
 
 def _copies(passage: Passage) -> dict[Place, str]:
