@@ -1,6 +1,7 @@
 """Raw text: quality and time beside another mtflows, and what comes through unharmed."""
 
 import argparse
+import contextlib
 import json
 import os
 import re
@@ -18,6 +19,7 @@ from benchmarks.measure import MTFLOWS, lines_of, measure, print_table, write_li
 from mtcore.corpus.pairs.reading import read_pairs
 from mtcore.evaluate.metrics import EvaluationSettings
 from mtflows import Translator
+from storage.errors import InputError
 
 Pairs = list[tuple[str, str]]
 DEV_PAIRS, MOST_MESSAGES, MARKUP_TEST = 800, 3000, 500
@@ -126,8 +128,9 @@ def identity(given: argparse.Namespace) -> None:
         lines: dict[str, None] = {}
         for path in sorted((given.folder / language).glob("*/*.mo")):
             if len(lines) < MOST_MESSAGES and not path.name.startswith("iso"):
-                pairs = read_pairs([str(path)]).pairs
-                lines |= dict.fromkeys(" ".join(line.split()) for _, line in pairs)
+                with contextlib.suppress(InputError):  # Some files have no translation.
+                    pairs = read_pairs([str(path)]).pairs
+                    lines |= dict.fromkeys(" ".join(line.split()) for _, line in pairs)
         text = list(filter(None, lines))[:MOST_MESSAGES]
         if not text:
             raise SystemExit(f"{given.folder / language} has no messages.")
