@@ -124,7 +124,7 @@ class Approved:
     @functools.cached_property
     def _stored(self) -> StoredSegments | None:
         part = self._system.parts.get("memory")
-        return part and StoredSegments(part)
+        return StoredSegments(part) if part else None
 
     @functools.cached_property
     def _aligner(self) -> "PairAligner":

@@ -185,7 +185,8 @@ class Catalog:
         """
         number, state, torn = read_table(self.url, known)
         self._number = number + self._interrupted
-        used = {each.url for some in (*state.runs.values(), state.logs) for each in some}
+        used = {run.url for runs in state.runs.values() for run in runs}
+        used |= {log.url for log in state.logs}
         folders = [files.join(self.url, name) for name in (RUNS_FOLDER, LOGS_FOLDER)]
         stored = {files.join(folder, name) for folder in folders for name in files.children(folder)}
         if self._interrupted:

@@ -121,7 +121,8 @@ def read_log(url: str, offset: int) -> Tail:
 
 
 def _read_from(url: str, offset: int) -> bytes:
-    starts, pieces = _segments(url), []
+    starts = _segments(url)
+    pieces: list[bytes] = []
     for start in starts[max(bisect.bisect(starts, offset) - 1, 0) :] or [0]:
         if start > offset or (pieces and start != offset):
             raise _damaged(url, f"is missing from byte {offset:,}")

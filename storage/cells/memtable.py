@@ -36,8 +36,8 @@ class MemoryRun:
     def blocks(self, low: bytes, high: bytes) -> Iterator[tuple[bytes, int]]:
         step = max(_BLOCK_BYTES * row_count(self.entries) // byte_size(self.entries), 1)
         size = step * byte_size(self.entries) // row_count(self.entries)
-        keys = self.entries["key"]
-        return ((keys.row(at).tobytes(), size) for at in range(*self._range(low, high), step))
+        keys, (start, stop) = self.entries["key"], self._range(low, high)
+        return ((keys.row(at).tobytes(), size) for at in range(start, stop, step))
 
     def _range(self, low: bytes, high: bytes) -> list[int]:
         return search(self.entries["key"], Ragged.of_bytes([low, high])).tolist()

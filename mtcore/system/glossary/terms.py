@@ -102,7 +102,7 @@ def _told(term: Term) -> str:
 
 def term_spans(passage: Passage, translation: str) -> Iterator[tuple[Span, Span] | None]:
     """The characters of each forced term and of its translation, or None where that is missing."""
-    taken = set()
+    taken: set[Span | None] = set()
     for segment, offset in zip(passage.segments, passage.starts, strict=True):
         for start, stop, _, text in segment.forced:
             # A tag or a menu accelerator may have come to stand within it.

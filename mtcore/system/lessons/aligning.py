@@ -40,7 +40,7 @@ class PairAligner:
     @functools.cached_property
     def _aligner(self) -> LineAligner | None:
         model = aligner_of(self._system)
-        return model and LineAligner.load(model)
+        return LineAligner.load(model) if model else None
 
     def align(self, pairs: Sequence[Pair]) -> list[AlignedPair]:
         """Those that are fit to learn phrases from."""

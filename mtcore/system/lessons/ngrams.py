@@ -82,7 +82,8 @@ class LearnedNgrams(Model):
 
     def _automaton(self, trained: scoring.Ngrams, ids: np.ndarray) -> Automaton:
         """Of the n-grams whose words are all among `ids`."""
-        kept = np.isin(self._ngrams.words, [NO_WORD, *_MARKERS, *ids], kind="table").all(axis=1)
+        usable = np.isin(self._ngrams.words, [NO_WORD, *_MARKERS, *ids], kind="table")
+        kept = np.asarray(usable.all(axis=1))
         oldest_first = self._ngrams.words[kept, ::-1]
         words = self._trained_ids[oldest_first[oldest_first != NO_WORD]]
         log10s = np.zeros(len(kept))

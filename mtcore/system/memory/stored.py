@@ -34,7 +34,7 @@ class StoredSegments:
         low, high = (np.column_stack([outlines, np.full_like(own, end)]) for end in (0, 2**64 - 1))
         distinct, range_of = np.unique(outlines, return_index=True, return_inverse=True)[1:]
         rows, starts, stops = self._table.between(low[distinct], high[distinct], ["key", "line"])
-        chosen = []
+        chosen: list[list[int]] = []
         for wanted, start, stop in zip(own, starts[range_of], stops[range_of], strict=True):
             if start == stop:
                 chosen.append([])

@@ -98,7 +98,7 @@ def test_a_reader_follows_the_writers_through_logs_and_tablets(store, request, m
 
 
 def test_a_table_of_version_1_can_be_written(tmp_path, cli):
-    with tarfile.open(Path(__file__).parents[2] / "stored/version-1.tar.xz") as tar:
+    with tarfile.open(Path(__file__).parents[2] / "released/version-1.tar.xz") as tar:
         tar.extractall(tmp_path, filter="data")
     with CellTable.open(tmp_path / "cells", write=True) as table:
         table.put("later", "family", "c", "value")
