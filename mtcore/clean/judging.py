@@ -68,8 +68,10 @@ class Matcher(NamedTuple):
     classifier: Classifier
 
     @staticmethod
-    def fit(sample: Pairs, aligner: LineAligner) -> "Matcher":
+    def fit(sample: Pairs, aligner: LineAligner) -> "Matcher | None":
         """`aligner` was trained on the corpus that `sample` comes from."""
+        if len(sample.lines) < LEAST_PAIRS:
+            return None
         describer = Describer.fit(aligner.discounted(), sample)
         chance, size = np.random.default_rng(0), len(sample.lines)
         some = sample.take(np.sort(chance.permutation(size)[:_MOST_MADE]))

@@ -121,12 +121,11 @@ def _match(
         matcher = _fit(
             engine, passed, block_tokens, "Learning the noise", Matcher.fit, engine.share(aligner)
         )
-    else:
+    if matcher is None:
         log.warning(
             "Finding misaligned or truncated pairs takes at least %s distinct pairs to learn "
-            "from, and there are %s. None is dropped for those reasons.",
+            "from, and there are fewer. None is dropped for those reasons.",
             LEAST_PAIRS,
-            passed[0].lines,
         )
     earlier = engine.share([block.judged for block in screened])
     with serve_tables(engine, aligner.tables if aligner else []) as serving:

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.cleaning import KINDS, plant
 from mtcore.clean import stages
+from mtcore.corpus.bitext import scan_pairs
 from tests.corpora import parallel, write_lines
 
 GOOD = list(dict.fromkeys(parallel(1300, tokenized=False)))[:1000]
@@ -79,6 +80,12 @@ def test_the_exports_agree(cli, run):
     assert [line.split("\t")[:2] for line in exported["dropped"]] == dropped
 
 
+def test_the_kept_pairs_are_a_bitext(cli, engine, run):
+    bitext = scan_pairs(engine, bitext=[str(run[0])])
+    targets = cli("export", run[0], "--format", "target").out.splitlines()
+    assert bitext.target.read(0, bitext.target.lines).to_strings() == list(map(str.strip, targets))
+
+
 def test_the_summary_counts_each_reason_with_examples(cli, run):
     first = PLANTED.index("copy")
     assert "Dropped: copy" in run[1] and " 41 (4.1%)" in run[1]
@@ -102,6 +109,7 @@ def test_a_corpus_with_no_noise_keeps_its_pairs(cli, tmp_path):
     ("pairs", "reasons"),
     [
         ([("Hund", "dog"), ("Hund", "dog"), ("a", "a")], ["ok", "duplicate", "copy"]),
+        ([(f"Seite {n}", f"page {n}") for n in range(120)], ["ok"] * 120),
         ([("\x1b[2J a", "\x1b[2J a")], ["copy"]),
     ],
 )
