@@ -23,7 +23,9 @@ def plain_name(given: str | None) -> str:
 class Downloads:
     def __init__(self, file_bytes: int) -> None:
         room = _FILES * (file_bytes + _ENTRY_BYTES)
-        self._files = TTLCache(room, KEPT_SECONDS, getsizeof=lambda data: len(data) + _ENTRY_BYTES)
+        self._files: TTLCache[str, bytes] = TTLCache(
+            room, KEPT_SECONDS, getsizeof=lambda data: len(data) + _ENTRY_BYTES
+        )
 
     def add(self, name: str, data: bytes) -> str:
         """The last part of the file's URL, which cannot be guessed."""

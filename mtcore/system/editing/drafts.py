@@ -63,7 +63,7 @@ def draft(completer: Completer, source: str, text: str, best: Translation) -> Dr
 def _placer(restored: str, text: str) -> Callable[[Span], Span]:
     """From slices of the decoder's text to those of a text that differs a little."""
     places = [0] * (len(restored) + 1)
-    for _, start, stop, first, last in Levenshtein.opcodes(restored, text):
+    for _, start, stop, first, last in Levenshtein.opcodes(restored, text).as_list():
         places[start:stop] = [min(first + at, last) for at in range(stop - start)]
     places[-1] = len(text)
 
