@@ -5,6 +5,7 @@ linked here where it left them alone.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -52,9 +53,10 @@ _UNKNOWN = Habit({}, "", 1.0, False)
 
 def with_terms(pairs: Sequence[AlignedPair], table: PhraseTable) -> list[AlignedPair]:
     habits = _habits(sorted({word for pair in pairs for word in pair.source}), table)
-    targets = sorted({word for pair in pairs for word in pair.target if len(word) <= _SHORT})
-    minor = _frequent(targets, table.target)
-    return [_marked(pair, habits, minor) for pair in pairs]
+    targets = sorted({word for pair in pairs for word in pair.target})
+    minor = _frequent([word for word in targets if len(word) <= _SHORT], table.target)
+    known = set(compress(targets, table.target.ids(Ragged.of_strings(targets)) >= 0))
+    return [_marked(pair, habits, minor, known) for pair in pairs]
 
 
 def _frequent(words: list[str], vocabulary: Vocabulary) -> set[str]:
@@ -84,7 +86,9 @@ def _habits(words: list[str], table: PhraseTable) -> dict[str, Habit]:
     return habits
 
 
-def _marked(pair: AlignedPair, habits: Mapping[str, Habit], minor: set[str]) -> AlignedPair:
+def _marked(
+    pair: AlignedPair, habits: Mapping[str, Habit], minor: set[str], known: set[str]
+) -> AlignedPair:
     source, target = pair.source, pair.target
     own = [habits.get(word, _UNKNOWN) for word in source]
     replaced = {at: habit for at, habit in enumerate(own) if _is_replaced(pair, at, habit)}
@@ -99,6 +103,8 @@ def _marked(pair: AlignedPair, habits: Mapping[str, Habit], minor: set[str]) -> 
         i
         for i, j in links
         if j in unusual
+        and _is_one_stretch([to for other, to in links if other == i])
+        and ((i, j) in pair.links or len(replaced) == 1 or target[j] not in known)
         and all(other in replaced for other, to in links if to == j)
         and (target[j] not in minor or own[i].sureness >= SURE)
         and own[i].probability(target[j]) < UNUSUAL
@@ -137,6 +143,10 @@ def _missed_links(
         place = i * len(pair.target) / len(pair.source)
         links.append((i, targets.pop(int(np.abs(np.subtract(targets, place)).argmin()))))
     return links
+
+
+def _is_one_stretch(places: list[int]) -> bool:
+    return max(places) - min(places) < len(places)
 
 
 def _is_word(token: str) -> bool:
