@@ -6,14 +6,12 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from storage.jit import intrinsic
+from storage.jit import compiled_as
 
 _READ, _KEEP_IN_ALL_CACHES, _DATA = 0, 3, 1
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    """`prefetch(array, index)`, for a contiguous array. An index out of bounds does no harm."""
-
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
@@ -26,4 +24,6 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), generate
 
 
-prefetch: Any = intrinsic(_prefetch)
+@compiled_as(_prefetch)
+def prefetch(array: Any, index: int) -> None:
+    """The array is contiguous. An index out of bounds does no harm."""

@@ -11,8 +11,8 @@ is hashed, rows can be fetched a few at a time, and counts come out in key order
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from mtcore.kernels.bits import trailing_zeros
 from storage.jit import inline, kernel, leaf
 from storage.prefetch import prefetch
 

@@ -10,7 +10,8 @@ the instructions that stand for it in compiled code.
 import numpy as np
 
 from mtcore.align.model import lowering
-from mtcore.align.model.lowering import LANES, compiled_as
+from mtcore.align.model.lowering import LANES
+from storage.jit import compiled_as
 
 
 @compiled_as(lowering.load)

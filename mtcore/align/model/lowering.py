@@ -4,13 +4,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from storage.jit import Function, intrinsic
+from storage.jit import intrinsic
 
 LANES = 16
 HALVES = (8, 4, 2, 1)
@@ -32,11 +31,6 @@ _lanes = _Lanes()
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
-
-
-def compiled_as(lowered: Function) -> Callable[[Function], Function]:
-    """Let `lowered` stand for the function that this decorates, unless the compiler is off."""
-    return lambda plain: plain if numba.config.DISABLE_JIT else intrinsic(lowered)
 
 
 def _pointer(context: Any, builder: Any, matrix_type: Any, arguments: Any) -> Any:

@@ -1,9 +1,9 @@
 """Which source words are translated, and an estimate of the score of the others."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mtcore.decode.search.records import NONE, WIDEST_DISTORTION
+from mtcore.kernels.bits import trailing_zeros
 from storage.jit import leaf
 
 

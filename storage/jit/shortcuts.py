@@ -1,0 +1,121 @@
+"""The steps of Numba's compiler that we replace with quicker ones, while a kernel is compiled."""
+
+import collections
+import contextlib
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+from numba import _dynfunc
+from numba.core import codegen, errors, ir, lowering, typed_passes, types
+from numba.core.cpu import CPUContext
+from numba.core.registry import cpu_target
+from numba.core.typing.context import BaseContext
+
+
+@contextlib.contextmanager
+def making_parts() -> Iterator[None]:
+    """Hold the compiler's lock around this, so that a program's own use of Numba never sees it."""
+    cpu_target.target_context.refresh()
+    replacements = [
+        (cpu_target.target_context.codegen(), "_library_class", _Part),
+        (CPUContext, "get_executable", _stand_in),
+        (CPUContext, "create_cpython_wrapper", _no_wrapper),
+        (CPUContext, "create_cfunc_wrapper", _no_wrapper),
+        (CPUContext, "get_function", _implementation),
+        (typed_passes.NativeLowering, "lowering_class", _Lowering),
+        (types.Function, "get_call_type", _call_type),
+        (BaseContext, "resolve_value_type", _value_type),
+        # Typing makes and drops many errors, and to colour one sets up the terminal anew.
+        (type(errors.termcolor()), "errmsg", staticmethod(str)),
+    ]
+    with contextlib.ExitStack() as undoing:
+        for owner, name, value in replacements:
+            undoing.callback(setattr, owner, name, inspect.getattr_static(owner, name))
+            setattr(owner, name, value)
+        yield
+
+
+class _Part(codegen.JITCodeLibrary):
+    """LLVM code that is only ever linked into another library."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def _stand_in(_: Any, library: Any, description: Any, environment: Any) -> Any:
+    """Numba finds a part by its entry point, which nothing calls."""
+    module, name = description.lookup_module(), description.qualname
+    return _dynfunc.make_function(module, name, "", 0, environment, (library,))
+
+
+def _no_wrapper(*_: Any, **__: Any) -> None:
+    pass
+
+
+class _Lowering(lowering.Lower):
+    """With no references to count, an argument needs no slot and a dead variable no clearing.
+
+    LLVM would remove both, but only after splitting each copy of a tuple into all its fields.
+    """
+
+    def _find_singly_assigned_variable(self) -> None:
+        super()._find_singly_assigned_variable()
+        if not self.context.enable_nrt:
+            targets = {
+                label: [assignment.target.name for assignment in block.find_insts(ir.Assign)]
+                for label, block in self.blocks.items()
+            }
+            times = collections.Counter(name for names in targets.values() for name in names)
+            self._singly_assigned_vars |= {n for n in targets[self.firstblk] if times[n] == 1}
+
+    def delvar(self, name: str) -> None:
+        if self.context.enable_nrt:
+            super().delvar(name)
+
+
+_numbas_implementation = CPUContext.get_function
+_numbas_call_type = types.Function.get_call_type
+_numbas_value_type = BaseContext.resolve_value_type
+_answers: dict[Any, Any] = {}
+
+
+def _implementation(context: Any, function: Any, signature: Any, **options: Any) -> Any:
+    """Numba searches all its registries for a way to unwrap an array, at each use of one."""
+    if function == "__array__" and type(signature.args[0]) is types.Array:
+        raise NotImplementedError
+    return _numbas_implementation(context, function, signature, **options)
+
+
+def _is_operator(value: Any) -> bool:
+    return inspect.isbuiltin(value) and value.__module__ == "_operator"
+
+
+def _value_type(context: Any, value: Any) -> Any:
+    if not _is_operator(value):
+        return _numbas_value_type(context, value)
+    if (context, value) not in _answers:
+        _answers[context, value] = _numbas_value_type(context, value)
+    return _answers[context, value]
+
+
+def _call_type(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
+    """Arithmetic and indexing are typed once, not by a trial of every overload at every use."""
+    indexes = getattr(function.typing_key, "__name__", "") in ("getitem", "setitem")
+    operands = arguments[1:] if indexes and isinstance(arguments[0], types.Array) else arguments
+    if not (_is_operator(function.typing_key) and all(map(_is_numeric, operands))):
+        return _numbas_call_type(function, context, arguments, keywords)
+    if (key := (function, *arguments)) not in _answers:
+        _answers[key] = _numbas_call_type(function, context, arguments, keywords)
+    return _answers[key]
+
+
+def _is_numeric(kind: Any) -> bool:
+    members = kind if isinstance(kind, types.BaseTuple) else [kind]
+    return all(isinstance(member, types.Number | types.Boolean) for member in members)
