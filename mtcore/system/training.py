@@ -34,6 +34,7 @@ from mtcore.system.lessons.folder import has_lessons
 from mtcore.system.lessons.teaching import store_alignments
 from mtcore.system.memory.building import store_segments
 from mtcore.system.parameters import TrainParameters
+from mtcore.system.rehearsal import compiling_ahead
 from mtcore.system.tuning import tune_system
 from mtcore.system.versions import Policy, add_version
 from mtcore.tune.settings import LABELS, TuneSettings
@@ -60,7 +61,7 @@ class Trained(NamedTuple):
 
 def train(engine: Engine, parameters: TrainParameters) -> Trained:
     """The system at `parameters.out`. Its parts are its models and all its other stages."""
-    with engine.output(parameters.out):
+    with engine.output(parameters.out), compiling_ahead(engine):
         _check_folder(parameters)
         chain = _Chain(engine, parameters)
         engine.run.take_steps(chain.steps())
