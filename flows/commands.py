@@ -44,6 +44,7 @@ TOOLS = {
     "check": "Verify every stored byte of an artifact",
     "rollback": "Make an earlier version of a system the current one",
     "serve": "Start the Prefect server and UI, with flows and schedules",
+    "compile": "Fill the kernel cache ahead of the first run",
     "configs": "List the example configs",
     "store": "Work with a replicated chunk store",
 }

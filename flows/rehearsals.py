@@ -1,0 +1,98 @@
+"""Every command that has kernels, on small made-up files. To run one is to compile its kernels."""
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from flows import commands
+
+# The longest is first. A script needs nothing that another one makes.
+SCRIPTS = {
+    "translation": """
+        train --source source --target target --dev-source few --dev-target few.target --out system
+        translate --model system < few
+        translate --model system --scores --no-memory < new
+        decode --model system --input new --nbest 2 --links --out decoded
+        learn --model system --bitext lesson
+        translate --model system --glossary terms < new
+        decode --model system --input new --tables served --out served
+        export system --part phrases
+    """,
+    "language models": """
+        lm --input target --order 3 --out lm
+        lm --input source --order 3 --prune-entropy 1e-4 --out pruned
+        score --model lm < target
+        perplexity --model lm --input target --out scored
+        interpolate --model lm pruned --held-out few --out mixed
+        export lm --to lm.arpa
+        export lm --format kenlm --to lm.binary
+        score --model lm.arpa < target
+        score --model lm.binary < target
+        import lm.arpa --out imported
+        count --input target --order 3 --sentence-markers --out counts
+        count --input target --phrases few.target --out listed
+        export counts
+        lm --counts counts --order 3 --smoothing stupid-backoff --out backoff
+        score --model backoff < target
+    """,
+    "alignment": """
+        align --source source --target target --out alignment
+        links --model alignment --scores < pairs
+        export alignment
+        phrases --source source --target target --links alignment --out phrases
+        export phrases
+        clean --source source --target target --out cleaned
+    """,
+    "jobs and learners": """
+        sort --input source --out sorted
+        sort --input lesson --key-field 2 --numeric --unique --out numeric
+        mapreduce --input lesson --mapper cat --reducer cat --reducers 2 --out reduced
+        naive-bayes --input labelled --out classifier
+        predict --model classifier < source
+        kmeans --input points.csv --k 2 --out clusters
+        regression --input points.csv --target-column 2 --out line
+        grammar --input trees --out grammar
+        parse --model grammar --input few --out parsed
+    """,
+}
+
+
+def _write_inputs() -> None:
+    from mtcore.system.rehearsal import made_up_pairs
+
+    source, target = made_up_pairs(300)
+    pairs, first = list(zip(source, target, strict=True)), source[0].split()
+    inputs = {
+        "source": source[10:],
+        "target": target[10:],
+        "few": source[:10],
+        "few.target": target[:10],
+        "new": [*source[:10], f"{first[0]} {first[1]}{first[2]} Name, 12 <b>{first[2]}</b>."],
+        "pairs": map(" ||| ".join, pairs[:10]),
+        "lesson": map("\t".join, pairs[:3]),
+        "terms": [f"{first[0]}\tterm"],
+        "labelled": (f"{len(line) % 2}\t{line}" for line in source),
+        "points.csv": (f"{at},{at * at % 7}" for at in range(20)),
+        "trees": (f"(S (N {a}) (VP (V {b}) (N {c})))" for a, b, c, *_ in map(str.split, source)),
+    }
+    for name, lines in inputs.items():
+        Path(name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+
+def rehearse(script: str, run: Callable[[list[str]], int]) -> None:
+    """`run` is the command line."""
+    with tempfile.TemporaryDirectory(prefix="mtflows-") as folder, contextlib.chdir(folder):
+        _write_inputs()
+        _run_lines(SCRIPTS[script], run)
+
+
+def _run_lines(script: str, run: Callable[[list[str]], int]) -> None:
+    for line in script.strip().splitlines():
+        command, _, redirected = line.partition(" < ")
+        name, *flags = command.split()
+        flags += ["--direct", "--workers", "1"] if name in commands.FLOWS else []
+        with open(redirected or "few", encoding="utf-8") as sys.stdin:
+            if run([name, *flags]):
+                sys.exit(f"This failed: mtflows {line.strip()}")
