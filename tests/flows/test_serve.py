@@ -281,8 +281,9 @@ def test_after_a_kill_the_run_has_crashed_and_schedules_stand(serve, cli, tmp_pa
     assert not [run for run in serve.runs("count") if run["state_type"] in ("FAILED", "CRASHED")]
 
 
-def test_after_ctrl_c_history_stays_and_a_password_guards_it(serve):
+def test_after_ctrl_c_history_stays_and_a_password_guards_it(serve, tmp_path):
     [trained] = serve.runs("train")
+    run, _ = start_sleeper(serve, "mapreduce/mapreduce", tmp_path)
     family = serve.stop()
     assert serve.process.returncode == 0 and "Traceback" not in serve.log
     wait_until(lambda: not any(map(is_running, family)), 20)
@@ -290,6 +291,7 @@ def test_after_ctrl_c_history_stays_and_a_password_guards_it(serve):
     (serve.folder / "configs" / "often.toml").unlink()
     serve.environment["PREFECT_SERVER_API_AUTH_STRING"] = ":".join(LOGIN)
     serve.start(LOGIN)
+    assert serve.ending(run)["type"] == "CANCELLED"
     assert not serve.api.get(serve.deployment("sort/daily")).json()["paused"]
     report = serve.links(trained["id"])["Open the report"]
     for url in (report, f"{serve.url}/api/flow_runs/{trained['id']}"):

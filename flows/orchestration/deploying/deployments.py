@@ -79,6 +79,7 @@ def deployed(plans: Sequence[Plan], folder: str) -> Iterator[list[DeploymentResp
         finally:
             # A server that has gone schedules nothing either.
             with contextlib.suppress(httpx.HTTPError):
+                recovery.cancel_own_runs(client)
                 _pause(client, identities)
 
 
@@ -179,7 +180,9 @@ def run_deployments(deployments: Sequence[DeploymentResponse]) -> None:
     async def serve() -> None:
         runner = Runner(TAG, _POLL_SECONDS, _POLL_SECONDS, pause_on_shutdown=False)
         for each in deployments:
-            await runner.aadd_deployment(_Deployed(name=each.name, identity=each.id))
+            await runner.aadd_deployment(
+                _Deployed(name=each.name, flow_name=None, identity=each.id)
+            )
         await runner.start()
 
     asyncio.run(serve())

@@ -1,6 +1,7 @@
 """Clears up after a `serve` or a command that was killed."""
 
 import logging
+import os
 from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
@@ -24,12 +25,18 @@ def end_abandoned_runs(client: SyncPrefectClient, deployments: Collection[UUID])
         # A run of ours has no label until it has started.
         process = run.labels.get(owner.LABEL)
         if not (owner.is_alive(str(process)) if process else run.deployment_id not in deployments):
-            _end(client, run)
+            _end(client, run, Cancelled if run.state and run.state.is_cancelling() else Crashed)
 
 
-def _end(client: SyncPrefectClient, run: FlowRun) -> None:
+def cancel_own_runs(client: SyncPrefectClient) -> None:
+    """When `serve` stops, its runs end with it, and may not have had the time to say so."""
+    for run in _all_runs(client, state=_UNDER_WAY):
+        if run.labels.get(owner.LABEL) == os.environ[owner.SERVE_VARIABLE]:
+            _end(client, run, Cancelled)
+
+
+def _end(client: SyncPrefectClient, run: FlowRun, ending: Any) -> None:
     reason = "mtflows was stopped while this ran. Run it again to resume."
-    ending: Any = Cancelled if run.state and run.state.is_cancelling() else Crashed
     of_run: Any = {"any_": [run.id]}
     unfinished = TaskRunFilter(flow_run_id=of_run, state=_UNDER_WAY)
     for task in client.read_task_runs(task_run_filter=unfinished):

@@ -61,7 +61,8 @@ class CheckedForms:
 
 async def _check(identity: uuid.UUID, given: dict[str, Any]) -> None:
     async with provide_database_interface().session_context() as session:
-        deployment = await read_deployment(session=session, deployment_id=identity)
+        reading: Any = read_deployment(session=session, deployment_id=identity)
+        deployment = await reading
     if deployment and (flow := flow_of(deployment.entrypoint)):
         values = deployment.parameters | given
         # A variable or a template has no value yet. The run checks those.
