@@ -2,7 +2,7 @@
 
 import { Row } from "./row.js";
 import { get, post } from "./service.js";
-import { element } from "./text.js";
+import { directionOf, element } from "./text.js";
 
 const MOST_LINES = 500;
 
@@ -53,7 +53,7 @@ async function translate() {
   const mine = ++round;
   const lines = byId("source").value.split("\n").map((line) => line.trim()).filter(Boolean);
   layOut(lines.slice(0, MOST_LINES));
-  byId("source").lang = pair().source;
+  Object.assign(byId("source"), { lang: pair().source, dir: directionOf(lines.join("")) });
   byId("status").textContent = "Translating…";
   for (const row of rows) {
     if (!row.isLoaded) await row.load();

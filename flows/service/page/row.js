@@ -187,6 +187,7 @@ export class Row {
   }
 
   async showMatches() {
+    if (this.#draft.from_memory) return;
     this.#matches ??= post("matches", { ...this.pair, q: this.source }).catch(() => []);
     const similar = (await this.#matches).filter((match) => match.percent < 100);
     const list = this.#part("matches");

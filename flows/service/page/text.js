@@ -28,7 +28,7 @@ export function cut(box, text, spans) {
 }
 
 // "auto" goes by the first letter, which in Arabic or Hebrew text may be that of a Latin name.
-function directionOf(text) {
+export function directionOf(text) {
   const count = (pattern) => text.match(pattern)?.length ?? 0;
   return 2 * count(RIGHT_TO_LEFT) > count(/\p{L}/gu) ? "rtl" : "auto";
 }

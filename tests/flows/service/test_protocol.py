@@ -77,7 +77,11 @@ def test_html_keeps_its_tags_and_its_characters(service):
 
 def test_auto_chooses_the_system_and_leaves_the_target_language_alone(service):
     assert translated(service, "The dog runs.", source="auto", target="he") == "רחה דסז צשנק."
-    assert translated(service, "Runs the dog the.", source="auto") == "Runs the dog the."
+    english = {"q": "The dog runs.", "source": "auto", "target": "en"}
+    assert service.post("/translate", json=english).json() == {
+        "translatedText": "The dog runs.",
+        "detectedLanguage": {"language": "en", "confidence": 100},
+    }
     assert service.post("/detect", json={"q": "רחה דסז"}).json()[0]["language"] == "he-IL"
     assert service.post("/detect", json={"q": "Собака бежит"}).json()[0]["confidence"] == 0
 
