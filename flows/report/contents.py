@@ -29,6 +29,7 @@ def contents(
     statistics = system.statistics
     dev = dev_set(system.part("corpus"), data.dev)
     texts = {"Source": data.source, "Target": data.target, "More target text": data.lm_text}
+    texts |= dict(zip(["Background source", "Background target"], data.background, strict=False))
     for name, given in ("Dev", data.dev), ("Test", data.test):
         texts |= dict(zip([f"{name} source", f"{name} reference"], given, strict=False))
     sets = {"Dev": [text.fingerprint for text in dev], "Test": [t.fingerprint for t in data.test]}

@@ -32,12 +32,13 @@ def facts_of(system: Artifact) -> dict[str, str]:
     statistics, corpus = system.statistics, system.statistics["corpus"]
     facts = {"Pairs trained on": f"{corpus['training_pairs']:,} of {corpus['pairs']:,}"}
     for label, name in (
+        ("From the background", "background_pairs"),
         ("With an empty side", "empty_pairs"),
         ("Too long", "long_pairs"),
         ("Too uneven", "uneven_pairs"),
         ("Set aside as a dev set", "held_out_pairs"),
     ):
-        if corpus[name]:
+        if corpus.get(name):
             facts[label] = f"{corpus[name]:,}"
     if "cleaned" in system.parts:
         dropped = system.part("cleaned").statistics["dropped"]

@@ -6,6 +6,7 @@ from flows.report.contents import tuning_curve
 from flows.report.page import HTML, read_page
 from flows.report.retuning import report_tuning
 from mtcore.corpus.text import scan_parallel
+from mtcore.decode.features.domains import DEV, parts_of
 from mtcore.mapreduce.engine import Engine
 from mtcore.system.artifact import System
 from mtcore.system.direction import check_direction, known_words
@@ -20,7 +21,13 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     source, *references = scan_parallel(engine, sides, parameters.encoding)
     check_direction("dev", [source, *references], *known_words(system))
     metric = parameters.metric or metric_of(system.statistics.get("tuning", {}))
-    settings = TuneSettings(parameters.seed, parameters.nbest, parameters.iterations, metric=metric)
+    settings = TuneSettings(
+        parameters.seed,
+        parameters.nbest,
+        parameters.iterations,
+        metric=metric,
+        learns_dev=parts_of(DEV)[0] in system.parts,
+    )
     artifact = tune_system(engine, system, source, references, parameters.out, settings)
     label, scores = tuning_curve(artifact.statistics["tuning"])
     facts = {

@@ -64,15 +64,25 @@ class _Lengths:
 
 
 def clean_corpus(
-    engine: Engine, source: Side, target: Side, out: str, max_length: int, hold_out: bool
+    engine: Engine,
+    source: Side,
+    target: Side,
+    out: str,
+    max_length: int,
+    hold_out: bool,
+    own_lines: int | None = None,
 ) -> Artifact:
-    """Truecase the pairs, and leave out those that are empty, too long or too uneven."""
+    """Truecase the pairs, and leave out those that are empty, too long or too uneven.
+
+    With `own_lines`, only so many lines at the start may be held out.
+    """
     sides = source, target
     processors = [side.processor for side in sides if side.processor]
 
     def build(draft: Draft) -> None:
         texts = [side.tokens for side in sides]
-        held = _choose_dev_set(engine, texts, max_length) if hold_out else np.empty(0, np.int64)
+        own = [text.head(own_lines) for text in texts] if own_lines else texts
+        held = _choose_dev_set(engine, own, max_length) if hold_out else np.empty(0, np.int64)
         texts += [side.given for side in sides] if len(held) else []
         casing = engine.share([Steps(LEARNED, load_steps(each).usage) for each in processors])
         cleaned = blocks(engine, texts, _BLOCK_TOKENS).map(
@@ -96,7 +106,8 @@ def clean_corpus(
         out,
         kind=KIND,
         version=VERSION,
-        parameters={"max_length": max_length, "hold_out": hold_out},
+        parameters={"max_length": max_length, "hold_out": hold_out}
+        | ({"own_lines": own_lines} if own_lines else {}),
         inputs=[side.given.fingerprint for side in sides]
         + [each.fingerprint for each in processors],
         build=build,

@@ -112,6 +112,14 @@ class Text:
         edges = enumerate(pairwise(self.cuts(block_bytes).tolist()))
         return [self.block(start, stop, index) for index, (start, stop) in edges]
 
+    def head(self, lines: int) -> "Text":
+        room = (lines - self._first_lines[:-1]).clip(0).tolist()
+        cut = zip(self.splits, room, strict=True)
+        return Text(split._replace(lines=min(split.lines, most)) for split, most in cut)
+
+    def __add__(self, other: "Text") -> "Text":
+        return Text([*self.splits, *other.splits])
+
     def files(self) -> list["Text"]:
         starts = [at for at, split in enumerate(self.splits) if split.line == 0]
         return [Text(self.splits[start:stop]) for start, stop in pairwise([*starts, None])]

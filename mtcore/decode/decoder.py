@@ -9,8 +9,10 @@ from typing import Self
 import numpy as np
 
 from mtcore.corpus.vocabulary import Tokens, split_tokens
+from mtcore.decode.consensus import CONSENSUS, SHARPNESS, expected_chrf, rescored
 from mtcore.decode.features import registry
 from mtcore.decode.features.base import Fetched, Model
+from mtcore.decode.features.domains import domain_sources
 from mtcore.decode.options.base import OptionSource
 from mtcore.decode.options.gathering import gather, words_to_keep
 from mtcore.decode.options.merging import scores_of
@@ -31,6 +33,7 @@ from storage.columns import Ragged
 
 MOST_CANDIDATES = 10_000
 UNSHARED_BULK = 4
+CANDIDATES_PER_BULK = 50
 
 GivenWeights = Mapping[str, Sequence[float]]
 
@@ -51,7 +54,7 @@ class Decoder:
         self.search, self._table = search, PhraseTable.open(parts["phrases"])
         models = [model for find in registry.MODELS for model in find(parts, room)]
         self._own = TableOptions(self._table, search.max_phrase_length)
-        self._use([self._own], models, weights or {})
+        self._use([self._own, *domain_sources(parts)], models, weights or {})
 
     def adding(
         self,
@@ -72,6 +75,7 @@ class Decoder:
         self._sources, self._models = sources, models
         self._reads_context = any(model.reads_context for model in models)
         brought = [feature for source in [*sources, UnknownWords()] for feature in source.features]
+        brought += [CONSENSUS] if self.search.consensus else []
         self.features = FeatureList([*(model.feature for model in models), *brought])
         self.weights = self.features.vector(weights)
 
@@ -83,7 +87,8 @@ class Decoder:
     @property
     def bulk(self) -> int:
         """How many times the usual memory a source word takes. Batches are cut to fit."""
-        return UNSHARED_BULK if self._reads_context else 1
+        options = UNSHARED_BULK if self._reads_context else 1
+        return options + self.search.consensus // CANDIDATES_PER_BULK
 
     def fetch(
         self,
@@ -142,8 +147,23 @@ class Decoder:
     def candidates(
         self, batch: Batch, count: int, weights: np.ndarray | None = None, distinct: bool = True
     ) -> Candidates:
-        """Each sentence's `count` best translations, or derivations if not `distinct`."""
-        weights, search = self.weights if weights is None else weights, self.search
+        """Each sentence's `count` best translations, or derivations if not `distinct`.
+
+        A system that chooses by consensus always lists distinct ones.
+        """
+        weights, voters = self.weights if weights is None else weights, self.search.consensus
+        if not voters:
+            return self._searched(batch, count, weights, distinct)
+        found = self._searched(batch, max(count, voters), weights, True)
+        sharpness = SHARPNESS / self.features.scale(weights)
+        utilities = expected_chrf(found, batch.vocabulary, voters, sharpness)
+        column = self.features.columns[CONSENSUS.name].start
+        return rescored(found, utilities, column, weights[column], count)
+
+    def _searched(
+        self, batch: Batch, count: int, weights: np.ndarray, distinct: bool
+    ) -> Candidates:
+        search = self.search
         limits = Limits(
             WIDEST_DISTORTION if search.distortion_limit < 0 else search.distortion_limit,
             search.pop_limit,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mtcore.decode.search.records import WIDEST_DISTORTION
 from storage.errors import UsageError
 
+MOST_VOTERS = 1000
 MOST_POPS = 100_000
 MOST_OPTIONS = 1_000_000
 
@@ -32,6 +33,7 @@ class Search:
     pop_limit: int = 400
     beam: float = 5.0  # in nats of the probability features; 0 is no threshold
     rewrite_unknown: bool = False  # split unknown words, or replace them by a known form
+    consensus: int = 0  # candidates among which expected chrF++ chooses; 0 takes the model's best
 
     def __post_init__(self) -> None:
         for name, low, high in (
@@ -40,6 +42,7 @@ class Search:
             ("max_phrase_length", 1, math.inf),
             ("pop_limit", 1, MOST_POPS),
             ("beam", 0, math.inf),
+            ("consensus", 0, MOST_VOTERS),
         ):
             if not low <= getattr(self, name) <= high:
                 raise UsageError(

@@ -17,6 +17,7 @@ from mtcore.decode.features.stored_ngrams import ngram_models
 from mtcore.decode.settings import UNLIMITED, Room, Search
 from mtcore.decode.weights import Weights
 from mtcore.lm.store import model as lm
+from mtcore.phrases import table
 from mtcore.phrases.table import PhraseTable
 from storage.artifacts.artifact import Artifact, Draft
 from storage.errors import CorruptionError, UsageError, check_version
@@ -107,7 +108,8 @@ class System:
         self.artifact = artifact
         stored = artifact.statistics
         weights = {name: stored["weights"][name] for name in stored["features"]}
-        search = {each.name: stored["search"][each.name] for each in dataclasses.fields(Search)}
+        known = {each.name for each in dataclasses.fields(Search)}
+        search = {name: value for name, value in stored["search"].items() if name in known}
         self.design = Design(weights, Search(**search))
         self.parts = {
             name: _model(artifact, name) for name in artifact.parts if not _is_stage(name)
@@ -122,11 +124,12 @@ class System:
 
     def tables(self) -> list["Table"]:
         models = ngram_models(self.parts).values()
-        return [PhraseTable.open(self.parts["phrases"]).table, *(model.table for model in models)]
+        phrases = [PhraseTable(part) for part in self.parts.values() if part.kind == table.KIND]
+        return [each.table for each in (*phrases, *models)]
 
-    def write(self, draft: Draft, weights: Weights | None = None) -> None:
-        """Make `draft` this system, with other `weights` if they are given."""
-        write_system(draft, Design(weights or self.design.weights, self.design.search), self.parts)
+    def write(self, draft: Draft) -> None:
+        """Make `draft` this system."""
+        write_system(draft, self.design, self.parts)
 
     def write_history(self, draft: Draft) -> None:
         """Give `draft` what is known of the training, but nothing that rests on the weights."""

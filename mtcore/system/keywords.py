@@ -25,6 +25,10 @@ from storage.fs import files
 Opened = TypeVar("Opened")
 
 _TELLING_ITEMS = 100
+_SIDES_OF = {
+    "bitext": ("source", "target"),
+    "background": ("background_source", "background_target"),
+}
 
 
 def train_by_keywords(
@@ -72,8 +76,8 @@ def _take_sentences(given: dict[str, Any]) -> dict[str, Iterable[Any]]:
             # One wrong path among others is an error to report, not a sentence to train on.
             if 2 * sum(map(_is_path, first)) >= len(first):
                 given[name] = [_plain(item) for item in (*first, *items)]
-            elif name == "bitext" and isinstance(first[0], tuple | list):
-                sentences |= _sides([*first, *items], given)
+            elif name in _SIDES_OF and isinstance(first[0], tuple | list):
+                sentences |= _sides(name, [*first, *items], given)
             else:
                 sentences[name] = itertools.chain(first, items)
     return sentences
@@ -87,13 +91,16 @@ def _is_path(item: Any) -> bool:
     return os.path.exists(path := files.absolute(item)) or any(glob.iglob(path))
 
 
-def _sides(pairs: list[Any], given: dict[str, Any]) -> dict[str, Iterable[Any]]:
-    if given.keys() & {"source", "target"} or any(len(pair) != 2 for pair in pairs):
-        raise UsageError("Give bitext as (source, target) pairs, and no source or target with it.")
+def _sides(name: str, pairs: list[Any], given: dict[str, Any]) -> dict[str, Iterable[Any]]:
+    source, target = _SIDES_OF[name]
+    if given.keys() & {source, target} or any(len(pair) != 2 for pair in pairs):
+        raise UsageError(
+            f"Give {name} as (source, target) pairs, and no {source} or {target} with it."
+        )
     # `_encoded` drops one line feed, as from a file's line. A pair's own is part of it.
     return {
-        name: [f"{text}\n" if isinstance(text, str) else text for text in side]
-        for name, side in zip(("source", "target"), zip(*pairs, strict=True), strict=True)
+        key: [f"{text}\n" if isinstance(text, str) else text for text in side]
+        for key, side in zip((source, target), zip(*pairs, strict=True), strict=True)
     }
 
 

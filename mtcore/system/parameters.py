@@ -34,6 +34,18 @@ class TrainParameters(PairParameters):
     test_target: OptionalInputs = Field(
         [], title="Test reference", description="The test source's translation, line for line."
     )
+    background: OptionalInputs = Field(
+        [],
+        title="Background pairs",
+        description="Further corpora, in any form that --bitext takes. Tuning decides how much "
+        "they count beside your own, and they stay out of the memory.",
+    )
+    background_source: OptionalInputs = Field(
+        [], title="Background source", description="The source side of further corpora."
+    )
+    background_target: OptionalInputs = Field(
+        [], title="Background target", description="Its translation, line for line."
+    )
     lm_text: OptionalInputs = Field(
         [], title="More target text", description="Trains a second language model."
     )
@@ -87,7 +99,7 @@ class TrainParameters(PairParameters):
 
     @model_validator(mode="after")
     def _whole_sets(self) -> Self:
-        for name in ("dev", "test"):
+        for name in ("dev", "test", "background"):
             if bool(getattr(self, f"{name}_source")) != bool(getattr(self, f"{name}_target")):
                 raise ValueError(f"Give both --{name}-source and --{name}-target, or neither")
         return self

@@ -13,6 +13,7 @@ from mtcore.corpus.encoded import Corpus, encode
 from mtcore.corpus.preparing import learn_steps, prepare_text, tokenize_text
 from mtcore.corpus.rawtext import SIDES
 from mtcore.corpus.text import Text, text_of_stream
+from mtcore.decode.features.domains import OWN
 from mtcore.decode.settings import Search
 from mtcore.evaluate.evaluation import EvaluationSettings, evaluate
 from mtcore.evaluate.metrics import Tokenizer
@@ -25,6 +26,7 @@ from mtcore.system import artifact as systems
 from mtcore.system.artifact import Design
 from mtcore.system.data import TrainingData, dev_set, read_data
 from mtcore.system.decoding import decode_text
+from mtcore.system.domains import train_domain
 from mtcore.system.glossary.reading import read_glossary
 from mtcore.system.glossary.stored import store_glossary
 from mtcore.system.glossary.terms import Glossary
@@ -120,6 +122,12 @@ class _Chain:
         }
         return {title: step for title, step in steps.items() if step}
 
+    @property
+    def learns_dev(self) -> bool:
+        """Versions are compared on the dev set, so none of them may have learned it."""
+        asked = self.parameters
+        return (asked.metric, asked.effort) == ("chrf", "high") and not self.versions
+
     def url(self, name: str) -> str:
         return files.join(self.folder, name)
 
@@ -140,13 +148,17 @@ class _Chain:
         cleaned = clean_pairs(self.engine, self.data.source, self.data.target, self.url("cleaned"))
         source, target = kept_sides(self.keep("cleaned", cleaned))
         self.data = self.data._replace(source=source, target=target)
+        if self.data.background:
+            (source, target), name = self.data.background, "background-cleaned"
+            cleaned = self.keep(name, clean_pairs(self.engine, source, target, self.url(name)))
+            self.data = self.data._replace(background=kept_sides(cleaned))
 
     def prepare(self) -> None:
         engine, asked, data = self.engine, self.parameters, self.data
         source, target = self._sides()
-        hold_out = asked.tune and not data.dev
+        hold_out, own = asked.tune and not data.dev, data.source.lines if data.background else None
         corpus = clean_corpus(
-            engine, source, target, self.url("corpus"), asked.max_length, hold_out
+            engine, source, target, self.url("corpus"), asked.max_length, hold_out, own
         )
         if held := corpus.statistics["held_out_pairs"]:
             log.info("No dev set was given, so %s pairs are set aside for tuning.", f"{held:,}")
@@ -160,7 +172,7 @@ class _Chain:
         self.target = encode(engine, stream(corpus, "target"))
 
     def _sides(self) -> list[Side]:
-        engine, texts = self.engine, (self.data.source, self.data.target)
+        engine, texts = self.engine, self.data.joined()
         if self.parameters.tokenized:
             return [Side(text, text) for text in texts]
         tokens = [
@@ -219,6 +231,14 @@ class _Chain:
         engine, models, url = self.engine, self.language_models, self.url("phrases")
         links = text_of_stream(self.stages["alignment"].text)
         self.phrases = build_phrase_table(engine, self.source, self.target, links, url, FOR_SYSTEMS)
+        if self.data.background:
+            own = [
+                t.head(self.data.source.lines) for t in (self.source.text, self.target.text, links)
+            ]
+            settings = LmSettings(order=self.parameters.lm_order)
+            self.parts |= train_domain(engine, OWN, own, self.folder, settings)
+        if self.learns_dev:
+            self.parts[aligning.PART] = model_of(self.stages["alignment"])
         design = Design(search=Search(rewrite_unknown=self.parameters.unknown == "split"))
         url = self.url("untuned")
         system = systems.create_system(engine, url, self.phrases, models, design, self.parts)
@@ -227,10 +247,8 @@ class _Chain:
     def tune(self) -> None:
         if self.dev:
             source, *references = self.dev
-            url, settings = (
-                self.url("tune"),
-                TuneSettings(self.parameters.seed, metric=self.parameters.metric),
-            )
+            asked, url = self.parameters, self.url("tune")
+            settings = TuneSettings(asked.seed, metric=asked.metric, learns_dev=self.learns_dev)
             tuned = tune_system(self.engine, self.system, source, references, url, settings)
             self.system = self.keep("tune", tuned)
 
@@ -264,6 +282,8 @@ class _Chain:
             draft.parts.update(stages)
             systems.System(system).write(draft)
             draft.statistics["corpus"] = self.data.bitext.counted_in(self.corpus.statistics)
+            if self.data.background:
+                draft.statistics["corpus"]["background_pairs"] = self.data.background[0].lines
             origin = "given" if self.data.dev else "held out" if self.dev else "none"
             draft.statistics["dev_set"] = origin
             if "tune" in stages:

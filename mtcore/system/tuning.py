@@ -1,5 +1,6 @@
 """Tune weights: decode the dev set, merge the n-best lists, optimize, and repeat."""
 
+import bisect
 import dataclasses
 import functools
 import logging
@@ -12,13 +13,19 @@ import numpy as np
 from mtcore.corpus.encoded import Block
 from mtcore.corpus.text import Text
 from mtcore.corpus.vocabulary import split_tokens
+from mtcore.decode.consensus import CANDIDATES
+from mtcore.decode.decoder import Decoder
+from mtcore.decode.features.domains import DEV, domain_models, domain_sources, parts_of
 from mtcore.decode.results import Batch
 from mtcore.decode.sentences import check_lengths
+from mtcore.decode.settings import Room
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.serving import Serving, serve_tables
 from mtcore.system import artifact as systems
-from mtcore.system.artifact import System
+from mtcore.system.artifact import Design, System
 from mtcore.system.decoding import blocks_to_decode, room_for
+from mtcore.system.domains import Fold, Parts, learn_dev_set
+from mtcore.system.lessons.aligning import PairAligner
 from mtcore.system.translator import Translator
 from mtcore.tune.metrics import Bleu, Chrf, Metric
 from mtcore.tune.mira import optimize
@@ -65,11 +72,20 @@ def tune_system(
     trained_with = {name: value for name, value in system.parameters.items() if name != "design"}
 
     def build(draft: Draft) -> None:
-        start, label = System(system), LABELS[settings.metric]
+        start, label = (
+            _plain(engine, System(system), files.join(out, "plain")),
+            LABELS[settings.metric],
+        )
         with serve_tables(engine, start.tables(), "auto") as serving:
             room = room_for(engine, serving.served)._replace(searched_once=False)
-            translator = Translator(system, room, prepared)
-            tuner = _Tuner(engine, translator, serving, [source, *references], settings)
+            translator = Translator(start.artifact, room, prepared)
+            learned: Parts = {}
+            folds: list[Fold] = []
+            if settings.learns_dev:
+                aligner = PairAligner(system, (translator.source, translator.target))
+                learned, folds = learn_dev_set(engine, aligner, source, references[0], out)
+            decoders = _Decoders(translator, folds or [Fold(source.lines, {})], room)
+            tuner = _Tuner(engine, decoders, serving, [source, *references], settings)
             scores: list[float] = []
             while len(scores) < settings.iterations and not _stalled(scores, settings.patience):
                 number = len(scores) + 1
@@ -86,10 +102,12 @@ def tune_system(
                 scores.append(iteration.statistics[settings.metric])
                 _log.info("Tuning iteration %d: dev %s %.2f", number, label, scores[-1])
         best = int(np.argmax(scores))
-        features = translator.decoder.features
+        features = decoders.first.features
         weights = _normalized(np.array(tuner.done[best].statistics["weights"]), features.tuned)
-        start.write(draft, features.named(weights))
-        start.write_history(draft)
+        voters = CANDIDATES if settings.metric == "chrf" else 0
+        search = dataclasses.replace(start.design.search, consensus=voters)
+        systems.write_system(draft, Design(features.named(weights), search), start.parts | learned)
+        System(system).write_history(draft)
         draft.statistics["dev_set"] = "given"
         draft.statistics["tuning"] = {
             "metric": label,
@@ -107,6 +125,17 @@ def tune_system(
         inputs=inputs,
         build=build,
     )
+
+
+def _plain(engine: Engine, system: System, out: str) -> System:
+    """Without what an earlier tuning added: the consensus, and models that know its dev set."""
+    parts = {name: part for name, part in system.parts.items() if name not in parts_of(DEV)}
+    search = dataclasses.replace(system.design.search, consensus=0)
+    if (len(parts), search) == (len(system.parts), system.design.search):
+        return system
+    features = Decoder(parts, search).features
+    design = Design(features.named(features.vector(system.design.weights)), search)
+    return System(systems.create_system(engine, out, parts["phrases"], [], design, parts))
 
 
 def check_dev_set(source: Text, references: Sequence[Text]) -> None:
@@ -141,24 +170,47 @@ def _normalized(weights: np.ndarray, tuned: np.ndarray) -> np.ndarray:
     return np.where(tuned, weights / (np.abs(weights[tuned]).sum() or 1.0), weights)
 
 
+class _Decoders:
+    """A decoder for each fold of the dev set. They share the system's models."""
+
+    def __init__(self, translator: Translator, folds: list[Fold], room: Room) -> None:
+        self.translator, self._given = translator, (translator, folds, room)
+        self._stops = [fold.stop for fold in folds]
+        self._decoders = [
+            translator.decoder.adding(domain_sources(parts), domain_models(parts, room))
+            for _, parts in folds
+        ]
+        self.first = self._decoders[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Decoders, self._given
+
+    def at(self, line: int) -> tuple[Decoder, int]:
+        """The line's decoder, and the end of its fold."""
+        fold = bisect.bisect_right(self._stops, line)
+        return self._decoders[fold], self._stops[fold]
+
+
 class _Tuner:
     """What iterations share. A resumed run reads the lists of those that are `done`."""
 
     def __init__(
         self,
         engine: Engine,
-        translator: Translator,
+        decoders: _Decoders,
         serving: Serving,
         sides: list[Text],
         settings: TuneSettings,
     ) -> None:
         self.done: list[Artifact] = []
         self._engine, self._serving, self._settings = engine, serving, settings
-        self._start, self._source = translator.decoder.weights, sides[0]
-        self._tuned = translator.decoder.features.tuned
-        self._metric = Chrf(translator.target.has_marks) if settings.metric == "chrf" else Bleu()
-        self._translator = engine.share(translator)
-        self._blocks = blocks_to_decode(engine, sides, settings.nbest, translator.decoder.bulk)
+        self._start, self._source = decoders.first.weights, sides[0]
+        self._tuned = decoders.first.features.tuned
+        self._metric = (
+            Chrf(decoders.translator.target.has_marks) if settings.metric == "chrf" else Bleu()
+        )
+        self._decoders = engine.share(decoders)
+        self._blocks = blocks_to_decode(engine, sides, settings.nbest, decoders.first.bulk)
         self._merged: list[Rows] = []  # the candidates of the first `_count` iterations
         self._count = 0
 
@@ -171,11 +223,11 @@ class _Tuner:
         engine, fetch = self._engine, self._serving.wrap(_fetch)
         many = self._serving.served or self._blocks.count > _KEPT_BLOCKS * engine.slots
         scratch = engine.scratch() if many else None
-        fetching = self._blocks.map(fetch, self._translator, self._metric, self._source, scratch)
+        fetching = self._blocks.map(fetch, self._decoders, self._metric, self._source, scratch)
         return engine.persist(fetching, "Fetching the dev set's entries")
 
     def _decoded(self, weights: np.ndarray) -> Any:
-        search = self._translator, _normalized(weights, self._tuned).tolist(), self._settings.nbest
+        search = self._decoders, _normalized(weights, self._tuned).tolist(), self._settings.nbest
         return self._fetched.map(self._serving.wrap(_decode_all), *search)
 
     def iterate(self, draft: Draft) -> None:
@@ -195,14 +247,17 @@ class _Tuner:
 
 
 def _fetch(
-    block: Block, translator: Translator, metric: Metric, source: Text, scratch: str | None
+    block: Block, decoders: _Decoders, metric: Metric, source: Text, scratch: str | None
 ) -> list[DevBatch | str]:
     """The block's batches, or the URLs of their files. It is cut until each holds all it needs."""
     pending = [(block.first_line, [side.to_strings() for side in block.sides])]
     fetched: list[DevBatch | str] = []
     while pending:
         first, sides = pending.pop()
-        dev, half = _dev_batch(first, sides, translator, metric, source), len(sides[0]) // 2
+        if (size := decoders.at(first)[1] - first) < len(sides[0]):
+            pending.append((first + size, [side[size:] for side in sides]))
+            sides = [side[:size] for side in sides]
+        dev, half = _dev_batch(first, sides, decoders, metric, source), len(sides[0]) // 2
         if dev.batch.is_stepwise and half >= _FEWEST_LINES:
             pending.append((first + half, [side[half:] for side in sides]))
             pending.append((first, [side[:half] for side in sides]))
@@ -213,13 +268,13 @@ def _fetch(
 
 
 def _dev_batch(
-    first: int, sides: list[list[str]], translator: Translator, metric: Metric, source: Text
+    first: int, sides: list[list[str]], decoders: _Decoders, metric: Metric, source: Text
 ) -> DevBatch:
-    lines, *targets = sides
+    (lines, *targets), translator = sides, decoders.translator
     segments = [
         each for passage in translator.prepare(lines, split=False) for each in passage.segments
     ]
-    batch = translator.decoder.fetch(
+    batch = decoders.at(first)[0].fetch(
         segments, lambda row: source.locate(first + row), reserved=translator.source.classes
     )
     tokens = [translator.target.tokens(target) for target in targets]
@@ -241,18 +296,18 @@ def _taken_up(dev: DevBatch | str) -> DevBatch:
 
 
 def _decode_all(
-    batches: list[DevBatch | str], translator: Translator, weights: list[float], count: int
+    batches: list[DevBatch | str], decoders: _Decoders, weights: list[float], count: int
 ) -> tuple[Rows, np.ndarray]:
-    decoded = [_decode(_taken_up(dev), translator, weights, count) for dev in batches]
+    decoded = [_decode(_taken_up(dev), decoders, weights, count) for dev in batches]
     lists, totals = zip(*decoded, strict=True)
     return concatenate(lists), np.sum(totals, axis=0)
 
 
 def _decode(
-    dev: DevBatch, translator: Translator, weights: list[float], count: int
+    dev: DevBatch, decoders: _Decoders, weights: list[float], count: int
 ) -> tuple[Rows, np.ndarray]:
     """The batch's candidates, and the statistics of each sentence's best."""
-    found = translator.decoder.candidates(dev.batch, count, np.array(weights))
+    found = decoders.first.candidates(dev.batch, count, np.array(weights))
     statistics = dev.metric.statistics(found, dev.batch.vocabulary, dev.references)
     sentences = np.repeat(np.arange(len(found.offsets) - 1), np.diff(found.offsets))
     rows = candidate_rows(dev.first_line + sentences, found.features, statistics)

@@ -17,6 +17,7 @@ from mtcore.decode.features.ngrams import ngram_feature, ngram_scorer, reachable
 from mtcore.decode.features.stored_ngrams import StoredNgrams, of_classes
 from mtcore.decode.search.scorers import Scorer
 from mtcore.decode.settings import Room
+from mtcore.decode.weights import Feature
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
 
@@ -25,12 +26,12 @@ CLASSES_WEIGHT = 0.1
 
 
 class LanguageModel(Model):
-    def __init__(self, parts: Mapping[str, Artifact], name: str, room: Room) -> None:
+    def __init__(
+        self, parts: Mapping[str, Artifact], name: str, room: Room, feature: Feature | None = None
+    ) -> None:
         self._ngrams = StoredNgrams(parts, name, room)
         self._classes_part = parts.get(f"{name}-classes")
-        weight = CLASSES_WEIGHT if self._classes_part else WORDS_WEIGHT / len(of_words(parts))
-        units = "classes" if self._classes_part else "words"
-        self.feature = ngram_feature(name.upper(), weight, f"a language model of {units}")
+        self.feature = feature or _feature(parts, name)
 
     def prepare(self, batch: Fetched) -> Scorer:
         ids, reachable = self._ids(batch.vocabulary), reachable_words(batch)
@@ -47,6 +48,13 @@ class LanguageModel(Model):
             return stored.translate(vocabulary)
         classes, places = np.unique(self._classes.of(vocabulary), return_inverse=True)
         return stored.ids(Ragged.of_strings(map(str, classes.tolist())))[places]
+
+
+def _feature(parts: Mapping[str, Artifact], name: str) -> Feature:
+    if of_classes(parts, name):
+        return ngram_feature(name.upper(), CLASSES_WEIGHT, "a language model of classes")
+    weight = WORDS_WEIGHT / len(of_words(parts))
+    return ngram_feature(name.upper(), weight, "a language model of words")
 
 
 def _names(parts: Mapping[str, Artifact]) -> list[str]:
