@@ -163,7 +163,7 @@ def open_parquet(url: str) -> Iterator[Any]:
 def _parquet_files(inputs: Sequence[str]) -> list[str]:
     """All the files, if the first is Parquet."""
     if is_output(inputs[0]):
-        if PARQUET not in Artifact.open(inputs[0]).statistics:
+        if PARQUET not in Artifact.open(inputs[0], version=None).statistics:
             return []
     elif not any(map(_is_parquet, expand_inputs(inputs[:1])[:1])):
         return []

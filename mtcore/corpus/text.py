@@ -275,7 +275,7 @@ def _files_of(url: str, out: str | None) -> list[_File]:
     url = files.absolute(url)
     # A job's part files may be compressed, and are then no stream.
     if is_output(url) and not files.exists(files.join(url, "part-00000.gz")):
-        parts = Artifact.open(url).text
+        parts = Artifact.open(url, version=None).text  # Lines are stored alike in every version.
         if parts is None:
             raise InputError(f"{url} is an artifact with no lines. Write them with `export`.")
         splits = in_order(Split.of_part(part)._replace(name=url) for part in parts if part.lines)

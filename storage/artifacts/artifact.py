@@ -33,7 +33,7 @@ class Artifact:
     manifest: Manifest = field(repr=False)
 
     @staticmethod
-    def open(url: str, kind: str | None = None, version: int = 1) -> "Artifact":
+    def open(url: str, kind: str | None = None, version: int | None = 1) -> "Artifact":
         """The artifact at `url`, which must be of `kind` and of no newer format than `version`.
 
         A folder of versions stands for its part "current".
