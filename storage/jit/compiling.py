@@ -8,6 +8,7 @@ wrapper, and is optimized once.
 This file and shortcuts.py use Numba's internals, which is why its version has an upper bound.
 """
 
+import contextlib
 import functools
 import logging
 import multiprocessing
@@ -54,7 +55,7 @@ class Kernel(CPUDispatcher):
             source = Path(self.__code__.co_filename)
             entry = cache.Entry(source, self.__name__, variant, cpu_features())
             if not self._load(arguments, entry):
-                with entry.locked():
+                with entry.locked(), global_compiler_lock:
                     if not self._load(arguments, entry):
                         _announce()
                         entry.write(self._build(arguments))
@@ -62,14 +63,14 @@ class Kernel(CPUDispatcher):
 
     def _load(self, arguments: Types, entry: cache.Entry) -> bool:
         if code := entry.read():
-            with global_compiler_lock:
+            # The code names its arguments' classes, and one may have moved since.
+            with global_compiler_lock, contextlib.suppress(ImportError, AttributeError):
                 if arguments not in self.overloads:
                     self.targetctx.refresh()
                     loaded = compiler.CompileResult._rebuild(self.targetctx, *pickle.loads(code))
                     self.add_overload(loaded)
         return arguments in self.overloads
 
-    @global_compiler_lock
     def _build(self, arguments: Types) -> bytes:
         with making_parts():
             part = self._part(arguments)
