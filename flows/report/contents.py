@@ -46,6 +46,7 @@ def contents(
         "scores": scores(system),
         "sets": sets,
         "previous_scores": _previous_scores(system, sets, previous or {}),
+        "test_memory": statistics.get("test_memory"),
         "signatures": {
             name: each["signature"] for name, each in statistics.get("test", {}).items()
         },

@@ -95,7 +95,8 @@ def test_tuning_never_sees_it_and_the_test_counts_its_lines(cli, raw, system, tm
     target = write_lines(tmp_path / "test.en", ["Leaf 3, of 4", "Dog and cat"])
     test = ["--test-source", source, "--test-target", target]
     result = cli("train", *raw.flags, *test, "--out", system)
-    assert "Test lines from the memory  1 of 2" in result.err
+    assert "Test lines from the memory 1 of 2" in " ".join(result.err.split())
+    assert "answered 1 of the 2 test lines" in (system / "report.html").read_text()
     assert "memory" not in Translator(system).system.artifact.part("untuned").parts
 
 
