@@ -31,10 +31,12 @@ def cluster(tmp_path_factory):
         yield started
 
 
-def test_a_running_cluster_trains_the_same_system(cli, cluster, trained, is_same_system, tmp_path):
+def test_a_running_cluster_trains_the_same_system(
+    cli, cluster, trained, is_same_system, was_cut_up, tmp_path
+):
     cluster.client().close()
     cli("train", *trained.flags, "--scheduler", cluster.address, "--out", tmp_path)
-    assert is_same_system(tmp_path)
+    assert was_cut_up(tmp_path) and is_same_system(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -43,9 +43,11 @@ def test_only_stages_whose_inputs_changed_run_again(cli, trained, tmp_path):
     assert "tune" in again and not again & {"align", "phrases", "lm"}
 
 
-def test_workers_and_memory_do_not_change_the_system(cli, trained, is_same_system, tmp_path):
+def test_workers_and_memory_do_not_change_the_system(
+    cli, trained, is_same_system, was_cut_up, tmp_path
+):
     cli("train", *trained.flags, "--workers", 1, "--memory", "600MB", "--out", tmp_path)
-    assert is_same_system(tmp_path)
+    assert was_cut_up(tmp_path) and is_same_system(tmp_path)
 
 
 def test_raw_text_comes_out_cased_and_detokenized(cli, tmp_path):
@@ -108,8 +110,12 @@ def test_every_line_is_answered(cli, trained):
 
 def test_a_translation_does_not_depend_on_its_batch(trained):
     lines = trained.test.read_text().splitlines()
-    cramped = Translator(trained.system, memory=100_000).nbest(lines, 3)
-    assert cramped == Translator(trained.system).nbest(lines, 3)
+    lines += ["der kinderhund sieht qqq .", "qqq", ""]
+    translator = Translator(trained.system)
+    together = translator.nbest(lines, 3, links=True)
+    assert [translator.nbest([line], 3, links=True)[0] for line in lines] == together
+    assert translator.nbest(lines[::-2], 3, links=True) == together[::-2]
+    assert Translator(trained.system, memory=100_000).nbest(lines, 3, links=True) == together
 
 
 def test_decode_keeps_the_order_and_writes_moses_lists(cli, trained, tmp_path):
