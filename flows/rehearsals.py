@@ -11,7 +11,7 @@ from flows import commands
 # The longest is first. A script needs nothing that another one makes.
 SCRIPTS = {
     "translation": """
-        train --source source --target target --dev-source few --dev-target few.target --out system
+        train --config corpus.toml --out system
         translate --model system < few
         translate --model system --scores --no-memory < new
         decode --model system --input new --nbest 2 --links --out decoded
@@ -19,6 +19,10 @@ SCRIPTS = {
         translate --model system --glossary terms < new
         decode --model system --input new --tables served --out served
         export system --part phrases
+    """,
+    "high effort": """
+        train --config corpus.toml --effort high --metric chrf --out system
+        translate --model system < new
     """,
     "language models": """
         lm --input target --order 3 --out lm
@@ -31,6 +35,7 @@ SCRIPTS = {
         score --model lm.arpa < target
         score --model lm.binary < target
         import lm.arpa --out imported
+        lm --input few --order 3 --units characters --out characters
         count --input target --order 3 --sentence-markers --out counts
         count --input target --phrases few.target --out listed
         export counts
@@ -57,6 +62,7 @@ SCRIPTS = {
         parse --model grammar --input few --out parsed
     """,
 }
+_CORPUS = {"source": "source", "target": "target", "dev-source": "few", "dev-target": "few.target"}
 
 
 def _write_inputs() -> None:
@@ -70,6 +76,7 @@ def _write_inputs() -> None:
         "few": source[:10],
         "few.target": target[:10],
         "new": [*source[:10], f"{first[0]} {first[1]}{first[2]} Name, 12 <b>{first[2]}</b>."],
+        "corpus.toml": [f'{flag} = "{name}"' for flag, name in _CORPUS.items()],
         "pairs": map(" ||| ".join, pairs[:10]),
         "lesson": map("\t".join, pairs[:3]),
         "terms": [f"{first[0]}\tterm"],

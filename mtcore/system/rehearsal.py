@@ -76,6 +76,11 @@ def _language_models(engine: Engine, folder: str) -> None:
 
 _REHEARSALS = {"decoding": _decoding, "language-models": _language_models}
 
+
+def rehearse(name: str, folder: str) -> None:
+    with Engine(workers=1, scratch=folder) as engine:
+        _REHEARSALS[name](engine, folder)
+
+
 if __name__ == "__main__":
-    with Engine(workers=1, scratch=sys.argv[2]) as own:
-        _REHEARSALS[sys.argv[1]](own, sys.argv[2])
+    rehearse(*sys.argv[1:])

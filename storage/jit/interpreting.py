@@ -43,6 +43,8 @@ class _Array(np.ndarray):
 class _Record:
     """A row of an array, with its fields as attributes and as items."""
 
+    _row: np.void
+
     def __init__(self, row: np.void) -> None:
         vars(self)["_row"] = row
 

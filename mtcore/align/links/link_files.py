@@ -47,7 +47,7 @@ def _lines(url: str | None, encoding: str) -> Iterator[tuple[str, str]]:
     if url is None:
         inputs = {"Standard input": filter_batches(encoding)}
     elif is_output(url):
-        text = text_of_stream(Artifact.open(url).text)
+        text = text_of_stream(Artifact.open(url, version=None).text)
         inputs = {url: (block.read() for block in text.blocks(_BLOCK_BYTES))}
     else:
         inputs = {name: read_lines(name, encoding) for name in expand_inputs([url])}
