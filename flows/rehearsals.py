@@ -15,6 +15,7 @@ SCRIPTS = {
         translate --model system < few
         translate --model system --scores --no-memory < new
         decode --model system --input new --nbest 2 --links --out decoded
+        tune --model system --source few --target few.target --metric chrf --out chrf
         learn --model system --bitext lesson
         translate --model system --glossary terms < new
         decode --model system --input new --tables served --out served
