@@ -19,8 +19,9 @@ from mtcore.decode.weights import Weights
 from mtcore.lm.store import model as lm
 from mtcore.phrases import table
 from mtcore.phrases.table import PhraseTable
+from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact, Draft
-from storage.errors import CorruptionError, UsageError, check_version
+from storage.errors import CorruptionError, InputError, UsageError, check_version
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
@@ -132,10 +133,16 @@ class System:
         write_system(draft, self.design, self.parts)
 
     def write_history(self, draft: Draft) -> None:
-        """Give `draft` what is known of the training, but nothing that rests on the weights."""
+        """Give `draft` what is known of the training, but nothing that rests on the weights.
+
+        If this system is a stage of the one that `draft` replaces, that one knows the training.
+        """
         artifact = self.artifact
+        if artifact.url != draft.url and folders.is_within(artifact.url, draft.url):
+            with contextlib.suppress(InputError):
+                artifact = Artifact.open(draft.url, KIND, VERSION)
         for name in artifact.parts:
-            if _is_stage(name) and name not in _WEIGHED_STAGES:
+            if name not in draft.parts and name not in _WEIGHED_STAGES:
                 with contextlib.suppress(CorruptionError):  # A user may remove these to save room.
                     draft.parts[name] = artifact.part(name, None)
         stale = {"tuning", "test", "version"}

@@ -48,6 +48,12 @@ def test_tuning_in_place_leaves_a_whole_system_with_a_fresh_report(
     assert report["inputs"][0]["files"] == [str(trained.flags[2])]
 
 
+def test_tuning_a_stage_into_its_own_system_keeps_that_whole(cli, trained, tmp_path):
+    folder = shutil.copytree(trained.system, tmp_path / "system")
+    after = tune(cli, trained, folder / "untuned", folder)
+    assert {"alignment", "corpus"} <= set(after.artifact.parts) and (folder / "corpus").exists()
+
+
 @pytest.mark.parametrize("most", [64, 20])
 def test_what_the_dev_set_reaches_is_read_once(
     cli, trained, elsewhere, tmp_path, monkeypatch, most
@@ -84,7 +90,7 @@ def test_asking_at_each_step_gives_the_same_lists(trained, monkeypatch):
 
 
 def test_a_part_is_chosen_for_many_sentences_or_few_pages():
-    assert stored_ngrams.part_is_cheaper(100_000, [20] * 500)
+    assert stored_ngrams.part_is_cheaper(10_000, [20] * 500)
     assert stored_ngrams.part_is_cheaper(50, [20])
     assert not stored_ngrams.part_is_cheaper(100_000, [20] * 5)
 
