@@ -64,6 +64,14 @@ def joint_examples(source: Side, target: Side, links: Links) -> Examples:
     return Examples(sources, centres.astype(np.int32), targets, places, targets[places], no_classes)
 
 
+def backward_examples(source: Side, target: Side, links: Links) -> Examples:
+    """As `joint_examples`, from the words after each target word. Nothing predicts the start."""
+    forward, words = joint_examples(source, target, links), len(target.text.data)
+    places = len(forward.target) - 1 - forward.places[:words]
+    own = forward.words[:words], forward.classes[:words]
+    return Examples(forward.source, forward.centres[:words], forward.target[::-1], places, *own)
+
+
 def source_examples(source: Side, target: Side, links: Links) -> Examples:
     """Each source word's translation, fertility and jumps, from the words around it."""
     sources, centres = padded(*source.text, WINDOW)

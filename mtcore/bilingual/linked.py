@@ -31,13 +31,13 @@ class Links(NamedTuple):
     def of(source_offsets: np.ndarray, target_offsets: np.ndarray, links: Ragged) -> "Links":
         """Each row of `links` is source, target, source, ... within its pair."""
         flat, counts = links.data.ravel(), links.lengths // (2 if links.data.ndim == 1 else 1)
-        sources = np.repeat(source_offsets[:-1], counts) + flat[::2]
-        targets = np.repeat(target_offsets[:-1], counts) + flat[1::2]
-        highs = np.full(target_offsets[-1], NO_LINK)
+        sources = np.repeat(source_offsets[:-1].astype(np.int32), counts) + flat[::2]
+        targets = np.repeat(target_offsets[:-1].astype(np.int32), counts) + flat[1::2]
+        highs = np.full(target_offsets[-1], NO_LINK, np.int32)
         np.maximum.at(highs, targets, sources)
         lows = highs.copy()
         np.minimum.at(lows, targets, sources)
-        fertilities = np.bincount(sources, minlength=source_offsets[-1])
+        fertilities = np.bincount(sources, minlength=source_offsets[-1]).astype(np.int32)
         return Links(source_offsets, target_offsets, sources, targets, lows, highs, fertilities)
 
     def affiliations(self) -> np.ndarray:

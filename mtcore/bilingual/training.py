@@ -10,7 +10,13 @@ from threadpoolctl import threadpool_limits
 from mtcore.align.links.pharaoh import read_links
 from mtcore.bilingual import network
 from mtcore.bilingual.descent import NetworkSettings, fit
-from mtcore.bilingual.examples import Examples, Side, joint_examples, source_examples
+from mtcore.bilingual.examples import (
+    Examples,
+    Side,
+    backward_examples,
+    joint_examples,
+    source_examples,
+)
 from mtcore.bilingual.linked import WHOLE, Links, spelling_hashes
 from mtcore.bilingual.operations import operations_of, spelled
 from mtcore.corpus.encoded import Block, blocks
@@ -34,7 +40,11 @@ _BYTES_PER_TOKEN = 400
 _MOST_BLOCK_TOKENS = 500_000
 
 Task = Callable[[Side, Side, Links], Examples]
-TASKS: dict[str, Task] = {"joint": joint_examples, "lexical": source_examples}
+TASKS: dict[str, Task] = {
+    "joint": joint_examples,
+    "lexical": source_examples,
+    "backward": backward_examples,
+}
 
 
 class LinkedCorpus(NamedTuple):

@@ -4,7 +4,6 @@ import functools
 
 from mtcore.bilingual.descent import NetworkSettings
 from mtcore.bilingual.training import (
-    TASKS,
     LinkedCorpus,
     one_blas_thread,
     train_network,
@@ -20,7 +19,12 @@ from storage.artifacts.artifact import Artifact
 from storage.fs import files
 
 OPERATIONS_LM = LmSettings(order=5, prune=(0, 0, 0, 1))
-NETWORKS = NetworkSettings()
+# The two joint models are regularized differently, so that they err less alike.
+NETWORKS = {
+    "joint": NetworkSettings(),
+    "lexical": NetworkSettings(),
+    "backward": NetworkSettings(embedding_rate=0.025, output_rate=0.01, dropout=0.2),
+}
 
 
 def train_more_models(
@@ -30,11 +34,11 @@ def train_more_models(
     parts: dict[str, Artifact] = {}
 
     def train(task: str) -> None:
-        parts[task] = train_network(engine, corpus, task, files.join(folder, task), NETWORKS)
+        parts[task] = train_network(engine, corpus, task, files.join(folder, task), NETWORKS[task])
 
     listed = write_operations(engine, corpus, files.join(folder, "operation-tokens"))
     text, url = encode(engine, text_of_stream(listed.text)), files.join(folder, "operation-lm")
     parts[operations.PART] = train_lm(engine, text, url, OPERATIONS_LM)
     with one_blas_thread():
-        engine.side_by_side(*(functools.partial(train, task) for task in TASKS))
+        engine.side_by_side(*(functools.partial(train, task) for task in NETWORKS))
     return dict(sorted(parts.items())), {"operation-tokens": listed}

@@ -72,7 +72,7 @@ class TrainParameters(PairParameters):
     effort: Literal["normal", "high"] = Field(
         "normal",
         title="Effort",
-        description="high adds an operation sequence model and two small neural models. It "
+        description="high adds an operation sequence model and three small neural models. It "
         "translates better, and takes several times as long to train and to translate.",
     )
     tune: bool = Field(True, title="Tune", description="Tune the weights on the dev set.")

@@ -30,7 +30,7 @@ def high(cli, tmp_path_factory):
     folder = tmp_path_factory.mktemp("high")
     source, target = noisy_parallel(folder / "text", 800)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(effort, "NETWORKS", SMALL)
+        patch.setattr(effort, "NETWORKS", dict.fromkeys(effort.NETWORKS, SMALL))
         flags = (
             "--source",
             source,
@@ -77,7 +77,9 @@ def plain_scores(network, task, sides, links):
         examples = examples._replace(words=layout.translations(links, target.text.data, priors))
     for at, (centre, word) in enumerate(zip(examples.centres, examples.words, strict=True)):
         window = examples.source[centre - layout.WINDOW : centre + layout.WINDOW + 1]
-        history = examples.target[examples.places[at] - np.arange(1, 4)] if task == "joint" else []
+        history = (
+            examples.target[examples.places[at] - np.arange(1, 4)] if task != "lexical" else []
+        )
         vectors = [*network.source[source.rows[window]], *network.target[target.rows[history]]]
         inputs = np.sum(vectors, axis=1, dtype=float).ravel()
         hidden = np.maximum(network.bias + inputs @ np.vstack(network.weights), 0)
@@ -94,13 +96,15 @@ def plain_scores(network, task, sides, links):
 def test_the_search_scores_a_translation_as_training_reads_it(high):
     parts, checked = high.system.parts, 0
     model = LanguageModel(parts["osm0"].url)
-    joint, lexical = (layout.Network.read(parts[task]) for task in training.TASKS)
+    joint, lexical, backward = (layout.Network.read(parts[task]) for task in training.TASKS)
     for each, sides, links in fully_linked(high):
         operations = operations_of(*(side[:, 0].copy() for side in sides), links, True).sequences
         log10 = model.score(" ".join(spelled(operations.data).to_strings()))
         assert each.features["OpSequenceModel0"] == pytest.approx([log10 * np.log(10)], abs=1e-3)
         expected = plain_scores(joint, "joint", sides, links)[:1]
         assert each.features["NeuralJoint0"] == pytest.approx(expected, abs=1e-3)
+        expected = plain_scores(backward, "backward", sides, links)[:1]
+        assert each.features["NeuralBackward0"] == pytest.approx(expected, abs=1e-3)
         expected = plain_scores(lexical, "lexical", sides, links)
         assert each.features["NeuralLexical0"] == pytest.approx(expected, abs=1e-3)
         checked += 1
@@ -115,7 +119,7 @@ def test_each_model_prefers_the_right_translation(high):
         for word in ("dog", "cat")
     )
     assert right.text == wrong.text.replace("cat", "dog") == "the dog has found the ball ."
-    for name in "OpSequenceModel0", "NeuralJoint0", "NeuralLexical0":
+    for name in "OpSequenceModel0", "NeuralJoint0", "NeuralBackward0", "NeuralLexical0":
         assert right.features[name][0] > wrong.features[name][0] + 1
 
 

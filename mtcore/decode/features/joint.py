@@ -41,11 +41,13 @@ class Joint(NamedTuple):
     targets: Ragged  # of each pair
     centres: np.ndarray  # for each of those words, its row of `sources`
     ends: np.ndarray  # for each source word, the row of its sentence's end
-    rests: np.ndarray  # for each pair, the score of the words whose history lies within it
+    isolated: np.ndarray  # for each word of `targets`, its score with no words beyond its pair
 
 
 @inline
-def _score(model: Joint, centre: int, last: int, second: int, third: int, word: int) -> np.float32:
+def word_score(
+    model: Joint, centre: int, last: int, second: int, third: int, word: int
+) -> np.float32:
     sources, histories, total = model.sources, model.histories, model.priors[word]
     for unit in range(sources.shape[1]):
         hidden = sources[centre, unit] + histories[0, last, unit]
@@ -60,9 +62,10 @@ def _score_in_isolation(model: Joint, estimates: np.ndarray) -> None:
     for pair in range(len(estimates)):
         last = second = third = HIDDEN
         for at in range(offsets[pair], offsets[pair + 1]):
-            score = _score(model, model.centres[at], last, second, third, words[at])
-            estimates[pair] += score
-            model.rests[pair] += score if at - offsets[pair] >= HISTORY else 0
+            model.isolated[at] = word_score(
+                model, model.centres[at], last, second, third, words[at]
+            )
+            estimates[pair] += model.isolated[at]
             last, second, third = words[at], last, second
 
 
@@ -70,13 +73,15 @@ def _score_in_isolation(model: Joint, estimates: np.ndarray) -> None:
 def extend(held: Any, move: Any, before: Any, after: Any, scores: Any) -> None:
     model, last, second, third = held[0], before.last, before.second, before.third
     words, offsets = model.targets
-    total = model.rests[move.pair]
+    total = np.float32(0)
     for at in range(offsets[move.pair], offsets[move.pair + 1]):
         if at - offsets[move.pair] < HISTORY:
-            total += _score(model, model.centres[at], last, second, third, words[at])
+            total += word_score(model, model.centres[at], last, second, third, words[at])
+        else:
+            total += model.isolated[at]
         last, second, third = words[at], last, second
     if move.complete:
-        total += _score(model, model.ends[move.first_source], last, second, third, END)
+        total += word_score(model, model.ends[move.first_source], last, second, third, END)
     scores[0], after.last, after.second, after.third = total, last, second, third
 
 
@@ -86,6 +91,11 @@ class JointModel(NetworkModel):
     )
 
     def prepare(self, batch: Fetched) -> Scorer:
+        model, estimates = self.tables(batch), np.zeros(batch.options.targets.rows)
+        _score_in_isolation(model, estimates)
+        return Scorer(estimates[:, None], extend, model, np.array([(BEGIN,) * HISTORY], STATE))
+
+    def tables(self, batch: Fetched) -> Joint:
         network, targets, offsets = self.network, batch.options.targets, batch.sentences.offsets
         rows, outputs, priors = self.target_words(batch)
         vectors, histories = (
@@ -95,7 +105,7 @@ class JointModel(NetworkModel):
         for shares, weights in zip(histories, network.weights[SOURCE_SLOTS:], strict=True):
             add_product(vectors, np.arange(len(rows), dtype=np.int32), weights, shares)
         sources, links = batch.linked
-        model = Joint(
+        return Joint(
             self.source_shares(batch, ends=True),
             histories,
             outputs,
@@ -103,11 +113,8 @@ class JointModel(NetworkModel):
             Ragged(targets.data + MARKERS, targets.offsets),
             sources[links.affiliations()].astype(np.int32),
             np.repeat(offsets[-1] + np.arange(len(offsets) - 1), np.diff(offsets)),
-            np.zeros(targets.rows, np.float32),
+            np.zeros(len(targets.data), np.float32),
         )
-        estimates = np.zeros(targets.rows)
-        _score_in_isolation(model, estimates)
-        return Scorer(estimates[:, None], extend, model, np.array([(BEGIN,) * HISTORY], STATE))
 
 
 def joint_models(parts: Mapping[str, Artifact], room: Room) -> list[Model]:

@@ -4,12 +4,21 @@ A new model is a file in this folder and a line here. Its weights, its place in 
 its share of recombination all follow from its `Feature`.
 """
 
-from mtcore.decode.features import domains, joint, language_models, lexical, operations, penalties
+from mtcore.decode.features import (
+    backward,
+    domains,
+    joint,
+    language_models,
+    lexical,
+    operations,
+    penalties,
+)
 
 MODELS = [
     language_models.language_models,
     operations.operation_sequences,
     joint.joint_models,
+    backward.backward_models,
     lexical.lexical_models,
     domains.domain_models,
     penalties.penalties,
