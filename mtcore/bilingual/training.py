@@ -115,9 +115,9 @@ def _read(block: Block, text: Text, step: int) -> tuple[Tokens, Tokens, Ragged]:
 
 def _write_operations(block: Block, text: Text, folder: str) -> StreamPart:
     source, target, links = _read(block, text, 1)
-    words = (spelling_hashes(side.words)[:, WHOLE].copy() for side in (source, target))
+    words = [spelling_hashes(side.words)[:, WHOLE].copy() for side in (source, target)]
     linked = Links.of(source.offsets, target.offsets, links)
-    operations, offsets = operations_of(*words, linked, whole=True).sequences
+    operations, offsets = operations_of(words[0], words[1], linked, whole=True).sequences
     lines = Vocabulary(spelled(operations), operations).decode(
         Ragged(np.arange(len(operations)), offsets)
     )

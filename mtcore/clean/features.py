@@ -61,7 +61,8 @@ class Describer(NamedTuple):
 
     def features(self, pairs: Pairs) -> np.ndarray:
         """(pairs, features). Each side of each pair must have from 1 to MAX_LENGTH tokens."""
-        described = [block.describe()[2:] for block in self.aligner.blocks(*pairs.texts())]
+        sources, targets = pairs.texts()
+        described = [block.describe()[2:] for block in self.aligner.blocks(sources, targets)]
         columns = list(self._of_both(pairs))
         for at, side in enumerate(pairs.sides):
             fields = zip(*(block[at] for block in described), strict=True)

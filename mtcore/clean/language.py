@@ -103,7 +103,7 @@ class _Splitter:
         spelled, words, halves = self._lines
         parts = 2 * group[self._rows] + halves
         models = [
-            WordModel.count(spelled, words.data[parts == part], len(self._hashes), self._alphabet)
+            WordModel.of(spelled, words.data[parts == part], len(self._hashes), self._alphabet)
             for part in range(4)
         ]
         return Language(self._hashes, models[:2], models[2:], evidence)

@@ -57,7 +57,7 @@ class WordModel(NamedTuple):
     alphabet: int
 
     @staticmethod
-    def count(spelled: Spelled, tokens: np.ndarray, places: int, alphabet: int) -> "WordModel":
+    def of(spelled: Spelled, tokens: np.ndarray, places: int, alphabet: int) -> "WordModel":
         seen = np.bincount(tokens, minlength=len(spelled.words)) > 0
         letters = np.repeat(seen, np.diff(spelled.offsets))
         counted = spelled.words[tokens], spelled.grams[:, letters], spelled.histories[:, letters]

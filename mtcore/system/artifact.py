@@ -126,7 +126,7 @@ class System:
     def tables(self) -> list["Table"]:
         models = ngram_models(self.parts).values()
         phrases = [PhraseTable(part) for part in self.parts.values() if part.kind == table.KIND]
-        return [each.table for each in (*phrases, *models)]
+        return [each.table for each in phrases] + [each.table for each in models]
 
     def write(self, draft: Draft) -> None:
         """Make `draft` this system."""

@@ -63,7 +63,7 @@ class _Language:
         shares = np.array(list(counts.values()) or [1]) / max(counts.total(), 1)
         tokens = np.repeat(np.arange(len(shares)), np.ceil(shares * _TOKENS).astype(np.int64))
         self._hashes = hashes = spelled.hashes()
-        self._model = WordModel.count(spelled.placed(hashes), tokens, len(hashes), _ALPHABET)
+        self._model = WordModel.of(spelled.placed(hashes), tokens, len(hashes), _ALPHABET)
 
     def log_probability(self, spelled: Spelled) -> float:
         return float(self._model.log_probabilities(spelled.placed(self._hashes)).sum())

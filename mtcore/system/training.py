@@ -192,7 +192,7 @@ class _Chain:
 
     def _align(self) -> None:
         sides, url = (self.source, self.target), self.url("alignment")
-        steps = {
+        steps: dict[str, Artifact] = {
             name: self.parts[name] for name in ("source-text", "target-text") if name in self.parts
         }
         self.keep("alignment", align_corpus(self.engine, *sides, url, ALIGNMENT, steps))

@@ -97,7 +97,8 @@ def infer(aligner: TextAligner, source: str, target: str, cuts: Iterable[int]) -
         )
     if not min(shape):
         return Posteriors(sides[0], sides[1], np.zeros(shape), np.zeros(shape))
-    (block,) = aligner.lines.blocks(*(Ragged.of_strings([" ".join(s.tokens)]) for s in sides))
+    lines = [Ragged.of_strings([" ".join(side.tokens)]) for side in sides]
+    (block,) = aligner.lines.blocks(lines[0], lines[1])
     numbers: dict[str, int] = {}
     spelled = [[numbers.setdefault(w.casefold(), len(numbers)) for w in s.words] for s in sides]
     opaque = [(side.shares == 0) | np.isin(side.tokens, CLASSES) for side in sides]

@@ -69,7 +69,7 @@ def align_corpus(
         version=VERSION,
         revision=REVISION,
         parameters={**dataclasses.asdict(settings.linking), "schedule": settings.schedule},
-        inputs=[each.fingerprint for each in (source, target, *steps.values())],
+        inputs=[source.fingerprint, target.fingerprint, *(s.fingerprint for s in steps.values())],
         build=build,
     )
 

@@ -40,7 +40,7 @@ class LanguageModel(Model):
 
     @functools.cached_property
     def _classes(self) -> WordClasses | None:
-        return self._classes_part and WordClasses.open(self._classes_part)
+        return WordClasses.open(self._classes_part) if self._classes_part else None
 
     def _ids(self, vocabulary: Vocabulary) -> np.ndarray:
         stored = self._ngrams.stored

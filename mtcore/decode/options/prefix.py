@@ -53,7 +53,8 @@ def lead_options(
     request: Request, options: Options, vocabulary: Vocabulary
 ) -> tuple[list[Options], list[list[Span]]]:
     """What remains of `options` and the options of all leads, and the spans of each lead."""
-    sentences, spans, listed, leads = request.sentences, options.spans.copy(), [], []
+    sentences, spans, leads = request.sentences, options.spans.copy(), []
+    listed: list[Listed] = []
     is_free = sentences.within_required() == NONE
     for number, prefix in sentences.prefixes:
         first, end = sentences.offsets[number : number + 2].tolist()

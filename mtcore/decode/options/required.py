@@ -105,7 +105,8 @@ def _stretch(links: np.ndarray, start: int, stop: int) -> tuple[int, int]:
     low, high = _FAR, 0
     for at in range(0, len(links), 2):
         if start <= links[at] < stop:
-            low, high = min(low, np.int64(links[at + 1])), max(high, np.int64(links[at + 1]) + 1)
+            target = int(np.int64(links[at + 1]))
+            low, high = min(low, target), max(high, target + 1)
     return min(low, high), high
 
 

@@ -133,7 +133,7 @@ def _call(_: Any, code: Any, data: Any, move: Any, before: Any, after: Any, scor
 
 @inline
 def _address(rows: np.ndarray, row: int, column: int) -> int:
-    return np.int64(rows.ctypes.data) + (row * rows.shape[1] + column) * FIELD_BYTES  # type: ignore[return-value]
+    return np.int64(rows.ctypes.data) + (row * rows.shape[1] + column) * FIELD_BYTES
 
 
 @inline

@@ -29,7 +29,7 @@ class Destination(NamedTuple):
 
 class Written(NamedTuple):
     tablet: TabletInfo
-    index: Rows  # each page's "key", and its "entries", which are contexts plus n-grams
+    pages: Rows  # each page's "key", and its "entries", which are contexts plus n-grams
     ngrams: np.ndarray
     contexts: int
 
@@ -50,7 +50,7 @@ def write_range(tree: Tree, index: int, destination: Destination) -> Written:
 
 def finish_model(draft: Draft, written: list[Written], words: StorableWords) -> None:
     write_table(draft.data("pages"), [each.tablet for each in written])
-    draft.write_arrays("index", concatenate([each.index for each in written]))
+    draft.write_arrays("index", concatenate([each.pages for each in written]))
     draft.statistics["ngrams"] = np.sum([each.ngrams for each in written], axis=0).tolist()
     draft.statistics["contexts"] = sum(each.contexts for each in written)
     words.write(draft, draft.statistics["ngrams"][0])

@@ -9,7 +9,6 @@ from mtcore.align.settings import PHRASE_LINKING
 from mtcore.corpus.cleaning import MOST_RATIO
 from mtcore.corpus.oneline import to_line
 from mtcore.system.lessons.corpus import AlignedPair
-from mtcore.system.memory.templates import Pair
 from mtcore.text.steps import Steps
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
@@ -42,7 +41,7 @@ class PairAligner:
         model = aligner_of(self._system)
         return LineAligner.load(model) if model else None
 
-    def align(self, pairs: Sequence[Pair]) -> list[AlignedPair]:
+    def align(self, pairs: Sequence[tuple[str, str]]) -> list[AlignedPair]:
         """Those that are fit to learn phrases from."""
         sources, targets = (
             [line.split() for line in steps.tokens(to_line(pair[side]) for pair in pairs)]

@@ -105,7 +105,7 @@ class Reach(NamedTuple):
         np.minimum.at(low, own, other)
         np.maximum.at(high, own, other)
         linked, ranks = np.flatnonzero(counts), np.cumsum(counts > 0)
-        previous = np.take(linked, ranks - np.sign(counts) - 1, mode="clip")
+        previous = np.asarray(linked.take(ranks - np.sign(counts) - 1, mode="clip"))
         return Reach(offsets_of(counts), low, high, previous, linked.take(ranks, mode="clip"))
 
 
