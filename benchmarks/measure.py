@@ -99,10 +99,10 @@ def output_of(*arguments: Any, stdin: str = "") -> str:
     return subprocess.check_output(command, input=stdin, encoding="utf-8")
 
 
-def digest_of(artifact: Path, *flags: str) -> str:
+def digest_of(artifact: Path, *flags: str, program: Sequence[str] = MTFLOWS) -> str:
     """Of an artifact's export, which may be too large to hold."""
     with subprocess.Popen(
-        [*MTFLOWS, "export", str(artifact), *flags], stdout=subprocess.PIPE
+        [*program, "export", str(artifact), *flags], stdout=subprocess.PIPE
     ) as run:
         digest = hashlib.file_digest(run.stdout, "sha256").hexdigest()
     if run.returncode:

@@ -17,6 +17,7 @@ from mtcore.corpus.lines import join_lines
 from mtcore.corpus.rawtext import load_steps
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.corpus.vocabulary import split_tokens
+from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.text.steps import LEARNED, Steps
 from storage.artifacts.artifact import Artifact, Draft
@@ -33,7 +34,8 @@ MOST_DEV_PAIRS, LEAST_DEV_PAIRS = 1000, 100
 # The corpus gives up at most one pair in this many.
 DEV_SHARE = 20
 _LONGEST_DEV_SENTENCE = 50
-_BLOCK_TOKENS = 1_000_000
+_MOST_BLOCK_TOKENS = 1_000_000
+_BYTES_PER_TOKEN = 250  # of both sides, as Python strings too
 
 
 class Side(NamedTuple):
@@ -85,7 +87,7 @@ def clean_corpus(
         held = _choose_dev_set(engine, own, max_length) if hold_out else np.empty(0, np.int64)
         texts += [side.given for side in sides] if len(held) else []
         casing = engine.share([Steps(LEARNED, load_steps(each).usage) for each in processors])
-        cleaned = blocks(engine, texts, _BLOCK_TOKENS).map(
+        cleaned = _blocks(engine, texts).map(
             _clean_block, casing, held.tolist(), max_length, draft.data()
         )
         found = engine.fold_by_key(cleaned, operator.add, "Cleaning")
@@ -120,7 +122,7 @@ def stream(corpus: Artifact, name: str) -> Text:
 
 
 def _choose_dev_set(engine: Engine, texts: Sequence[Text], max_length: int) -> np.ndarray:
-    candidates = blocks(engine, texts, _BLOCK_TOKENS).map(_candidates, max_length)
+    candidates = _blocks(engine, texts).map(_candidates, max_length)
     usable, _, lines = engine.fold(candidates, _merge, "Choosing a dev set")
     lines = lines[: usable // DEV_SHARE]
     return np.sort(lines) if len(lines) >= LEAST_DEV_PAIRS else lines[:0]
@@ -183,3 +185,7 @@ def _clean_block(
 def _blanked(lines: Ragged, kept: np.ndarray) -> Ragged:
     starts = lines.offsets[:-1]
     return take_spans(lines.data, starts, np.where(kept, lines.offsets[1:], starts))
+
+
+def _blocks(engine: Engine, texts: list[Text]) -> Bag:
+    return blocks(engine, texts, min(engine.task_bytes // _BYTES_PER_TOKEN, _MOST_BLOCK_TOKENS))

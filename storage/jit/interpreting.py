@@ -45,8 +45,6 @@ class _Record:
 
     _row: np.void
 
-    _row: np.void
-
     def __init__(self, row: np.void) -> None:
         vars(self)["_row"] = row
 
