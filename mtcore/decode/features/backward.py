@@ -27,7 +27,7 @@ STATE = record(words=("i4", (HISTORY,)), centres=("i4", (HISTORY,)), scores=("f4
 
 
 @inline
-def _word_at(model: Joint, before: Any, pair: int, at: int, beyond: int) -> int:
+def _word_at(model: Joint, before: Any, pair: int, at: int, beyond: int) -> np.int32:
     """Word `at` of a pair. Those of `before` precede it, and the marker `beyond` follows it."""
     words, offsets = model.targets
     if at < 0:
