@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import gc
 import inspect
 from collections.abc import Iterator
 from typing import Any
@@ -33,6 +34,9 @@ def making_parts() -> Iterator[None]:
         for owner, name, value in replacements:
             undoing.callback(setattr, owner, name, inspect.getattr_static(owner, name))
             setattr(owner, name, value)
+        # The compiler makes many objects that live until it ends. To trace them often is waste.
+        undoing.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(200_000, 20, 20)
         yield
 
 
