@@ -26,20 +26,20 @@ class Words(NamedTuple):
 
 @leaf
 def extend(held, move, before, after, scores):
-    """Over the links in target order: steps back in the source, and steps to a longer word."""
+    """Over the links in target order: steps back, and words longer than the last but one."""
     words = held[0]
-    after.position, after.size = before.position, before.size
+    after.position, after.size, after.older = before.position, before.size, before.older
     scores[0] = scores[1] = 0
     for link in range(words.links.offsets[move.pair], words.links.offsets[move.pair + 1], 2):
         position = move.start + words.links.data[link]
         size = words.sizes[move.first_source + position]
         scores[0] += position < after.position
-        scores[1] += size > after.size
-        after.position, after.size = position, size
+        scores[1] += size > after.older
+        after.position, after.size, after.older = position, size, after.size
 
 
 class Steps(Model):
-    feature = Feature("Steps0", (3.0, -0.7), record(position="i4", size="f4"))
+    feature = Feature("Steps0", (3.0, -0.7), record(position="i4", size="f4", older="f4"))
     reads_links = True
 
     def prepare(self, batch):
@@ -63,8 +63,8 @@ def test_its_scores_are_exact_and_no_derivation_is_lost_to_recombination(steppin
     weights = System(stepping).design.weights
     for each in found:
         order = [source for source, _ in sorted(each.links, key=lambda link: link[1])]
-        sizes = [0, *(len(words[source]) for source in order)]
-        expected = [np.sum(np.diff(order) < 0), np.sum(np.diff(sizes) > 0)]
+        sizes = np.array([0, 0, *(len(words[source]) for source in order)])
+        expected = [np.sum(np.diff(order) < 0), np.sum(sizes[2:] > sizes[:-2])]
         assert each.features["Steps0"] == expected
         total = sum(np.dot(weights[name], values) for name, values in each.features.items())
         assert each.score == pytest.approx(total, abs=1e-4)

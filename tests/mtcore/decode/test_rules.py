@@ -70,6 +70,7 @@ def test_an_option_must_hold_just_its_copied_tokens_linked_to_them(system, nbest
     good = ["a # | # good | 0-1 1-0", "a | plain | 0-0"]
     bad = [
         "a # | lost | 0-0",
+        "a # | # stray | 0-0 1-0",
         "a # | # # | 1-0",
         "a # | bad # | 0-1 1-0",
         "a # | % a | 1-0",
