@@ -33,6 +33,10 @@ _LOCAL_SETTINGS = {
     # Compiling and users' own Python can hold the GIL, and so the heartbeat, for long.
     "distributed.scheduler.worker-ttl": None,
     "distributed.comm.timeouts.connect": "120s",
+    # Dask's trim threshold makes glibc map every array afresh, and page faults then take a third
+    # of a worker's time. Larger arrays than this are still mapped, in huge pages.
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 4 << 20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_TOP_PAD_": 16 << 20,
     "distributed.admin.large-graph-warning-threshold": "1GB",
 }
 
