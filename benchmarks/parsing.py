@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.bracket_scores import Tree, f1, read_trees
 from benchmarks.measure import MTFLOWS, measure, print_table
-from mtcore.corpus.opening import open_input
+from mtcore.corpus.reading.opening import open_input
 from mtcore.parse.grammar import load_parser
 
 MAX_WORDS = 40

@@ -67,7 +67,7 @@ _CORPUS = {"source": "source", "target": "target", "dev-source": "few", "dev-tar
 
 
 def _write_inputs() -> None:
-    from mtcore.system.rehearsal import made_up_pairs
+    from mtcore.system.training.rehearsal import made_up_pairs
 
     source, target = made_up_pairs(300)
     pairs, first = list(zip(source, target, strict=True)), source[0].split()

@@ -14,7 +14,7 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
-        flags = ["--no-first-run", *(f"--disable-{name}" for name in _OFFLINE)]
+        flags = ["--no-first-run", "--disable-gpu", *(f"--disable-{name}" for name in _OFFLINE)]
         yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 

@@ -1,8 +1,8 @@
 """The text steps around a decoder that only looks words up, so that a test decides the order."""
 
-from mtcore.text.casing import count_forms
 from mtcore.text.passage import Sentence
-from mtcore.text.steps import CURRENT, CUTTING, Steps
+from mtcore.text.steps.casing import count_forms
+from mtcore.text.steps.chain import CURRENT, CUTTING, Steps
 from mtcore.text.usage import Usage
 
 

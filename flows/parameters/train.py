@@ -1,6 +1,6 @@
 """The parameters of `train`, which `Translator.train` shares."""
 
-from mtcore.system.parameters import TrainParameters
+from mtcore.system.training.parameters import TrainParameters
 
 Parameters = TrainParameters
 

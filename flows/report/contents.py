@@ -8,9 +8,9 @@ import numpy as np
 from flows.report.pairs import training_pairs
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.mapreduce.observer import StageRecord
-from mtcore.system.data import TrainingData, dev_set
+from mtcore.system.training.data import TrainingData, dev_set
+from mtcore.system.training.versions import dev_scores
 from mtcore.system.translator import Translator
-from mtcore.system.versions import dev_scores
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import redacted
 

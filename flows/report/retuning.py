@@ -9,7 +9,7 @@ from mtcore.corpus.bitext import Bitext
 from mtcore.corpus.cleaning import stream
 from mtcore.corpus.text import Text
 from mtcore.mapreduce.engine import Engine
-from mtcore.system.data import TrainingData
+from mtcore.system.training.data import TrainingData
 from storage.artifacts.artifact import Artifact
 
 

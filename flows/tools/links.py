@@ -55,7 +55,7 @@ def run(parameters: Parameters) -> None:
     from mtcore.align.links.pharaoh import format_links
     from mtcore.align.links.symmetrize import symmetrize
     from mtcore.align.links.texts import TextAligner
-    from mtcore.corpus.filters import answer, filter_batches
+    from mtcore.corpus.reading.filters import answer, filter_batches
     from storage.columns import Ragged
 
     aligner = TextAligner.open(parameters.model)

@@ -24,7 +24,7 @@ EXAMPLE = "mtflows predict --model runs/topics < posts.txt"
 
 
 def run(parameters: Parameters) -> None:
-    from mtcore.corpus.filters import answer, filter_batches
+    from mtcore.corpus.reading.filters import answer, filter_batches
     from mtcore.learn.prediction import predict_lines
     from storage.columns import Ragged
 

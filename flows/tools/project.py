@@ -19,7 +19,7 @@ def run(parameters: Parameters) -> None:
     from mtcore.align.links.texts import TextAligner
     from mtcore.align.project.pieces import Unprojectable
     from mtcore.align.project.projection import project_tags
-    from mtcore.corpus.filters import answer, filter_batches
+    from mtcore.corpus.reading.filters import answer, filter_batches
     from storage.columns import Ragged
     from storage.errors import InputError
 

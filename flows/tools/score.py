@@ -22,7 +22,7 @@ EXAMPLE = "mtflows score --model runs/lm < test.en"
 def run(parameters: Parameters) -> None:
     import sys
 
-    from mtcore.corpus.filters import filter_batches, in_parallel
+    from mtcore.corpus.reading.filters import filter_batches, in_parallel
     from mtcore.kernels.decimals import format_column
     from mtcore.lm.opening import open_model
     from mtcore.lm.query.perplexity import SCORE_PLACES, Perplexity

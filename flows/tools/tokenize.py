@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from flows.parameters.base import ToolParameters, Url
 
 if TYPE_CHECKING:
-    from mtcore.text.steps import Steps
+    from mtcore.text.steps.chain import Steps
 
 
 class Parameters(ToolParameters):
@@ -34,7 +34,7 @@ class Parameters(ToolParameters):
         return self
 
     def steps(self) -> "Steps":
-        from mtcore.text.steps import Steps
+        from mtcore.text.steps.chain import Steps
 
         if self.model:
             from mtcore.corpus.rawtext import steps_of
@@ -63,7 +63,7 @@ def run(parameters: Parameters) -> None:
 
 
 def filter_lines(change: Callable[[str], str], encoding: str) -> None:
-    from mtcore.corpus.filters import answer, filter_batches
+    from mtcore.corpus.reading.filters import answer, filter_batches
     from storage.columns import Ragged
 
     for lines in filter_batches(encoding):

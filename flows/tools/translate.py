@@ -49,7 +49,7 @@ EXAMPLE = "echo 'Ein Hund läuft.' | mtflows translate --model runs/de-en"
 
 
 def run(parameters: Parameters) -> None:
-    from mtcore.corpus.filters import answer, filter_batches
+    from mtcore.corpus.reading.filters import answer, filter_batches
     from mtcore.system.formats import translation_line
     from mtcore.system.translator import Translator
     from storage.columns import Ragged

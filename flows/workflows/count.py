@@ -3,7 +3,7 @@
 from flows.cli.summary import Summary
 from flows.parameters.count import Parameters
 from mtcore.corpus.encoded import encode
-from mtcore.corpus.records import lines_of, scan_documents
+from mtcore.corpus.reading.records import lines_of, scan_documents
 from mtcore.corpus.text import Text
 from mtcore.count.counting import count_ngrams
 from mtcore.count.counts import Counts

@@ -3,7 +3,7 @@
 from flows.cli.summary import Summary
 from flows.parameters.interpolate import Parameters
 from flows.workflows.lm import summary
-from mtcore.corpus.records import lines_of, scan_documents
+from mtcore.corpus.reading.records import lines_of, scan_documents
 from mtcore.corpus.units import Cutting
 from mtcore.lm.mix.interpolation import interpolate
 from mtcore.lm.opening import open_model, stored_folder

@@ -3,7 +3,7 @@
 from flows.cli.summary import Summary
 from flows.parameters.lm import Parameters
 from mtcore.corpus.encoded import encode
-from mtcore.corpus.records import lines_of, scan_documents
+from mtcore.corpus.reading.records import lines_of, scan_documents
 from mtcore.corpus.text import scan
 from mtcore.lm.estimate.training import open_counts_for, train_from_counts, train_lm
 from mtcore.lm.settings import LmSettings

@@ -2,7 +2,7 @@
 
 from flows.cli.summary import Summary
 from flows.parameters.perplexity import Parameters
-from mtcore.corpus.records import scan_documents
+from mtcore.corpus.reading.records import scan_documents
 from mtcore.lm.filtering import BUCKETS, Selection, score_documents
 from mtcore.lm.opening import File, is_binary, open_model, stored_folder
 from mtcore.lm.query.perplexity import Perplexity

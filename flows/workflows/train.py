@@ -6,8 +6,8 @@ from flows.report.contents import scores
 from flows.report.page import HTML, read_page
 from flows.report.training import report_training
 from mtcore.mapreduce.engine import Engine
-from mtcore.system.training import train
-from mtcore.system.versions import verdict
+from mtcore.system.training.chain import train
+from mtcore.system.training.versions import verdict
 from storage.artifacts.artifact import Artifact
 from storage.fs import files
 

@@ -9,8 +9,8 @@ from mtcore.corpus.text import scan_parallel
 from mtcore.decode.features.domains import DEV, parts_of
 from mtcore.mapreduce.engine import Engine
 from mtcore.system.artifact import System
-from mtcore.system.direction import check_direction, known_words
-from mtcore.system.tuning import tune_system
+from mtcore.system.training.direction import check_direction, known_words
+from mtcore.system.training.tuning import tune_system
 from mtcore.tune.settings import TuneSettings, metric_of
 from storage.fs import files
 

@@ -9,7 +9,7 @@ from mtcore.align.links.pharaoh import format_links
 from mtcore.align.model.dictionary import Dictionary
 from mtcore.align.model.stored import VERSION, read_candidates
 from mtcore.align.settings import Linking
-from mtcore.corpus.lines import join_lines
+from mtcore.corpus.reading.lines import join_lines
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.stream import read_part
 from storage.columns import Ragged

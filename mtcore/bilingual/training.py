@@ -20,7 +20,7 @@ from mtcore.bilingual.examples import (
 from mtcore.bilingual.linked import WHOLE, Links, spelling_hashes
 from mtcore.bilingual.operations import operations_of, spelled
 from mtcore.corpus.encoded import Block, blocks
-from mtcore.corpus.lines import join_lines
+from mtcore.corpus.reading.lines import join_lines
 from mtcore.corpus.text import Text
 from mtcore.corpus.vocabulary import Tokens, Vocabulary, split_tokens
 from mtcore.mapreduce.bags import Bag

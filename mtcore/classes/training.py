@@ -6,7 +6,7 @@ from mtcore.classes.exchange import Bigrams, cluster
 from mtcore.classes.model import KIND, VERSION
 from mtcore.corpus import encoded
 from mtcore.corpus.encoded import Corpus
-from mtcore.corpus.lines import join_lines
+from mtcore.corpus.reading.lines import join_lines
 from mtcore.corpus.text import text_of_stream
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.mapreduce.engine import Engine

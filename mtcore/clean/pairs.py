@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
-from mtcore.text.steps import CUTTING, Steps
+from mtcore.text.steps.chain import CUTTING, Steps
 from mtcore.text.tokens import CLASSES, join, plain
 from mtcore.text.usage import Usage
 from storage.columns import Ragged, concatenate, offsets_of, take

@@ -18,13 +18,13 @@ from mtcore.clean.judging import LEAST_PAIRS, Judged, Matcher, Screen, trainable
 from mtcore.clean.pairs import Pairs, scattered, tokenize
 from mtcore.clean.verdicts import KIND, VERSION, Verdict
 from mtcore.corpus.encoded import Block, blocks, encode
-from mtcore.corpus.lines import join_lines
+from mtcore.corpus.reading.lines import join_lines
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.serving import serve_tables
 from mtcore.mapreduce.spill import Spill, spill
-from mtcore.text.steps import CUTTING
+from mtcore.text.steps.chain import CUTTING
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, Rows, concatenate, take

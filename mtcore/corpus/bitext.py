@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mtcore.corpus.inputs import expand_inputs, suffix_of
 from mtcore.corpus.oneline import to_line
 from mtcore.corpus.pairs import tabular
-from mtcore.corpus.splits import Split, write_split
+from mtcore.corpus.reading.inputs import expand_inputs, suffix_of
+from mtcore.corpus.reading.splits import Split, write_split
 from mtcore.corpus.text import Text, scan, scan_parallel
 from storage.columns import Ragged
 from storage.fs import files

@@ -13,13 +13,13 @@ import numpy as np
 import xxhash
 
 from mtcore.corpus.encoded import Block, blocks
-from mtcore.corpus.lines import join_lines
 from mtcore.corpus.rawtext import load_steps
+from mtcore.corpus.reading.lines import join_lines
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
-from mtcore.text.steps import LEARNED, Steps
+from mtcore.text.steps.chain import LEARNED, Steps
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, take, take_spans

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from mtcore.corpus.lines import MAX_TOKEN_BYTES, token_too_long
+from mtcore.corpus.reading.lines import MAX_TOKEN_BYTES, token_too_long
 from mtcore.corpus.text import Text, TextBlock, even_cuts
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies, split_tokens
 from mtcore.mapreduce.bags import Bag

@@ -6,14 +6,14 @@ import numpy as np
 
 from mtcore.corpus import rawtext
 from mtcore.corpus.encoded import Block, blocks
-from mtcore.corpus.inputs import stored_bytes
+from mtcore.corpus.reading.inputs import stored_bytes
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies
 from mtcore.mapreduce.engine import Engine
-from mtcore.text.casing import count_forms
-from mtcore.text.names import keeps_rare_words, learn_contexts
 from mtcore.text.numbering import has_numbered
-from mtcore.text.steps import CURRENT, CUTTING, Steps
+from mtcore.text.steps.casing import count_forms
+from mtcore.text.steps.chain import CURRENT, CUTTING, Steps
+from mtcore.text.steps.names import keeps_rare_words, learn_contexts
 from mtcore.text.usage import Usage
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mtcore.text.steps import FIRST_RELEASE, Steps
+from mtcore.text.steps.chain import FIRST_RELEASE, Steps
 from mtcore.text.usage import Usage
 from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Ragged

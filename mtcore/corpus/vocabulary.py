@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtcore.corpus.lines import join_lines
+from mtcore.corpus.reading.lines import join_lines
 from storage.columns import Ragged, concatenate, take, take_spans
 from storage.jit import leaf
 from storage.tables.key_index import KeyIndex

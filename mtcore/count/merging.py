@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.corpus.encoded import Corpus
-from mtcore.corpus.inputs import is_output
+from mtcore.corpus.reading.inputs import is_output
 from mtcore.corpus.text import scan
 from mtcore.corpus.vocabulary import merge_vocabularies
 from mtcore.count.counting import count_ngrams

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 import xxhash
 
-from mtcore.corpus.inputs import expand_inputs, file_name, is_output
+from mtcore.corpus.reading.inputs import expand_inputs, file_name, is_output
 from mtcore.documents.formats import THAT_WORK, module_name
 from mtcore.documents.translating import read_document, translate_document
 from mtcore.mapreduce.engine import Engine

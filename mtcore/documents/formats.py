@@ -6,7 +6,7 @@ A format is a module with `translate(data: bytes, job: Job) -> bytes`.
 import importlib
 from types import ModuleType
 
-from mtcore.corpus.inputs import suffix_of
+from mtcore.corpus.reading.inputs import suffix_of
 from storage.errors import InputError
 
 # Each module, with the format's name and the endings of its files' names.

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from mtcore.corpus.lines import READ_BYTES
-from mtcore.corpus.opening import open_input
 from mtcore.corpus.pairs.entries import Broken
 from mtcore.corpus.pairs.languages import Languages
+from mtcore.corpus.reading.lines import READ_BYTES
+from mtcore.corpus.reading.opening import open_input
 from mtcore.documents.formats import THAT_WORK, format_of
 from mtcore.documents.units import Job, Translate
 from storage.errors import InputError

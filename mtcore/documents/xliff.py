@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from lxml import etree
 
-from mtcore.corpus.lines import READ_BYTES
 from mtcore.corpus.pairs import xml
 from mtcore.corpus.pairs.inline import Part, Tagged
 from mtcore.corpus.pairs.xliff import MACHINE_SUBSTATE, Segment, segments
+from mtcore.corpus.reading.lines import READ_BYTES
 from mtcore.documents.units import Job, Unit
 
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mtcore.corpus.inputs import file_name
+from mtcore.corpus.reading.inputs import file_name
 from storage.errors import InputError, UsageError
 from storage.fs import files
 

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.corpus.inputs import expand_inputs
-from mtcore.corpus.lines import MAX_LINE_BYTES, READ_BYTES, is_utf8, join_lines
-from mtcore.corpus.opening import open_input
+from mtcore.corpus.reading.inputs import expand_inputs
+from mtcore.corpus.reading.lines import MAX_LINE_BYTES, READ_BYTES, is_utf8, join_lines
+from mtcore.corpus.reading.opening import open_input
 from mtcore.corpus.text import TextBlock, scan
 from mtcore.jobs.cells import CellSplit, cell_splits
 from mtcore.jobs.hadoop import sequencefile

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import psutil
 
-from mtcore.corpus.lines import LF, join_lines, split_lines
-from mtcore.corpus.records import (
+from mtcore.corpus.reading.lines import LF, join_lines, split_lines
+from mtcore.corpus.reading.records import (
     BLOCK_BYTES,
     Batch,
     Block,

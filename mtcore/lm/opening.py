@@ -14,10 +14,10 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from mtcore.corpus.digests import file_digest
-from mtcore.corpus.inputs import is_output
-from mtcore.corpus.lines import READ_BYTES
-from mtcore.corpus.opening import open_input
+from mtcore.corpus.reading.digests import file_digest
+from mtcore.corpus.reading.inputs import is_output
+from mtcore.corpus.reading.lines import READ_BYTES
+from mtcore.corpus.reading.opening import open_input
 from mtcore.lm.binary.cache import cached
 from mtcore.lm.binary.layout import MAGIC
 from mtcore.lm.binary.model import KEPT_FILE, KEPT_KIND, KEPT_VERSION, BinaryModel

@@ -14,7 +14,7 @@ from mtcore.system.memory.matching import Match, Segments, answers, nearest
 from mtcore.system.memory.stored import StoredSegments
 from mtcore.system.translations import Translation
 from mtcore.text.passage import Passage
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from storage.artifacts.manifest import fingerprint
 from storage.errors import UsageError
 

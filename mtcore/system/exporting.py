@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mtcore.corpus.rawtext import steps_of
 from mtcore.system.artifact import VERSION, System
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from mtcore.text.tokens import JOINER, escape, plain_pair
 from storage.artifacts.artifact import Artifact
 

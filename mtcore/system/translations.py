@@ -10,7 +10,7 @@ from mtcore.decode.results import word_links
 from mtcore.decode.weights import Weights
 from mtcore.text.passage import Links, Output, Passage, Sentence
 from mtcore.text.segment import Span
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 
 
 class _Fields(NamedTuple):

@@ -16,7 +16,7 @@ from mtcore.system.artifact import KIND, VERSION, System
 from mtcore.system.memory.matching import Match
 from mtcore.system.translations import Translation, translations
 from mtcore.text.passage import Passage
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
 from storage.columns import Ragged
@@ -105,7 +105,7 @@ class Translator:
         Each text is a path, a list of paths or a list of sentences. With no `out`, the system
         lies in a temporary folder for as long as the translator lives. `engine` is one to run on.
         """
-        from mtcore.system.keywords import train_by_keywords
+        from mtcore.system.training.keywords import train_by_keywords
 
         return train_by_keywords(cls, source=source, target=target, out=out, **parameters)
 

@@ -10,8 +10,8 @@ from mtcore.text.segment import Segment, Span
 from mtcore.text.usage import Usage
 
 if TYPE_CHECKING:
-    from mtcore.text.accelerators import Accelerator
     from mtcore.text.markup import Markup
+    from mtcore.text.steps.accelerators import Accelerator
 
 Links = list[tuple[int, int]]  # positions of source and target tokens
 

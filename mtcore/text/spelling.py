@@ -6,13 +6,13 @@ does not know such a token passes it through.
 
 import re
 
-from mtcore.text import first_release
-from mtcore.text.casing import capitalized, sentence_starts
 from mtcore.text.cutting import cut
 from mtcore.text.markup import MAY_HAVE_MARKUP, parse
 from mtcore.text.passage import Edit, edited
 from mtcore.text.patterns import MASK
-from mtcore.text.steps import FIRST_RELEASE, LEARNED, Steps
+from mtcore.text.steps import first_release
+from mtcore.text.steps.casing import capitalized, sentence_starts
+from mtcore.text.steps.chain import FIRST_RELEASE, LEARNED, Steps
 from mtcore.text.tokens import CLASSES, ESCAPE, escape, is_unspaced, join
 
 _TOKEN = re.compile(r"[^ \t\r]+")

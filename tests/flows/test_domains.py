@@ -9,8 +9,8 @@ from sacrebleu.metrics import CHRF
 from mtcore.corpus.cleaning import stream
 from mtcore.decode.consensus import SHARPNESS
 from mtcore.decode.features.domains import DEV, parts_of
-from mtcore.system import effort
 from mtcore.system.moses.exporting import left_out
+from mtcore.system.training import effort
 from mtflows import Translator
 from tests.corpora import noisy_parallel, parallel, write_lines
 

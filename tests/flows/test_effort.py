@@ -15,8 +15,8 @@ from mtcore.corpus.cleaning import stream
 from mtcore.corpus.text import text_of_stream
 from mtcore.decode.features import stored_ngrams
 from mtcore.decode.settings import Room
-from mtcore.system import effort
 from mtcore.system.moses.exporting import left_out
+from mtcore.system.training import effort
 from mtflows import LanguageModel, Translator
 from storage.columns import Ragged
 from tests.corpora import noisy_parallel

@@ -10,8 +10,8 @@ from mtcore.corpus.rawtext import SIDES
 from mtcore.decode.features import stored_ngrams
 from mtcore.decode.settings import Room
 from mtcore.lm.store.model import StoredModel, TooManyNgrams
-from mtcore.system import tuning
 from mtcore.system.artifact import System
+from mtcore.system.training import tuning
 from mtflows import Translator
 
 

@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterator
 
 from mtcore.align.links.gold import AlignmentScore, read_gold, read_proposed, score_links
-from mtcore.corpus.filters import filter_batches
-from mtcore.corpus.inputs import expand_inputs, is_output
-from mtcore.corpus.lines import read_lines
+from mtcore.corpus.reading.filters import filter_batches
+from mtcore.corpus.reading.inputs import expand_inputs, is_output
+from mtcore.corpus.reading.lines import read_lines
 from mtcore.corpus.text import text_of_stream
 from storage.artifacts.artifact import Artifact
 from storage.errors import InputError

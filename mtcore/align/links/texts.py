@@ -6,7 +6,7 @@ from mtcore.align.links.aligner import LineAligner
 from mtcore.align.model.stored import model_of, open_alignment, open_owner
 from mtcore.corpus.rawtext import SIDES, steps_of
 from mtcore.text.segment import Span
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from mtcore.text.tokens import JOINER, escape
 from storage.artifacts.artifact import Artifact
 

@@ -15,7 +15,7 @@ from mtcore.align.links.texts import TextAligner
 from mtcore.align.model.stored import Words
 from mtcore.align.settings import MAX_LENGTH
 from mtcore.text.segment import Span
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from mtcore.text.tokens import CLASSES, CODE, JOINER, LINK, escape
 from storage.columns import Ragged
 

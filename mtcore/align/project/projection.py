@@ -13,7 +13,7 @@ from mtcore.align.project.stretches import choose
 from mtcore.text.markup import Element, Markup, parse
 from mtcore.text.placing import held_by, put_tags
 from mtcore.text.segment import Span
-from mtcore.text.tags import escaped
+from mtcore.text.steps.tags import escaped
 
 _LEAST_LINK = 0.05
 _LEAST_EVIDENCE = 0.1  # Expected links of a span, below which it has no counterpart

@@ -25,7 +25,7 @@ from mtcore.align.settings import MAX_LENGTH, AlignSettings, Linking, Method
 from mtcore.align.train.census import Census, take_census
 from mtcore.align.train.em import Training, iterate, points_per_task
 from mtcore.corpus.encoded import Block, Corpus, blocks
-from mtcore.corpus.lines import join_lines
+from mtcore.corpus.reading.lines import join_lines
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.serving import serve_tables

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from mtcore.corpus.inputs import expand_inputs, suffix_of
-from mtcore.corpus.lines import READ_BYTES, whole_lines
-from mtcore.corpus.opening import open_input
 from mtcore.corpus.pairs import tabular
 from mtcore.corpus.pairs.entries import CONTROL, EMPTY, MESSAGE_IDS, STRAY_TAB, Broken, Entry
 from mtcore.corpus.pairs.inline import Numbers, Part, Tagged, plain
 from mtcore.corpus.pairs.languages import Census, Languages, census_of, direction, settle, sides
+from mtcore.corpus.reading.inputs import expand_inputs, suffix_of
+from mtcore.corpus.reading.lines import READ_BYTES, whole_lines
+from mtcore.corpus.reading.opening import open_input
 from storage.errors import InputError
 
 Pair = tuple[str, str]

@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from mtcore.corpus.lines import MAX_LINE_BYTES
 from mtcore.corpus.pairs.entries import Broken
 from mtcore.corpus.pairs.inline import Code, Part, Role, text_only
+from mtcore.corpus.reading.lines import MAX_LINE_BYTES
 from storage.errors import InputError
 
 Element: TypeAlias = etree._Element

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mtcore.corpus.lines import MAX_LINE_BYTES, clean, join_lines, split_lines
+from mtcore.corpus.reading.lines import MAX_LINE_BYTES, clean, join_lines, split_lines
 from mtcore.jobs import partitioners
 from mtcore.jobs.hadoop.aggregate import AGGREGATE, aggregate
 from mtcore.jobs.hadoop.properties import as_environment

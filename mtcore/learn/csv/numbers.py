@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.corpus.lines import join_lines
+from mtcore.corpus.reading.lines import join_lines
 from mtcore.learn.csv.fields import MAX_MAGNITUDE, Layout, RowError
 from storage.columns import Ragged, slice_rows, take
 from storage.errors import InputError

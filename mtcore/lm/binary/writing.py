@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mtcore.corpus.lines import join_lines
+from mtcore.corpus.reading.lines import join_lines
 from mtcore.lm.binary.layout import probing_header, probing_levels
 from mtcore.lm.binary.lookups import (
     KEY_BYTES,

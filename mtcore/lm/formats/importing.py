@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from mtcore.corpus.inputs import expand_inputs
-from mtcore.corpus.opening import open_input
+from mtcore.corpus.reading.inputs import expand_inputs
+from mtcore.corpus.reading.opening import open_input
 from mtcore.corpus.text import Text, TextBlock, scan
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.kernels.packing import NO_WORD, Packing

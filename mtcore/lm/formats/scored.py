@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from mtcore.corpus.records import PARQUET, json_lines, open_parquet
+from mtcore.corpus.reading.records import PARQUET, json_lines, open_parquet
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, read_part, write_part
 from storage.errors import InputError, UsageError

@@ -15,6 +15,7 @@ from storage.columns import Ragged
 # Reading the pages for one n-gram takes about as long as loading this many n-grams.
 _NGRAMS_PER_LOOKUP = 10_000
 _ALWAYS_LOADED = 1_000_000
+_LARGE = 100_000_000  # n-grams
 
 
 class Scorer:
@@ -28,6 +29,8 @@ class Scorer:
         self.fits = probing.table_bytes(model.ngrams) <= memory
         self._memory = memory
         self._patience = sum(model.ngrams) - _ALWAYS_LOADED if self.fits else math.inf
+        # No batch reads more than all pages, which for a large model is far less than loading it.
+        self._most_cost = sum(model.ngrams) / 3 if sum(model.ngrams) > _LARGE else math.inf
         self._whole: Tables | None = None
         self._loading = threading.Lock()
 
@@ -49,7 +52,8 @@ class Scorer:
         """Each token's log10 probability, and the length of the n-gram that gave it."""
         tables = self._whole
         if tables is None:
-            self._patience -= len(tokens) * self.model.order * _NGRAMS_PER_LOOKUP
+            cost = len(tokens) * self.model.order * _NGRAMS_PER_LOOKUP
+            self._patience -= min(cost, self._most_cost)
             tables = self.load() if self._patience < 0 else loading.tables_for(self.model, tokens)
         return probing.score_tokens(tables, tokens)
 

@@ -17,7 +17,7 @@ from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.decode.decoder import Decoder
 from mtcore.decode.results import Batch, Candidates, word_links
 from mtcore.text.passage import Output, Passage, Sentence
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from mtcore.text.tokens import CLASSES, is_unspaced, is_word, plain
 from mtcore.text.usage import fold
 from storage.columns import Ragged, take

@@ -14,7 +14,7 @@ from mtcore.system.translations import Translation
 from mtcore.text import tokens
 from mtcore.text.passage import Passage
 from mtcore.text.segment import Span
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 
 _ALTERNATIVES = 8
 _PUNCTUATION = regex.compile(r"(?!['’-]\p{L})\p{P}")

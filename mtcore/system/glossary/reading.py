@@ -11,11 +11,11 @@ from typing import IO, NamedTuple
 
 import langcodes
 
-from mtcore.corpus.inputs import expand_inputs, suffix_of
-from mtcore.corpus.lines import READ_BYTES, whole_lines
-from mtcore.corpus.opening import open_input
 from mtcore.corpus.pairs.entries import Broken
 from mtcore.corpus.pairs.languages import Languages
+from mtcore.corpus.reading.inputs import expand_inputs, suffix_of
+from mtcore.corpus.reading.lines import READ_BYTES, whole_lines
+from mtcore.corpus.reading.opening import open_input
 from mtcore.system.glossary import tbx
 from mtcore.system.glossary.terms import Glossary, Term
 from mtcore.text.languages import best_match, parse

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mtcore.text.passage import Passage
 from mtcore.text.segment import Forced, Segment, Span
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from storage.artifacts.manifest import fingerprint
 from storage.errors import InputError
 

@@ -9,7 +9,7 @@ from mtcore.align.settings import PHRASE_LINKING
 from mtcore.corpus.cleaning import MOST_RATIO
 from mtcore.corpus.oneline import to_line
 from mtcore.system.lessons.corpus import AlignedPair
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
 from storage.columns import Ragged

@@ -9,7 +9,7 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import reduce_to_table
 from mtcore.system.memory.stored import KIND, TABLE, VERSION
 from mtcore.system.memory.templates import hashes, normal, outline_hashes
-from mtcore.text.steps import CUTTING
+from mtcore.text.steps.chain import CUTTING
 from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Ragged, Rows, take
 from storage.tables.keys import group_starts, sort_rows

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mtcore.system.memory.stored import MOST_TEMPLATES, StoredSegments
 from mtcore.system.memory.templates import Pair, Templates, normal
-from mtcore.text.steps import CUTTING
+from mtcore.text.steps.chain import CUTTING
 
 
 class Match(NamedTuple):

@@ -13,7 +13,7 @@ from mtcore.corpus.oneline import to_line
 from mtcore.text import markup, numbering
 from mtcore.text.passage import Edit, edited
 from mtcore.text.segment import Span
-from mtcore.text.steps import Record, Steps
+from mtcore.text.steps.chain import Record, Steps
 from mtcore.text.tokens import JOINER, SPACE
 from mtcore.text.usage import Usage
 

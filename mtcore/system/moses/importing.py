@@ -3,7 +3,7 @@
 import logging
 import posixpath
 
-from mtcore.corpus.lines import read_lines
+from mtcore.corpus.reading.lines import read_lines
 from mtcore.corpus.text import scan
 from mtcore.decode.options.table import PHRASE_SCORES
 from mtcore.decode.search.records import WIDEST_DISTORTION

@@ -7,7 +7,7 @@ from libretranslatepy import LibreTranslateAPI
 
 from flows.service.downloads import Downloads
 from flows.service.systems import Systems
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from mtflows import MtflowsError, Translator
 from tests.corpora import parallel
 

@@ -11,8 +11,8 @@ import zlib
 
 import pytest
 
-from mtcore.corpus.inputs import expand_inputs, suffix_of
-from mtcore.corpus.lines import read_lines
+from mtcore.corpus.reading.inputs import expand_inputs, suffix_of
+from mtcore.corpus.reading.lines import read_lines
 from mtcore.corpus.text import scan
 from storage.errors import MtflowsError
 from storage.fs import files

@@ -8,9 +8,9 @@ from fsspec.compression import compr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtcore.corpus import lines as line_reader
-from mtcore.corpus import splits
 from mtcore.corpus.encoded import blocks, encode
+from mtcore.corpus.reading import lines as line_reader
+from mtcore.corpus.reading import splits
 from mtcore.corpus.text import scan, scan_parallel, text_of
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
 from storage.columns import Ragged

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtcore.system.memory.templates import Pair, Templates
-from mtcore.text.steps import CUTTING
+from mtcore.text.steps.chain import CUTTING
 from mtflows import Translator
 from tests.corpora import write_lines
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from tests.word_for_word import translate
 
 WORDS = {"roten": "red", "hut": "hat", "im": "in the", "und": "&", "kleiner": "<", "der": ""}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mtcore.text.numbering import without_numbers
 from mtcore.text.passage import Sentence
 from mtcore.text.segment import Forced
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from mtcore.text.usage import Usage
 from storage.errors import MtflowsError
 from tests.word_for_word import learned, translate

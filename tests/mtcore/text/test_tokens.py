@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from mtcore.text.cutting import cut, token_line
 from mtcore.text.spelling import detokenize, tokenize
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from mtcore.text.tokens import CLASSES, plain
 
 STEPS = Steps.of()

@@ -9,7 +9,7 @@ from sacrebleu.metrics import CHRF
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
 from mtcore.decode.results import Candidates
 from mtcore.kernels.chrf import Texts, chrf, code_points, expected_statistics
-from mtcore.text.steps import Steps
+from mtcore.text.steps.chain import Steps
 from mtcore.tune.metrics import Chrf
 from mtcore.tune.mira import fill_chrf_gains
 from mtcore.tune.pool import Pool

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from mtcore.corpus.lines import (
+from mtcore.corpus.reading.lines import (
     MAX_TOKEN_BYTES,
     READ_BYTES,
     join_lines,

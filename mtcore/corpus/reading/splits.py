@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import google_crc32c
 
-from mtcore.corpus.lines import (
+from mtcore.corpus.reading.lines import (
     MAX_LINE_BYTES,
     READ_BYTES,
     clean,
@@ -13,7 +13,7 @@ from mtcore.corpus.lines import (
     is_utf8,
     whole_lines,
 )
-from mtcore.corpus.opening import HEAD_BYTES, open_input, packing_of
+from mtcore.corpus.reading.opening import HEAD_BYTES, open_input, packing_of
 from storage.artifacts.stream import StreamPart
 from storage.errors import InputError
 from storage.fs import files

@@ -24,9 +24,7 @@ from mtcore.phrases.building import build_phrase_table
 from mtcore.phrases.settings import FOR_SYSTEMS
 from mtcore.system import artifact as systems
 from mtcore.system.artifact import Design
-from mtcore.system.data import TrainingData, dev_set, read_data
 from mtcore.system.decoding import decode_text
-from mtcore.system.domains import train_domain
 from mtcore.system.glossary.reading import read_glossary
 from mtcore.system.glossary.stored import store_glossary
 from mtcore.system.glossary.terms import Glossary
@@ -35,10 +33,12 @@ from mtcore.system.lessons.folder import FOLDER as LESSONS
 from mtcore.system.lessons.folder import has_lessons
 from mtcore.system.lessons.teaching import store_alignments
 from mtcore.system.memory.building import store_segments
-from mtcore.system.parameters import TrainParameters
-from mtcore.system.rehearsal import compiling_ahead
-from mtcore.system.tuning import tune_system
-from mtcore.system.versions import Policy, add_version
+from mtcore.system.training.data import TrainingData, dev_set, read_data
+from mtcore.system.training.domains import train_domain
+from mtcore.system.training.parameters import TrainParameters
+from mtcore.system.training.rehearsal import compiling_ahead
+from mtcore.system.training.tuning import tune_system
+from mtcore.system.training.versions import Policy, add_version
 from mtcore.tune.settings import LABELS, TuneSettings
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.manifest import newest_kind
@@ -219,7 +219,7 @@ class _Chain:
         return text_of_stream(self.keep("lm-tokens", tokens).text)
 
     def add_models(self) -> None:
-        from mtcore.system.effort import LinkedCorpus, train_more_models
+        from mtcore.system.training.effort import LinkedCorpus, train_more_models
 
         links = text_of_stream(self.stages["alignment"].text)
         corpus = LinkedCorpus(self.source.text, self.target.text, links)

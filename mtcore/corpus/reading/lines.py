@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from mtcore.corpus.opening import HEAD_BYTES, open_input, packing_of
+from mtcore.corpus.reading.opening import HEAD_BYTES, open_input, packing_of
 from storage.columns import Ragged, take_spans
 from storage.errors import InputError, UsageError
 

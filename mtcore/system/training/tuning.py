@@ -24,8 +24,8 @@ from mtcore.mapreduce.serving import Serving, serve_tables
 from mtcore.system import artifact as systems
 from mtcore.system.artifact import Design, System
 from mtcore.system.decoding import blocks_to_decode, room_for
-from mtcore.system.domains import Fold, Parts, learn_dev_set
 from mtcore.system.lessons.aligning import PairAligner
+from mtcore.system.training.domains import Fold, Parts, learn_dev_set
 from mtcore.system.translator import Translator
 from mtcore.tune.metrics import Bleu, Chrf, Metric
 from mtcore.tune.mira import optimize

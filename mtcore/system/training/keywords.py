@@ -17,8 +17,8 @@ from pydantic import BeforeValidator
 from mtcore.corpus.oneline import to_line
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.parameters import listed
-from mtcore.system.parameters import TrainParameters
-from mtcore.system.training import train
+from mtcore.system.training.chain import train
+from mtcore.system.training.parameters import TrainParameters
 from storage.errors import UsageError
 from storage.fs import files
 

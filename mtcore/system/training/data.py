@@ -10,9 +10,9 @@ from mtcore.corpus.cleaning import stream
 from mtcore.corpus.preparing import choose_workers
 from mtcore.corpus.text import Text, scan, scan_parallel
 from mtcore.mapreduce.engine import Engine
-from mtcore.system.direction import check_direction, sample
-from mtcore.system.parameters import TrainParameters
-from mtcore.system.tuning import check_dev_set
+from mtcore.system.training.direction import check_direction, sample
+from mtcore.system.training.parameters import TrainParameters
+from mtcore.system.training.tuning import check_dev_set
 from storage.artifacts.artifact import Artifact
 
 

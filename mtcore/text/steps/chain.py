@@ -4,22 +4,22 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mtcore.text.accelerators import Accelerators
-from mtcore.text.casing import Casing
-from mtcore.text.elisions import Elisions
-from mtcore.text.first_release import MosesCasing, MosesTokens
-from mtcore.text.invisible import Invisible
-from mtcore.text.names import Names
 from mtcore.text.passage import Output, Passage, Sentence, Step
 from mtcore.text.segment import Segment
-from mtcore.text.sentences import Sentences
-from mtcore.text.tags import Tags
-from mtcore.text.tokenized import Tokenized
+from mtcore.text.steps.accelerators import Accelerators
+from mtcore.text.steps.casing import Casing
+from mtcore.text.steps.elisions import Elisions
+from mtcore.text.steps.first_release import MosesCasing, MosesTokens
+from mtcore.text.steps.invisible import Invisible
+from mtcore.text.steps.names import Names
+from mtcore.text.steps.sentences import Sentences
+from mtcore.text.steps.tags import Tags
+from mtcore.text.steps.tokenized import Tokenized
+from mtcore.text.steps.verbatim import Terms, Unchanged
+from mtcore.text.steps.words import Words
+from mtcore.text.steps.zones import Zones
 from mtcore.text.tokens import CLASSES
 from mtcore.text.usage import Usage
-from mtcore.text.verbatim import Terms, Unchanged
-from mtcore.text.words import Words
-from mtcore.text.zones import Zones
 from storage.errors import MtflowsError
 
 Record = Sequence[tuple[str, int]]  # each step's name and version, in order

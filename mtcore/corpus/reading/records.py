@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from mtcore.corpus.digests import file_digest
-from mtcore.corpus.inputs import expand_inputs, is_output, suffix_of
-from mtcore.corpus.lines import join_lines
-from mtcore.corpus.splits import Split, write_split
+from mtcore.corpus.reading.digests import file_digest
+from mtcore.corpus.reading.inputs import expand_inputs, is_output, suffix_of
+from mtcore.corpus.reading.lines import join_lines
+from mtcore.corpus.reading.splits import Split, write_split
 from mtcore.corpus.text import Text, TextBlock, in_order, scan
 from mtcore.corpus.units import Cutting
 from storage.artifacts.artifact import Artifact

@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from fsspec.compression import compr
 
-from mtcore.corpus.inputs import COMPRESSIONS, last_suffix
+from mtcore.corpus.reading.inputs import COMPRESSIONS, last_suffix
 from storage.errors import InputError, MtflowsError
 from storage.fs import files
 

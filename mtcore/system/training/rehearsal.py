@@ -21,7 +21,7 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.phrases.building import build_phrase_table
 from mtcore.phrases.settings import FOR_SYSTEMS
 from mtcore.system.artifact import create_system
-from mtcore.system.tuning import tune_system
+from mtcore.system.training.tuning import tune_system
 from mtcore.tune.settings import TuneSettings
 from storage import jit
 

@@ -1,0 +1,1 @@
+"""Training a system: its inputs, its chain of stages, tuning and versions."""
