@@ -59,9 +59,11 @@ def serve(tmp_path_factory):
     served.stop()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def page(browser, serve):
-    return page_within(browser, serve.url)
+    """An open page goes on drawing the run's graph, which takes a whole core."""
+    with page_within(browser, serve.url) as opened:
+        yield opened
 
 
 def submit(page, serve, deployment, values):
