@@ -187,5 +187,5 @@ def _blanked(lines: Ragged, kept: np.ndarray) -> Ragged:
     return take_spans(lines.data, starts, np.where(kept, lines.offsets[1:], starts))
 
 
-def _blocks(engine: Engine, texts: list[Text]) -> Bag:
+def _blocks(engine: Engine, texts: Sequence[Text]) -> Bag:
     return blocks(engine, texts, min(engine.task_bytes // _BYTES_PER_TOKEN, _MOST_BLOCK_TOKENS))
