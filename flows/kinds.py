@@ -16,6 +16,8 @@ from storage.errors import UsageError, check_version
 
 MODULES = {
     "alignment": "mtcore.align.exporting",
+    "alignment-model": "mtcore.align.model.kinds",
+    "alignment-iteration": "mtcore.align.model.kinds",
     "cleaned": "mtcore.clean.stored",
     "counts": "mtcore.count.exporting",
     "phrases": "mtcore.phrases.exporting",

@@ -1,4 +1,6 @@
+import importlib
 import io
+import logging
 import signal
 import subprocess
 import sys
@@ -21,6 +23,12 @@ settings.load_profile("seeded")
 # A shell ignores SIGINT for a job in the background, and the commands that tests start would
 # inherit that. A handler is not inherited, so they answer Ctrl-C whoever started the tests.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """pytest gives its handlers to a logger that does not propagate, and Dask would mute them."""
+    importlib.import_module("distributed")
+    logging.getLogger("distributed").propagate = True
 
 
 @pytest.fixture(scope="session")

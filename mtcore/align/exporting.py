@@ -7,7 +7,8 @@ import numpy as np
 from mtcore.align.links import symmetrize as heuristics
 from mtcore.align.links.pharaoh import format_links
 from mtcore.align.model.dictionary import Dictionary
-from mtcore.align.model.stored import VERSION, read_candidates
+from mtcore.align.model.kinds import VERSION
+from mtcore.align.model.stored import read_candidates
 from mtcore.align.settings import Linking
 from mtcore.corpus.reading.lines import join_lines
 from storage.artifacts.artifact import Artifact

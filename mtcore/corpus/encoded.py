@@ -14,11 +14,12 @@ import pyarrow as pa
 
 from mtcore.corpus.reading.lines import MAX_TOKEN_BYTES, token_too_long
 from mtcore.corpus.text import Text, TextBlock, even_cuts
-from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies, split_tokens
+from mtcore.corpus.vocabulary import Vocabulary, split_tokens
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.shuffle import add_counts, reduce_to_table
 from mtcore.mapreduce.spill import Spill, spill
-from storage.columns import Ragged, concatenate, offsets_of
+from storage.columns import Ragged, Rows, concatenate, offsets_of
 from storage.fs import files
 
 _MOST_PIECE_BYTES, _LEAST_PIECE_BYTES = 8 << 20, 1 << 18
@@ -78,11 +79,13 @@ class Corpus:
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
-        """Every word, in this process."""
-        if self.most_words > _MERGED_AT_ONCE:
-            found = self._engine.bag(self.pieces).map(_vocabulary_of)
-            return self._engine.fold(found, merge_vocabularies, "Merging the words")
-        return _vocabulary_of(*self.pieces)
+        if self.most_words <= _MERGED_AT_ONCE:
+            return _vocabulary_of(*self.pieces)
+        engine, url = self._engine, self._engine.scratch()
+        runs = engine.bag(self.pieces).map(_word_counts)
+        table = reduce_to_table(engine, runs, url, combine=add_counts, label="Merging the words")
+        pages = ({"words": rows["key"], "counts": rows["count"]} for rows in table.scan())
+        return Vocabulary.store(engine.scratch(), pages)
 
     @functools.cached_property
     def numbering(self) -> Any:
@@ -179,6 +182,11 @@ def _vocabulary_of(*pieces: Piece) -> Vocabulary:
         return Vocabulary.of_words(Ragged.of_bytes([]))
     columns = ([piece.file.column(name) for piece in pieces] for name in ("words", "counts"))
     return Vocabulary.of_words(*map(concatenate, columns))
+
+
+def _word_counts(piece: Piece) -> Rows:
+    own = _vocabulary_of(piece)
+    return {"key": own.words, "count": own.counts}
 
 
 def _read_block(plan: tuple[int, int, list[Any]], *numberings: Numbering | None) -> Block:

@@ -34,7 +34,7 @@ class Counts:
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary.of_arrays(self.artifact.arrays("vocabulary"))
+        return Vocabulary.open(self.artifact.data("vocabulary"))
 
     def __len__(self) -> int:
         return self.table.rows

@@ -1,22 +1,28 @@
 """Sentences between <s> and </s>."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies
 from mtcore.count.counts import MARKERS
-from storage.columns import Ragged, offsets_of
+from storage.columns import Ragged, Rows, offsets_of, take
 
 
 def marker_ids(vocabulary: Vocabulary) -> np.ndarray:
     return vocabulary.ids(Ragged.of_strings(MARKERS))
 
 
-def with_markers(vocabulary: Vocabulary, sentences: int) -> Vocabulary:
-    """The vocabulary, with each marker counted once for each sentence."""
-    marked = merge_vocabularies(vocabulary, Vocabulary.of_words(Ragged.of_strings(MARKERS)))
-    counts = marked.counts.copy()
-    counts[marker_ids(marked)] = sentences
-    return Vocabulary(marked.words, counts)
+def with_markers(vocabulary: Vocabulary, sentences: int) -> Iterator[Rows]:
+    """The vocabulary's pages, with each marker counted once for each sentence."""
+    markers = Ragged.of_strings(MARKERS)
+    places, start = vocabulary.places(markers).clip(max=max(len(vocabulary) - 1, 0)), 0
+    for page in vocabulary.pages():
+        stop = start + max(len(page["counts"]), 1)
+        own, start = take(markers, (start <= places) & (places < stop)), stop
+        marked = merge_vocabularies(Vocabulary.of_arrays(page), Vocabulary.of_words(own))
+        marked.counts[marked.ids(own)] = sentences
+        yield marked.arrays()
 
 
 def mark(sentences: Ragged, markers: np.ndarray) -> Ragged:

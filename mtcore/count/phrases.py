@@ -13,7 +13,7 @@ from mtcore.kernels.packing import Packing
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts
 from storage.artifacts.artifact import Draft
-from storage.columns import take
+from storage.columns import concatenate, take
 from storage.errors import InputError
 from storage.tables.keys import sort_rows
 
@@ -53,7 +53,7 @@ def _read_phrases(phrases: Text, sentence_markers: bool) -> tuple[Vocabulary, np
     lines = phrases.read(0, phrases.lines)
     vocabulary = Vocabulary.of_words(split_tokens(lines).words)
     if sentence_markers:
-        vocabulary = with_markers(vocabulary, 0)
+        vocabulary = Vocabulary.of_arrays(concatenate(list(with_markers(vocabulary, 0))))
     ids = vocabulary.encode(lines)
     longest = int(ids.lengths.argmax())
     if not 1 <= (order := int(ids.lengths[longest])) <= MAX_ORDER:

@@ -56,7 +56,7 @@ def store_counts(
     written = engine.gather(tablets, "Adding up")
     shuffled.release()
     write_table(url, [info for info, _ in written])
-    draft.write_arrays("vocabulary", description.vocabulary.arrays())
+    draft.write_pages("vocabulary", description.vocabulary.pages())
     distinct, occurrences = np.sum([totals for _, totals in written], axis=0).tolist()
     draft.statistics = {
         "words": description.words,

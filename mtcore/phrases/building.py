@@ -107,12 +107,10 @@ class _Builder:
         words = reduce_to_table(
             engine, runs, engine.scratch(), combine=add_counts, label="Counting links"
         )
-        parts = engine.bag(words.tablets()).map(_word_totals, words, self.words)
-        totals = engine.fold(parts, lexicon.Totals.plus, "Adding up the lexicon")
 
         row_bytes = 8 * (layout.occurrence_width + 1) * EXTRACTION_EXPANSION
         blocks = self.blocks(min(engine.task_bytes / row_bytes, BLOCK_OCCURRENCES) / census.density)
-        runs = blocks.map(_extract, self.links, words, engine.share(totals), layout, self.settings)
+        runs = blocks.map(_extract, self.links, words, layout, self.settings)
         pairs, source_phrases, table = self.score(runs, draft.data(TABLE))
 
         shape = Shape(
@@ -180,20 +178,15 @@ def _count_links(block: encoded.Block, links: Text) -> Rows:
     return lexicon.count_links(_trainable(block, links)[0])
 
 
-def _word_totals(tablet: TabletInfo, words: Table, sizes: tuple[int, int]) -> lexicon.Totals:
-    return lexicon.Totals.of(words.read(tablet), *sizes)
-
-
 def _extract(
     block: encoded.Block,
     links: Text,
     words: Table,
-    totals: lexicon.Totals,
     layout: Layout,
     settings: PhraseSettings,
 ) -> Rows:
     pairs = _trainable(block, links)[0]
-    costs = lexicon.word_costs(pairs, words, totals)
+    costs = lexicon.word_costs(pairs, words)
     return steps.extract_occurrences(pairs, costs, layout, settings.reordering)
 
 

@@ -79,7 +79,7 @@ class PhraseCells(CellReader):
         """Word ids follow byte order, so this key has the same phrases before it as `row` has."""
         source, words = self._phrases.source, row.split(b" ")[: self._phrases.max_length]
         tokens = Ragged.of_bytes(words)
-        places = search(source.words, tokens)
+        places = source.places(tokens)
         unknown = np.flatnonzero(source.ids(tokens) < 0)
         ids = places[: unknown[0] + 1 if len(unknown) else None].tolist()
         # Nothing follows a word past the last but the last word's own phrases, all of them.

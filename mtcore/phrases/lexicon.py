@@ -1,40 +1,26 @@
 """Word translation probabilities: the relative frequencies of links.
 
 A key is (source id + 1, target id + 1) in 32 bits each. An unlinked word counts once with 0.
+A word's count over all its keys is under the key that has all ones for the other word.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.mapreduce.runs import add_counts
 from mtcore.phrases.extraction import Block
 from mtcore.phrases.layout import COST_SCALE
 from storage.columns import Rows
+from storage.tables.keys import sort_rows
 from storage.tables.table import Table
 
 # Moses keeps its lexicon as text with this many places, and its lexical weights show it.
 PLACES = 7
 
 _SHIFT = 32
-_MASK = (1 << _SHIFT) - 1
-
-
-class Totals(NamedTuple):
-    """The count of each word over all its keys, at its id + 1."""
-
-    source: np.ndarray
-    target: np.ndarray
-
-    @staticmethod
-    def of(rows: Rows, source_words: int, target_words: int) -> "Totals":
-        keys = rows["key"].view(np.int64)
-        return Totals(
-            np.bincount(keys >> _SHIFT, rows["count"], source_words + 1),
-            np.bincount(keys & _MASK, rows["count"], target_words + 1),
-        )
-
-    def plus(self, other: "Totals") -> "Totals":
-        return Totals(self.source + other.source, self.target + other.target)
+_ANY_TARGET = np.uint64((1 << _SHIFT) - 1)
+_ANY_SOURCE = ~_ANY_TARGET
 
 
 class _Events(NamedTuple):
@@ -61,18 +47,25 @@ def _events(block: Block) -> _Events:
 
 def count_links(block: Block) -> Rows:
     keys, counts = np.unique(_events(block).keys, return_counts=True)
-    return {"key": keys.view(np.uint64), "count": counts}
+    return add_counts(sort_rows({"key": _with_totals(keys), "count": np.tile(counts, 3)}))
 
 
-def word_costs(block: Block, lexicon: Table, totals: Totals) -> tuple[np.ndarray, np.ndarray]:
+def _with_totals(keys: np.ndarray) -> np.ndarray:
+    """The keys, then those of their sources' totals, then those of their targets'."""
+    keys = keys.view(np.uint64)
+    return np.concatenate([keys, keys | _ANY_TARGET, keys | _ANY_SOURCE])
+
+
+def word_costs(block: Block, lexicon: Table) -> tuple[np.ndarray, np.ndarray]:
     """What each source and each target token adds to the lexical cost of any pair that holds it.
 
     A pair holds all the links of its words, so a word's share is the same in every pair.
     """
     events = _events(block)
     keys, inverse = np.unique(events.keys, return_inverse=True)
-    found = lexicon.lookup(keys.view(np.uint64), ["count"])
-    counts = found.rows["count"][found.starts]
+    wanted, places = np.unique(_with_totals(keys), return_inverse=True)
+    found = lexicon.lookup(wanted, ["count"])
+    counts, of_source, of_target = found.rows["count"][found.starts][places].reshape(3, -1)
 
     def costs(tokens: np.ndarray, size: int, given: np.ndarray) -> np.ndarray:
         probabilities = np.maximum(np.round(counts / given, PLACES), 10.0**-PLACES)
@@ -81,6 +74,6 @@ def word_costs(block: Block, lexicon: Table, totals: Totals) -> tuple[np.ndarray
         return np.rint(-COST_SCALE * np.log(means)).astype(np.int64)
 
     return (
-        costs(events.sources, len(block.source), totals.target[keys & _MASK]),
-        costs(events.targets, len(block.target), totals.source[keys >> _SHIFT]),
+        costs(events.sources, len(block.source), of_target),
+        costs(events.targets, len(block.target), of_source),
     )

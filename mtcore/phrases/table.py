@@ -49,8 +49,8 @@ class Shape(NamedTuple):
 
 def describe(draft: Draft, source: Vocabulary, target: Vocabulary, shape: Shape) -> None:
     """Store all that a reader needs besides the rows, which lie at `draft.data(TABLE)`."""
-    draft.write_arrays("source", source.arrays())
-    draft.write_arrays("target", target.arrays())
+    draft.write_pages("source", source.pages())
+    draft.write_pages("target", target.pages())
     draft.statistics |= shape._asdict()
 
 
@@ -68,11 +68,11 @@ class PhraseTable:
 
     @functools.cached_property
     def source(self) -> Vocabulary:
-        return Vocabulary.of_arrays(self.artifact.arrays("source"))
+        return Vocabulary.open(self.artifact.data("source"))
 
     @functools.cached_property
     def target(self) -> Vocabulary:
-        return Vocabulary.of_arrays(self.artifact.arrays("target"))
+        return Vocabulary.open(self.artifact.data("target"))
 
     @functools.cached_property
     def packing(self) -> Packing:

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from mtcore.align.model import kinds as aligned
 from mtcore.corpus import rawtext
 from mtcore.decode.decoder import Decoder
 from mtcore.decode.features.stored_ngrams import ngram_models
@@ -29,7 +30,11 @@ if TYPE_CHECKING:
 
 KIND = "system"
 VERSION = 1
-_PART_VERSIONS = {lm.KIND: lm.VERSION, rawtext.KIND: rawtext.VERSION}
+_PART_VERSIONS = {
+    lm.KIND: lm.VERSION,
+    rawtext.KIND: rawtext.VERSION,
+    aligned.MODEL_KIND: aligned.VERSION,
+}
 
 # Parts that only record how a system was made, so that it translates without them.
 _WEIGHED_STAGES = {"untuned", "tune", "assembled", "test", "evaluation"}

@@ -15,7 +15,6 @@ from mtcore.system.artifact import System
 from mtcore.text.languages import best_match
 from mtcore.text.tokens import CLASSES, UNSPACED
 from mtcore.text.usage import fold
-from storage.columns import take
 
 _COMMONEST = 20_000
 _TOKENS = 200_000  # Counts are scaled to this, so that a large corpus has no edge.
@@ -73,10 +72,10 @@ class _Language:
 
 
 def _counted(vocabulary: Vocabulary) -> Counter[str]:
-    rows = np.argsort(-vocabulary.counts, kind="stable")[:_COMMONEST]
-    tokens = take(vocabulary.words, rows).to_strings()
+    rows = vocabulary.commonest(_COMMONEST)
+    tokens = vocabulary.spellings(rows).to_strings()
     counts = Counter[str]()
-    for token, count in zip(tokens, vocabulary.counts[rows].tolist(), strict=True):
+    for token, count in zip(tokens, vocabulary.counts_of(rows).tolist(), strict=True):
         for word in _words(token) if token not in CLASSES else ():
             counts[word] += max(count, 1)
     return counts

@@ -8,7 +8,7 @@ import contextlib
 import posixpath
 import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -149,6 +149,11 @@ class Draft:
         from storage.tables.arrays import write_arrays
 
         write_arrays(self.data(name), arrays)
+
+    def write_pages(self, name: str, pages: Iterable[dict[str, Any]]) -> None:
+        from storage.tables.arrays import write_pages
+
+        write_pages(self.data(name), pages)
 
     def commit(
         self, kind: str, version: int, parameters: Mapping[str, Any], fingerprint: str

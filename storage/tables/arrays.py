@@ -1,7 +1,9 @@
 """Named columns as one Zarr v3 group, with a checksummed header that locates every chunk."""
 
+import contextlib
 import json
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import google_crc32c
@@ -10,7 +12,7 @@ import numpy as np
 from storage.columns import Ragged, Rows
 from storage.errors import check_version
 from storage.fs import files
-from storage.tables.shards import Codec, Shard, damaged, write_shard
+from storage.tables.shards import Codec, Shard, ShardWriter, damaged, write_shard
 
 FORMAT_VERSION = 1
 
@@ -40,13 +42,37 @@ def write_arrays(
             }
         for path, (array, rows) in arrays.items():
             layouts[path] = write_shard(files.join(url, path), array, rows, codec)
-    header = {
-        "version": FORMAT_VERSION,
-        "codec": codec,
-        "columns": list(columns),
-        "arrays": layouts,
-        **(attributes or {}),
-    }
+    header = {"codec": codec, "columns": list(columns), "arrays": layouts, **(attributes or {})}
+    return _write_header(url, header)
+
+
+def write_pages(url: str, pages: Iterable[Rows]) -> int:
+    """Write columns that may exceed memory. Each page has the next rows of some of them."""
+    writers: dict[str, ShardWriter] = {}
+    columns: dict[str, None] = {}
+    with contextlib.ExitStack() as stack:
+
+        def append(path: str, array: np.ndarray) -> None:
+            if path not in writers:
+                writer = ShardWriter(files.join(url, path), array, None, "lz4")
+                writers[path] = stack.enter_context(writer)
+            writers[path].append(array)
+
+        for page in pages:
+            for name, column in page.items():
+                if isinstance(column, Ragged):
+                    append(f"{name}.data", column.data)
+                    before = writers[f"{name}.data"].rows - len(column.data)
+                    append(f"{name}.offsets", column.offsets[name in columns :] + before)
+                else:
+                    append(name, column)
+                columns[name] = None
+        layouts = {path: writer.finish() for path, writer in writers.items()}
+    return _write_header(url, {"codec": "lz4", "columns": list(columns), "arrays": layouts})
+
+
+def _write_header(url: str, header: Mapping[str, Any]) -> int:
+    header = {"version": FORMAT_VERSION, **header}
     checksum = _checksum(header)
     described = {"mtflows": header, "crc32c": checksum}
     group = {"zarr_format": 3, "node_type": "group", "attributes": described}
@@ -99,6 +125,13 @@ class Arrays:
             return Ragged(data.read(0, 0), np.zeros(1, np.int64))
         offsets = self._shards[f"{name}.offsets"].read(start, None if stop is None else stop + 1)
         return Ragged(data.read(int(offsets[0]), int(offsets[-1])), offsets - offsets[0])
+
+    def extent(self, name: str) -> tuple[int, int]:
+        """A column's rows, and its bytes in memory."""
+        layouts, ragged = self.header["arrays"], name not in self._shards
+        parts = [layouts[f"{name}{end}"] for end in ((".offsets", ".data") if ragged else ("",))]
+        size = sum(math.prod(each["shape"]) * np.dtype(each["dtype"]).itemsize for each in parts)
+        return parts[0]["shape"][0] - ragged, size
 
     def check(self) -> None:
         """Raise CorruptionError unless every chunk is whole."""

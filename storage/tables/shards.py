@@ -4,12 +4,13 @@ Zarr describes the array, and any Zarr reader opens it. The chunks are coded her
 codecs: zarr-python takes a millisecond for each read, and reads a missing chunk as zeros.
 """
 
+import contextlib
 import functools
 import json
 import struct
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 import google_crc32c
 import numpy as np
@@ -30,6 +31,7 @@ _LOCAL_READ_BYTES = 1 << 19
 _REMOTE_READ_BYTES = 64 << 20
 # Spans are gathered from about this many bytes of chunks at a time.
 _GATHER_BYTES = 2 << 20
+_UNWRITTEN_BYTES = 4 << 20
 
 # Tasks are the parallelism. Blosc's own threads would also take a global lock.
 blosc.use_threads = False
@@ -37,41 +39,86 @@ blosc.use_threads = False
 
 def write_shard(url: str, array: np.ndarray, most_rows: int | None, codec: Codec) -> dict[str, Any]:
     """Write an array in chunks of at most `most_rows`. Returns the layout that `Shard` reads."""
-    row_bytes = array.itemsize * int(np.prod(array.shape[1:]))
-    chunk_rows = max(min(most_rows or CHUNK_BYTES // max(row_bytes, 1), len(array)), 1)
-    data, chunk_bytes = files.frozen(as_bytes(array)), max(chunk_rows * row_bytes, 1)
-    pieces = []
-    for start in range(0, len(data), chunk_bytes):
-        coded: Any = data[start : start + chunk_bytes]
-        if len(coded) < chunk_bytes:
-            coded = coded.tobytes().ljust(chunk_bytes, b"\0")
-        if codec != "none":
-            coded = blosc.compress(
-                coded, codec.encode(), _LEVELS[codec], blosc.SHUFFLE, typesize=array.itemsize
-            )
-        pieces += [coded, _crc(coded)]
-    sizes = [len(coded) + _CRC_BYTES for coded in pieces[::2]]
-    offsets = offsets_of(sizes)
-    if pieces:
-        index = np.column_stack([offsets[:-1], sizes]).astype("<u8").tobytes()
-        files.write_bytes(_shard_url(url, array.ndim), [*pieces, index, _crc(index)])
-    files.write_behind(_shard_url(url, array.ndim), int(offsets[-1]))
-    metadata = _zarr_metadata(array, chunk_rows, max(len(sizes), 1), codec)
-    files.write_bytes(files.join(url, "zarr.json"), metadata)
-    return {
-        "dtype": array.dtype.str,
-        "shape": array.shape,
-        "chunk_rows": chunk_rows,
-        "offsets": offsets.tolist(),
-        "crc32c": google_crc32c.value(b"".join(pieces[1::2])),
-    }
+    with ShardWriter(url, array, most_rows, codec) as writer:
+        writer.append(array)
+        return writer.finish()
 
 
-def _zarr_metadata(array: np.ndarray, chunk_rows: int, chunks: int, codec: Codec) -> bytes:
-    metadata = json.loads(_zarr_template(array.dtype.str, array.ndim, codec))
-    row_shape = [max(size, 1) for size in array.shape[1:]]
-    metadata["shape"] = array.shape
-    metadata["chunk_grid"]["configuration"]["chunk_shape"] = [chunk_rows * chunks, *row_shape]
+class ShardWriter(contextlib.ExitStack):
+    """Takes rows of the type of `like` in any number of pieces, and holds few of them."""
+
+    def __init__(self, url: str, like: np.ndarray, most_rows: int | None, codec: Codec) -> None:
+        super().__init__()
+        self._url, self._codec, self._place = url, codec, _shard_url(url, like.ndim)
+        self._row_bytes = like.itemsize * int(np.prod(like.shape[1:]))
+        self._chunk_rows = max(most_rows or CHUNK_BYTES // max(self._row_bytes, 1), 1)
+        self._rest, self.rows = like[:0], 0
+        self._sizes: list[int] = []
+        self._checksum = 0
+        self._unwritten: list[Any] = []
+        self._file: IO[bytes] | None = None
+
+    def append(self, array: np.ndarray) -> None:
+        if sum(map(len, self._unwritten)) > _UNWRITTEN_BYTES:
+            self._stream()
+        self.rows += len(array)
+        array = np.concatenate([self._rest, array]) if len(self._rest) else array
+        whole = len(array) - len(array) % self._chunk_rows
+        self._code(array[:whole])
+        self._rest = array[whole:]
+
+    def finish(self) -> dict[str, Any]:
+        self._chunk_rows = max(min(self._chunk_rows, self.rows), 1)
+        self._code(self._rest)
+        offsets = offsets_of(self._sizes)
+        index = np.column_stack([offsets[:-1], self._sizes]).astype("<u8").tobytes()
+        self._unwritten += [index, _crc(index)]
+        if self._file:
+            self._stream()
+            with files.naming("write", self._place):
+                self.close()
+        elif self._sizes:
+            files.write_bytes(self._place, self._unwritten)
+        files.write_behind(self._place, int(offsets[-1]))
+        layout = {
+            "dtype": self._rest.dtype.str,
+            "shape": (self.rows, *self._rest.shape[1:]),
+            "chunk_rows": self._chunk_rows,
+            "offsets": offsets.tolist(),
+            "crc32c": self._checksum,
+        }
+        files.write_bytes(files.join(self._url, "zarr.json"), _zarr_metadata(layout, self._codec))
+        return layout
+
+    def _code(self, array: np.ndarray) -> None:
+        data, codec = files.frozen(as_bytes(array)), self._codec
+        chunk_bytes = max(self._chunk_rows * self._row_bytes, 1)
+        for start in range(0, len(data), chunk_bytes):
+            coded: Any = data[start : start + chunk_bytes]
+            if len(coded) < chunk_bytes:
+                coded = coded.tobytes().ljust(chunk_bytes, b"\0")
+            if codec != "none":
+                coded = blosc.compress(
+                    coded, codec.encode(), _LEVELS[codec], blosc.SHUFFLE, typesize=array.itemsize
+                )
+            self._unwritten += [coded, _crc(coded)]
+            self._sizes.append(len(coded) + _CRC_BYTES)
+            self._checksum = google_crc32c.extend(self._checksum, self._unwritten[-1])
+
+    def _stream(self) -> None:
+        with files.naming("write", self._place):
+            self._file = self._file or self.enter_context(files.creating(self._place))
+            self._file.write(b"".join(self._unwritten))
+        self._unwritten = []
+
+
+def _zarr_metadata(layout: dict[str, Any], codec: Codec) -> bytes:
+    shape, chunk_rows, chunks = layout["shape"], layout["chunk_rows"], len(layout["offsets"]) - 1
+    metadata = json.loads(_zarr_template(layout["dtype"], len(shape), codec))
+    row_shape = [max(size, 1) for size in shape[1:]]
+    metadata["shape"] = shape
+    shard_shape = [chunk_rows * max(chunks, 1), *row_shape]
+    metadata["chunk_grid"]["configuration"]["chunk_shape"] = shard_shape
     metadata["codecs"][0]["configuration"]["chunk_shape"] = [chunk_rows, *row_shape]
     return json.dumps(metadata).encode()
 

@@ -8,9 +8,10 @@ import numpy as np
 from mtcore.align.links.gold import Link
 from mtcore.align.links.symmetrize import symmetrize
 from mtcore.align.model.block import Block, Model, batches
+from mtcore.align.model.kinds import VERSION
 from mtcore.align.model.lexicon import Discount
 from mtcore.align.model.parameters import Language
-from mtcore.align.model.stored import MODEL_VERSION, SIDES, Words, model_after
+from mtcore.align.model.stored import SIDES, Words, model_after
 from mtcore.align.model.units import spell
 from mtcore.align.settings import MAX_LENGTH, Symmetrization
 from mtcore.corpus.vocabulary import split_tokens
@@ -40,7 +41,7 @@ class LineAligner(NamedTuple):
     @staticmethod
     def load(model: Artifact, held_bytes: int = _HELD_BYTES) -> "LineAligner":
         source, target = (Words.read(model, side) for side in SIDES)
-        iteration = model.part("iteration", MODEL_VERSION)
+        iteration = model.part("iteration", VERSION)
         return LineAligner(
             source, target, model_after(iteration, source.units, target.units, held_bytes)
         )
@@ -51,7 +52,7 @@ class LineAligner(NamedTuple):
 
     def discounted(self) -> "LineAligner":
         """An aligner that treats the pairs that it was trained on much like new ones."""
-        discount = Discount.of(self.source.units, self.target.units)
+        discount = Discount(self.source.units, self.target.units)
         lexicon = self.model.lexicon and self.model.lexicon._replace(discount=discount)
         return self._replace(model=self.model._replace(lexicon=lexicon))
 
@@ -85,5 +86,5 @@ def _encode(lines: Ragged, words: Words, language: Language) -> tuple[Ragged, La
     if len(unseen):
         ids[unseen] = words.units.words + np.arange(len(unseen))
         spelled = spell(take(tokens.words, unseen).to_strings())
-        language = language.with_unseen(words.units.of_unseen(spelled))
+        language = language._replace(unseen=words.units.of_unseen(spelled))
     return Ragged(ids, tokens.offsets), language

@@ -8,11 +8,9 @@ import numpy as np
 
 from mtcore.align.model.grid import Postings, Tally, collect_counts, group_tokens, weigh_points
 from mtcore.align.model.hmm import new_trellis
-from mtcore.align.model.lanes import LANES
 from mtcore.align.model.lexicon import Lexicon
-from mtcore.align.model.parameters import Language
+from mtcore.align.model.parameters import JUMPS_SHAPE, Language, Local
 from mtcore.align.model.posteriors import (
-    CLASSES,
     Side,
     Tokens,
     count_points,
@@ -33,13 +31,11 @@ class Model(NamedTuple):
 
 
 class Expected(NamedTuple):
-    """An E-step's counts, other than the lexicon's. Blocks add up field by field."""
+    """An E-step's counts for one language, other than the lexicon's."""
 
-    source_nulls: np.ndarray
-    source_jumps: np.ndarray
-    target_nulls: np.ndarray
-    target_jumps: np.ndarray
-    log_likelihood: int  # Of both directions against unigram models, in LIKELIHOOD_UNITs
+    words: np.ndarray
+    nulls: np.ndarray  # Of each of those words
+    jumps: np.ndarray
 
 
 class Description(NamedTuple):
@@ -55,62 +51,67 @@ class Block:
     """The points of the pairs that have from 1 to `max_length` words on each side."""
 
     def __init__(self, model: Model, source: Ragged, target: Ragged, max_length: int) -> None:
-        self.model = model
         self.kept = usable(source.lengths, target.lengths, max_length)
         self.too_long = np.maximum(source.lengths, target.lengths) > max_length
         if not self.kept.all():
             source, target = take(source, self.kept), take(target, self.kept)
-        self.source, self.target = source, target
+        self.source, self._source = model.source.local(source)
+        self.target, self._target = model.target.local(target)
         self.points = np.ones(source.lengths @ target.lengths, np.float32)
-        self._postings = [self._group(view) for view in range(len(model.source.of_word))]
+        self._postings = [self._group(view) for view in range(model.source.units.views)]
         if model.lexicon is not None:
-            dense = np.ones(len(model.target.unit_factors), np.float32)
-            units = [np.flatnonzero(np.diff(postings.starts)) for postings in self._postings]
-            for rows in model.lexicon.fetch(np.concatenate(units)):
+            sources, targets = self._source.units.members, self._target.units
+            dense = np.ones(len(targets.members) + 1, np.float32)
+            for rows in model.lexicon.fetch(sources):
+                own = rows._replace(units=np.searchsorted(sources, rows.units))
                 for postings in self._postings:
-                    weigh_points(postings, rows, dense, self.points)
+                    weigh_points(postings, own, targets, dense, self.points)
 
     def _group(self, view: int) -> Postings:
-        source, target = self.model.source, self.model.target
         starts, tokens = group_tokens(
-            source.of_word[view].take(self.source.data),
+            self._source.of_word[view].take(self.source.data).view(np.uint32),
             self.source.offsets,
             self.target.offsets,
-            len(source.unit_factors),
+            len(self._source.units.members),
         )
-        return Postings(starts, tokens, target.of_word[view].take(self.target.data))
+        targets = self._target.of_word[view].take(self.target.data)
+        return Postings(starts, tokens, targets.view(np.uint32))
 
     def _sides(self) -> tuple[Side, Side]:
         return (
-            _side(self.model.source, self.source, self.target),
-            _side(self.model.target, self.target, self.source),
+            _side(self._source, self.source, self.target),
+            _side(self._target, self.target, self.source),
         )
 
-    def expect(self, method: Method) -> tuple[list[Rows], Expected]:
-        """Expected counts. The pieces are sorted by `source unit << 32 | target unit`."""
+    def expect(self, method: Method) -> tuple[list[Rows], list[Expected], int]:
+        """The counts of unit pairs, in pieces sorted by `source unit << 32 | target unit`.
+
+        Then each side's other counts, and the log-likelihood of both directions against unigram
+        models, in LIKELIHOOD_UNITs.
+        """
         source, target = self._sides()
         log_likelihoods = np.empty(self.source.rows)
         count_points(source, target, self.points, method == "hmm", log_likelihoods)
-        expected = Expected(
-            source.null_counts,
-            source.jump_counts,
-            target.null_counts,
-            target.jump_counts,
-            int(np.rint(log_likelihoods * LIKELIHOOD_UNIT).astype(np.int64).sum()),
-        )
-        return self._collect(), expected
+        expected = [
+            Expected(local.words, side.null_counts, side.jump_counts)
+            for local, side in ((self._source, source), (self._target, target))
+        ]
+        fixed = np.rint(log_likelihoods * LIKELIHOOD_UNIT).astype(np.int64)
+        return self._collect(), expected, int(fixed.sum())
 
     def _collect(self) -> list[Rows]:
-        size = len(self.model.target.unit_factors)
+        size = len(self._target.units.members)
         tally = Tally(
             np.zeros(size, np.int64),
             np.empty(size + 1, np.uint32),
             np.zeros(size // 64 + 1, np.uint64),
             np.zeros(size // 64**2 + 1, np.uint64),
+            self._source.units.members,
+            self._target.units.members,
         )
         keys = np.empty(size + _ENTRIES_PER_PIECE, np.uint64)
         counts, points = np.empty(len(keys), np.int64), self.points.view(np.int32)
-        pieces = []
+        pieces = [{"key": keys[:0].copy(), "count": counts[:0].copy()}]
         for postings in self._postings:
             unit = 0
             while unit < len(postings.starts) - 1:
@@ -161,7 +162,7 @@ def _no_tokens(sentences: Ragged) -> Tokens:
     return Tokens(linked, ratios, np.zeros(sentences.rows, np.float32))
 
 
-def _side(language: Language, sentences: Ragged, other: Ragged) -> Side:
+def _side(language: Local, sentences: Ragged, other: Ragged) -> Side:
     return Side(
         sentences.data,
         sentences.offsets,
@@ -169,5 +170,5 @@ def _side(language: Language, sentences: Ragged, other: Ragged) -> Side:
         language.jumps,
         new_trellis(sentences.lengths.max(initial=0), other.lengths.max(initial=0)),
         np.zeros(len(language.factors), np.int64),
-        np.zeros((CLASSES * CLASSES, LANES), np.int64),
+        np.zeros(JUMPS_SHAPE, np.int64),
     )

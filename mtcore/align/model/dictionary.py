@@ -5,16 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.align.model.kinds import VERSION
 from mtcore.align.model.parameters import entry_counts, pseudocounts
 from mtcore.align.model.posteriors import COUNT_UNIT
-from mtcore.align.model.stored import (
-    MODEL_VERSION,
-    SIDES,
-    Words,
-    model_of,
-    read_lexicon,
-    read_totals,
-)
+from mtcore.align.model.stored import SIDES, Words, model_of, read_lexicon, read_totals
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.text.tokens import CLASSES, plain
 from storage.artifacts.artifact import Artifact
@@ -53,14 +47,16 @@ class Dictionary:
     def __init__(self, alignment: Artifact, reverse: bool = False) -> None:
         model = model_of(alignment)
         source, target = (Words.read(model, side) for side in SIDES)
-        iteration = model.part("iteration", MODEL_VERSION)
+        iteration = model.part("iteration", VERSION)
         self._lexicon, self._source, self._reverse = read_lexicon(iteration), source, reverse
         self._pseudocount = pseudocounts(source.units, target.units)[0]
         marked = "source-text" in alignment.parts
         sides = [_Shown.of(side.vocabulary, marked) for side in (source, target)]
         self._given, self._translated = sides[::-1] if reverse else sides
         self.given, self.translated = self._given.vocabulary, self._translated.vocabulary
-        totals = read_totals(iteration)[reverse].pairs[: len(self._given.ids)] / COUNT_UNIT
+        totals = (
+            read_totals(iteration, SIDES[reverse]).pairs.read(0, len(self._given.ids)) / COUNT_UNIT
+        )
         self._totals = np.bincount(self._given.ids + 1, totals)[1:]
 
     def of_word(self, word: str, top: int | None = None) -> list[tuple[str, float]]:
@@ -75,7 +71,7 @@ class Dictionary:
     def scan(self, top: int | None, min_probability: float) -> Iterator[Translations]:
         """All entries. The table is sorted by source, so a large one is read again for each
         band of target words, which bounds the memory."""
-        entries = int(self._lexicon.sizes[: len(self._source.vocabulary)].sum())
+        entries = self._lexicon.sizes.sum(len(self._source.vocabulary))
         words = np.arange(len(self.given))
         for band in filter(len, np.array_split(words, entries // _ENTRIES_PER_PASS + 1)):
             yield self._ranked(self._between(band[0], band[-1] + 1), top, min_probability)
@@ -96,7 +92,7 @@ class Dictionary:
         return concatenate(pieces)
 
     def _ranked(self, found: Rows, top: int | None, min_probability: float) -> Translations:
-        views = len(self._source.units.of_word)
+        views = self._source.units.views
         keys, places = np.unique(found["key"], return_inverse=True)
         counts = np.bincount(places, entry_counts(found["weights"], self._pseudocount, views))
         entries = dict(zip(("given", "words"), np.divmod(keys, len(self.translated)), strict=True))

@@ -4,8 +4,8 @@ A point is one source position with one target position: a place where a link mi
 of I source and J target words has I rows of J points, and a block's points are one flat array.
 
 The block is walked source unit by source unit, not sentence by sentence. One lexicon row is then
-spread over an array as long as the target vocabulary and serves all the unit's tokens. So no point
-is hashed, rows can be fetched a few at a time, and counts come out in key order.
+spread over an array as long as the block's target units and serves all the unit's tokens. So no
+point is hashed, rows can be fetched a few at a time, and counts come out in key order.
 """
 
 from typing import NamedTuple
@@ -13,15 +13,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.kernels.bits import trailing_zeros
+from mtcore.kernels.subsets import Subset, place_in
 from storage.jit import inline, kernel, leaf
 from storage.prefetch import prefetch
 
 _AHEAD = 12  # Tokens between a prefetch and its use
+_FILLED_AT_ONCE = 16  # Elements that a fill sets in the time of one scattered store
 _POINT, _TARGET, _LENGTH = range(3)
 
 
 class Postings(NamedTuple):
-    """A block's source tokens, grouped by their unit in one view."""
+    """A block's source tokens, grouped by their unit in one view. Units are the block's own."""
 
     starts: np.ndarray  # (source units + 1,) into `tokens`
     tokens: (
@@ -84,21 +86,29 @@ class LexiconRows(NamedTuple):
 
 @leaf
 def weigh_points(
-    postings: Postings, rows: LexiconRows, dense: np.ndarray, points: np.ndarray
+    postings: Postings, rows: LexiconRows, units: Subset, dense: np.ndarray, points: np.ndarray
 ) -> None:
-    """Multiply each point by its entry's weight. `dense` is all ones, before and after."""
+    """Multiply each point by its entry's weight.
+
+    `dense` has a one for each of the target `units` and for all others, before and after.
+    """
     starts, tokens, targets = postings
     for row in range(len(rows.units)):
         if starts[rows.units[row]] == starts[rows.units[row] + 1]:
             continue
-        for entry in range(rows.starts[row], rows.stops[row]):
-            dense[rows.targets[entry]] = rows.weights[entry]
+        entries = range(np.uint64(rows.starts[row]), np.uint64(rows.stops[row]))
+        for entry in entries:
+            dense[place_in(units, rows.targets[entry])] = rows.weights[entry]
         for token in range(starts[rows.units[row]], starts[rows.units[row] + 1]):
             point, target, length = _token(tokens, token, points, targets)
             for j in range(length):
                 points[point + j] *= dense[targets[target + j]]
-        for entry in range(rows.starts[row], rows.stops[row]):
-            dense[rows.targets[entry]] = 1
+        if (rows.stops[row] - rows.starts[row]) * _FILLED_AT_ONCE > len(dense):
+            for place in range(len(dense)):
+                dense[place] = 1
+            continue
+        for entry in entries:
+            dense[place_in(units, rows.targets[entry])] = 1
 
 
 class Tally(NamedTuple):
@@ -108,6 +118,8 @@ class Tally(NamedTuple):
     touched: np.ndarray  # uint32, room for every unit and one more
     bits: np.ndarray  # uint64, a bit for each unit
     summary: np.ndarray  # uint64, a bit for each word of `bits`
+    sources: np.ndarray  # The model's number for each of the block's units
+    targets: np.ndarray
 
 
 @leaf
@@ -145,7 +157,7 @@ def collect_counts(
 def _drain(
     tally: Tally, found: np.uint64, unit: int, keys: np.ndarray, counts: np.ndarray, written: int
 ) -> int:
-    sums, touched, bits, summary = tally
+    sums, touched, bits, summary, sources, targets = tally
     one = np.uint64(1)
     for other in touched[:found]:
         bits[other >> 6] |= one << np.uint64(other & 63)
@@ -157,7 +169,7 @@ def _drain(
             while bits[word]:
                 target = word * 64 + np.int64(trailing_zeros(bits[word]))
                 bits[word] &= bits[word] - one
-                keys[written], counts[written] = unit << 32 | target, sums[target]
+                keys[written], counts[written] = sources[unit] << 32 | targets[target], sums[target]
                 sums[target] = 0
                 written += 1
     return written

@@ -15,7 +15,9 @@ from mtcore.align.model.parameters import LEAST_COUNT, entry_counts, entry_weigh
 from mtcore.align.model.posteriors import COUNT_UNIT
 from mtcore.align.model.spelling import likeness
 from mtcore.align.model.units import Units
+from mtcore.kernels.subsets import subset_of
 from storage.columns import Ragged, Rows, expand, offsets_of
+from storage.tables.paged import Paged
 from storage.tables.table import Table
 
 _ENTRIES_PER_LOOKUP = 1 << 20
@@ -24,25 +26,22 @@ _ENTRIES_PER_LOOKUP = 1 << 20
 class Discount(NamedTuple):
     """Takes one from every count, so that a pair of the corpus is no evidence for itself."""
 
-    pseudocounts: np.ndarray  # Of each source unit's view
-    views: int
-
-    @staticmethod
-    def of(source: Units, target: Units) -> "Discount":
-        return Discount(source.by_unit(pseudocounts(source, target)), len(source.of_word))
+    source: Units
+    target: Units
 
     def apply(self, rows: LexiconRows) -> LexiconRows:
         entries = expand(rows.starts, rows.stops)
-        pseudocount = np.repeat(self.pseudocounts[rows.units], entries.lengths)
-        counts = entry_counts(rows.weights[entries.data], pseudocount, self.views)
+        by_unit = pseudocounts(*self)[self.source.view_of(rows.units)]
+        pseudocount, views = np.repeat(by_unit, entries.lengths), self.source.views
+        counts = entry_counts(rows.weights[entries.data], pseudocount, views)
         weights = np.ones_like(rows.weights)
-        weights[entries.data] = entry_weights(np.maximum(counts - 1, 0), pseudocount, self.views)
+        weights[entries.data] = entry_weights(np.maximum(counts - 1, 0), pseudocount, views)
         return rows._replace(weights=weights)
 
 
 class Lexicon(NamedTuple):
     table: Table
-    sizes: np.ndarray  # The number of entries of each source unit
+    sizes: Paged  # The number of entries of each source unit
     discount: Discount | None = None
     held: LexiconRows | None = None  # The rows of all units
 
@@ -50,7 +49,7 @@ class Lexicon(NamedTuple):
         """With the table in memory if it is small enough, so that a fetch copies nothing."""
         if self.table.memory_bytes > most_bytes:
             return self
-        offsets = offsets_of(self.sizes)
+        offsets = offsets_of(self.sizes.whole())
         targets, weights = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.float32)
         for rows in self.table.scan():
             entries = slice(offsets[rows["key"][0]], offsets[rows["key"][-1] + 1])
@@ -67,7 +66,7 @@ class Lexicon(NamedTuple):
         if held := self.held:
             yield held._replace(units=units, starts=held.starts[units], stops=held.stops[units])
             return
-        batches = np.cumsum(self.sizes[units]) // _ENTRIES_PER_LOOKUP
+        batches = np.cumsum(self.sizes.take(units)) // _ENTRIES_PER_LOOKUP
         for batch in np.split(units, np.flatnonzero(np.diff(batches)) + 1):
             found, starts, stops = self.table.lookup(
                 batch.astype(np.uint64), ["targets", "weights"]
@@ -77,33 +76,34 @@ class Lexicon(NamedTuple):
 
 
 class Marginals(NamedTuple):
-    """Sums over some rows of the lexicon. Ranges of rows add up field by field."""
+    """Sums over some rows of the lexicon, for the units that occur there."""
 
+    sources: np.ndarray
     by_source: np.ndarray  # n(s), in COUNT_UNITs
-    by_target: np.ndarray  # n(t)
     sizes: np.ndarray  # Each source unit's number of entries
+    targets: np.ndarray
+    by_target: np.ndarray  # n(t)
 
 
 def lexicon_rows(counted: Rows, source: Units, target: Units) -> tuple[Rows, Marginals]:
     """Table rows from summed counts, sorted by `source unit << 32 | target unit`."""
     keys = counted["key"]
-    prior = likeness(keys, source.spellings, target.spellings)
+    (units, *_), sources = subset_of(keys >> np.uint64(32), source.size)
+    (others, *_), targets = subset_of(keys.astype(np.uint32), target.size)
+    prior = likeness(sources, targets, source.spellings.take(units), target.spellings.take(others))
     counts = counted["count"] + (prior * np.float32(COUNT_UNIT)).astype(np.int64)
     kept = np.flatnonzero(counts >= int(LEAST_COUNT * COUNT_UNIT))
-    keys, counts = keys.take(kept), counts.take(kept)
-    sources, targets = (keys >> np.uint64(32)).view(np.int64), keys.astype(np.uint32)
-    sizes = np.bincount(sources, minlength=source.size)
-    marginals = Marginals(np.zeros(source.size, np.int64), np.zeros(target.size, np.int64), sizes)
-    np.add.at(marginals.by_source, sources, counts)
-    np.add.at(marginals.by_target, targets, counts)
+    counts, targets = counts.take(kept), targets.take(kept)
+    sizes = np.bincount(sources.take(kept), minlength=len(units))
+    units, sizes = units[sizes > 0], sizes[sizes > 0]
+    offsets, by_target = offsets_of(sizes), np.zeros(len(others), np.int64)
+    np.add.at(by_target, targets, counts)
 
-    pseudocount = source.by_unit(pseudocounts(source, target)).take(sources)
-    weights = entry_weights(counts / COUNT_UNIT, pseudocount, len(source.of_word))
-    units = np.flatnonzero(sizes)
-    offsets = offsets_of(sizes[units])
+    pseudocount = np.repeat(pseudocounts(source, target)[source.view_of(units)], sizes)
+    weights = entry_weights(counts / COUNT_UNIT, pseudocount, source.views)
     rows = {
         "key": units.astype(np.uint64),
-        "targets": Ragged(targets, offsets),
+        "targets": Ragged(others.astype(np.uint32).take(targets), offsets),
         "weights": Ragged(weights, offsets),
     }
-    return rows, marginals
+    return rows, Marginals(units, np.add.reduceat(counts, offsets[:-1]), sizes, others, by_target)

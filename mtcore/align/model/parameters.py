@@ -16,7 +16,11 @@ from mtcore.align.model.hmm import CENTER, FAR, JUMP_UNIT, REACH, Jumps
 from mtcore.align.model.lanes import LANES
 from mtcore.align.model.posteriors import CLASS, CLASSES, COUNT_UNIT, EMITTED, GIVEN, NULL
 from mtcore.align.model.units import Units
+from mtcore.kernels.subsets import Subset, subset_of
+from storage.columns import Ragged
+from storage.tables.paged import Paged
 
+JUMPS_SHAPE = (CLASSES * CLASSES, LANES)
 NULL_PROBABILITY = 0.2
 SMOOTHING = 1.0  # About e V above: the count that a unit spreads over all that it might pair with
 LEAST_COUNT = 1e-3  # A smaller entry is dropped
@@ -28,33 +32,73 @@ _LEAST_FAR = 0.02
 class Totals(NamedTuple):
     """What an iteration counted for one language, beside the lexicon."""
 
-    pairs: np.ndarray  # int64 for each unit: n(s), in COUNT_UNITs
-    nulls: np.ndarray  # int64 for each word, in COUNT_UNITs
-    jumps: np.ndarray  # int64 (CLASSES * CLASSES, LANES), in JUMP_UNITs
+    pairs: Paged  # int64 for each unit: n(s), in COUNT_UNITs
+    nulls: Paged  # int64 for each word, in COUNT_UNITs
+    jumps: np.ndarray  # int64 of JUMPS_SHAPE, in JUMP_UNITs
 
-    @staticmethod
-    def zero(units: Units) -> "Totals":
-        shapes = units.size, units.words, (CLASSES * CLASSES, LANES)
-        return Totals(*(np.zeros(shape, np.int64) for shape in shapes))
+
+class Local(NamedTuple):
+    """One language's parameters for some words. Words and units are numbered by their places."""
+
+    words: np.ndarray  # Their ids
+    units: Subset
+    of_word: np.ndarray  # int32 (views, words)
+    factors: np.ndarray  # float32 (words, 4), as `posteriors.Side` takes them
+    jumps: Jumps
 
 
 class Language(NamedTuple):
-    """One language's parameters. Words are numbered as in the vocabulary, or as in a batch."""
+    """One language's parameters. Without totals, they are the uniform start."""
 
-    of_word: np.ndarray  # uint32 (views, words)
-    factors: np.ndarray  # float32 (words, 4), as `posteriors.Side` takes them
+    units: Units
+    other: Units
+    totals: Totals | None
     jumps: Jumps
-    unit_factors: np.ndarray  # float32 (units, 2): each unit's share of GIVEN and EMITTED
+    null_rate: float
+    frequent: np.ndarray  # The words that have a class of their own
+    unseen: np.ndarray  # (views, words): the units of words numbered past the vocabulary's
 
-    def with_unseen(self, unseen_units: np.ndarray) -> "Language":
-        """With further words, which have these units."""
-        unseen = np.empty((unseen_units.shape[1], 4), np.float32)
-        unseen[:, [GIVEN, EMITTED]] = self.unit_factors[unseen_units].prod(0)
-        unseen[:, NULL], unseen[:, CLASS] = NULL_PROBABILITY, CLASSES - 1
-        return self._replace(
-            of_word=np.concatenate([self.of_word, unseen_units], 1),
-            factors=np.concatenate([self.factors, unseen]),
-        )
+    @staticmethod
+    def of(units: Units, other: Units, totals: Totals | None) -> "Language":
+        jumps = _estimate_jumps(totals.jumps if totals else np.zeros(JUMPS_SHAPE))
+        nulls = totals.nulls.sum() / COUNT_UNIT if totals else 0
+        rate = (nulls + NULL_PROBABILITY) / (units.tokens + 1)
+        frequent = units.counts.largest(CLASSES - 2, units.words)
+        unseen = np.empty((units.views, 0), np.int64)
+        return Language(units, other, totals, jumps, rate, frequent, unseen)
+
+    def local(self, sentences: Ragged) -> tuple[Ragged, Local]:
+        """The parameters of the sentences' words, and the sentences in their numbers."""
+        units = self.units
+        words, places = subset_of(sentences.data, units.words + self.unseen.shape[1])
+        ids, unseen = np.split(words.members, [np.searchsorted(words.members, units.words)])
+        of_word = np.hstack([units.of_words(ids), self.unseen[:, unseen - units.words]])
+        used, of_word = subset_of(of_word, units.size)
+        factors = np.ones((len(words.members), 4), np.float32)
+        factors[:, NULL], factors[:, CLASS] = NULL_PROBABILITY, CLASSES - 1
+        present = np.flatnonzero(np.isin(self.frequent, ids, assume_unique=True))
+        factors[np.searchsorted(ids, self.frequent[present]), CLASS] = present + 1
+        if self.totals is None:
+            factors[:, NULL] /= 1 - NULL_PROBABILITY
+        else:
+            shares = self._unit_factors(self.totals, used.members)
+            factors[:, [GIVEN, EMITTED]] = shares.take(of_word, 0).prod(0)
+            nulls = self.totals.nulls.take(ids) / COUNT_UNIT / self.null_rate
+            factors[: len(ids), NULL] *= (nulls + _NULL_PRIOR) / (
+                units.counts.take(ids) + _NULL_PRIOR
+            )
+        local = Local(words.members, used, of_word, factors, self.jumps)
+        return Ragged(places, sentences.offsets), local
+
+    def _unit_factors(self, totals: Totals, wanted: np.ndarray) -> np.ndarray:
+        """Each unit's share of GIVEN and EMITTED."""
+        units, view = self.units, self.units.view_of(wanted)
+        pseudocount = pseudocounts(units, self.other)
+        smoothing = (pseudocount * np.diff(self.other.starts))[view]
+        given = pseudocount[view] / (totals.pairs.take(wanted) / COUNT_UNIT + smoothing)
+        unigram = np.maximum(units.counts.take(wanted), 1) / units.tokens
+        shares = np.column_stack([given, (1 - NULL_PROBABILITY) / unigram])
+        return (shares ** (1 / units.views)).astype(np.float32)
 
 
 def pseudocounts(source: Units, target: Units) -> np.ndarray:
@@ -69,33 +113,6 @@ def entry_weights(counts: np.ndarray, pseudocount: np.ndarray, views: int) -> np
 def entry_counts(weights: np.ndarray, pseudocount: np.ndarray, views: int) -> np.ndarray:
     """The inverse of `entry_weights`."""
     return (weights.astype(np.float64) ** views - 1) * pseudocount
-
-
-def estimate_language(units: Units, other: Units, totals: Totals | None) -> Language:
-    """The parameters for the language of `units`. Without totals, the uniform start."""
-    views = len(units.of_word)
-    unit_factors = np.ones((units.size, 2), np.float32)
-    factors = np.empty((units.words, 4), np.float32)
-    factors[:, NULL] = NULL_PROBABILITY
-    counts = units.counts[: units.words]
-    if totals is not None:
-        pseudocount = pseudocounts(units, other)
-        smoothing = units.by_unit(pseudocount * np.diff(other.starts))
-        given = units.by_unit(pseudocount) / (totals.pairs / COUNT_UNIT + smoothing)
-        unit_factors[:, GIVEN] = given ** (1 / views)
-        unigram = np.maximum(units.counts, 1) / counts.sum()
-        unit_factors[:, EMITTED] = ((1 - NULL_PROBABILITY) / unigram) ** (1 / views)
-        nulls = totals.nulls / COUNT_UNIT
-        rate = (nulls.sum() + NULL_PROBABILITY) / (counts.sum() + 1)
-        factors[:, NULL] *= (nulls / rate + _NULL_PRIOR) / (counts + _NULL_PRIOR)
-    else:
-        factors[:, NULL] /= 1 - NULL_PROBABILITY
-    factors[:, [GIVEN, EMITTED]] = unit_factors[units.of_word].prod(0)
-    factors[:, CLASS] = CLASSES - 1
-    frequent = np.argsort(-counts, kind="stable")[: CLASSES - 2]
-    factors[frequent, CLASS] = np.arange(len(frequent)) + 1
-    jumps = _estimate_jumps((totals or Totals.zero(units)).jumps)
-    return Language(units.of_word, factors, jumps, unit_factors)
 
 
 def _estimate_jumps(counts: np.ndarray) -> Jumps:

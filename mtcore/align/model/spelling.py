@@ -18,17 +18,19 @@ def _length(spellings: np.ndarray, unit: int) -> int:
 
 
 @kernel
-def likeness(keys: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """For each `source unit << 32 | target unit`: 1 if spelled the same, 0 if hardly alike.
+def likeness(
+    sources: np.ndarray, targets: np.ndarray, source: np.ndarray, target: np.ndarray
+) -> np.ndarray:
+    """For each pair of rows of `source` and `target`: 1 if spelled the same, 0 if hardly alike.
 
     Spellings are rows of uint16 letters, padded with zeros. The measure is the longest common
     subsequence as a share of the longer word, found with one bit for each source letter.
     """
-    alike = np.zeros(len(keys), np.float32)
+    alike = np.zeros(len(sources), np.float32)
     places = np.zeros(1 << 16, np.int32)  # For each letter, a bit for each place in the source word
     current = length = 0
-    for entry in range(len(keys)):
-        unit, other = int64(keys[entry]) >> 32, int64(keys[entry]) & 0xFFFFFFFF
+    for entry in range(len(sources)):
+        unit, other = int64(sources[entry]), int64(targets[entry])
         if entry == 0 or unit != current:
             for place in range(length):
                 places[source[current, place]] = 0

@@ -7,23 +7,23 @@ alignment              the corpus's links, as its text, and the candidates for t
 """
 
 import sys
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from mtcore.align.model.block import Model
+from mtcore.align.model.kinds import KIND, VERSION
 from mtcore.align.model.lexicon import Lexicon
-from mtcore.align.model.parameters import Totals, estimate_language
-from mtcore.align.model.units import Units
+from mtcore.align.model.parameters import Language, Totals
+from mtcore.align.model.units import Units, unit_pages
 from mtcore.corpus.vocabulary import Vocabulary
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import part_url
-from storage.columns import Ragged
+from storage.columns import Ragged, Rows
 from storage.errors import InputError, check_version
 from storage.fs import files
-from storage.tables.arrays import read_arrays, write_arrays
+from storage.tables.arrays import Arrays, read_arrays, write_arrays
+from storage.tables.paged import Paged
 
-KIND, MODEL_KIND, ITERATION_KIND = "alignment", "alignment-model", "alignment-iteration"
-VERSION = 2  # Version 1 never had text steps, and is the same in all else.
-MODEL_VERSION = 1
 SIDES = ("source", "target")
 
 
@@ -33,14 +33,17 @@ class Words(NamedTuple):
     vocabulary: Vocabulary
     units: Units
 
-    def write(self, draft: Draft, side: str) -> None:
-        draft.write_arrays(f"{side}-vocabulary", self.vocabulary.arrays())
-        draft.write_arrays(f"{side}-units", self.units._asdict())
+    @staticmethod
+    def write(draft: Draft, side: str, pages: Iterable[Rows], prefixes: Sequence[int]) -> "Words":
+        """`pages` are those of the vocabulary."""
+        vocabulary = Vocabulary.store(draft.data(f"{side}-vocabulary"), pages)
+        draft.write_pages(f"{side}-units", unit_pages(vocabulary, prefixes))
+        return Words(vocabulary, Units.open(draft.data(f"{side}-units")))
 
     @staticmethod
     def read(model: Artifact, side: str) -> "Words":
-        vocabulary = Vocabulary.of_arrays(model.arrays(f"{side}-vocabulary"))
-        return Words(vocabulary, Units(**model.arrays(f"{side}-units")))
+        vocabulary = Vocabulary.open(model.data(f"{side}-vocabulary"))
+        return Words(vocabulary, Units.open(model.data(f"{side}-units")))
 
 
 def open_owner(url: str) -> Artifact:
@@ -64,7 +67,7 @@ def open_alignment(url: str) -> Artifact:
 
 
 def model_of(alignment: Artifact) -> Artifact:
-    return alignment.part("model", MODEL_VERSION)
+    return alignment.part("model", VERSION)
 
 
 def write_candidates(folder: str, index: int, candidates: Ragged) -> None:
@@ -77,11 +80,12 @@ def read_candidates(alignment: Artifact, index: int) -> Ragged:
 
 
 def read_lexicon(iteration: Artifact) -> Lexicon:
-    return Lexicon(iteration.table("lexicon"), iteration.arrays("rows")["sizes"])
+    return Lexicon(iteration.table("lexicon"), Paged.open(Arrays(iteration.data("rows")), "sizes"))
 
 
-def read_totals(iteration: Artifact) -> list[Totals]:
-    return [Totals(**iteration.arrays(f"{side}-totals")) for side in SIDES]
+def read_totals(iteration: Artifact, side: str) -> Totals:
+    arrays = Arrays(iteration.data(f"{side}-totals"))
+    return Totals(Paged.open(arrays, "pairs"), Paged.open(arrays, "nulls"), arrays.column("jumps"))
 
 
 def model_after(iteration: Artifact | None, source: Units, target: Units, held_bytes: int) -> Model:
@@ -89,13 +93,9 @@ def model_after(iteration: Artifact | None, source: Units, target: Units, held_b
 
     A lexicon of up to `held_bytes` is read whole.
     """
-    if iteration is None:
-        return Model(
-            estimate_language(source, target, None), estimate_language(target, source, None), None
-        )
-    source_totals, target_totals = read_totals(iteration)
+    totals = [read_totals(iteration, side) if iteration else None for side in SIDES]
     return Model(
-        estimate_language(source, target, source_totals),
-        estimate_language(target, source, target_totals),
-        read_lexicon(iteration).holding(held_bytes),
+        Language.of(source, target, totals[0]),
+        Language.of(target, source, totals[1]),
+        read_lexicon(iteration).holding(held_bytes) if iteration else None,
     )

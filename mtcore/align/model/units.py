@@ -6,10 +6,15 @@ units are numbered together, view after view, and each view ends with a unit for
 """
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from mtcore.corpus.vocabulary import Vocabulary
+from storage.columns import Rows, offsets_of
+from storage.tables.arrays import Arrays
+from storage.tables.paged import Paged
 
 LETTERS = 16  # How much of a word's spelling is kept
 _SPELLING = np.dtype((np.bytes_, 2 * LETTERS))
@@ -26,61 +31,82 @@ class Units(NamedTuple):
 
     prefixes: np.ndarray  # The length of each prefix view
     starts: np.ndarray  # (views + 1,) each view's first unit
-    of_word: np.ndarray  # uint32 (views, words)
-    spellings: np.ndarray  # uint16 (units, LETTERS), in order within a prefix view
-    counts: np.ndarray  # Each unit's tokens in the corpus
+    prefix_units: Paged  # uint32 (words, views - 1)
+    spellings: Paged  # uint16 (units, LETTERS), in order within a prefix view
+    counts: Paged  # Each unit's tokens in the corpus
+    tokens: int
 
     @staticmethod
-    def of(words: Sequence[str], counts: np.ndarray, prefixes: Sequence[int]) -> "Units":
-        spelled, unknown = spell(words), np.zeros((1, LETTERS), np.uint16)
-        starts, of_word = [0, len(words) + 1], [np.arange(len(words))]
-        spellings = [spelled, unknown]
-        for length in prefixes:
-            distinct, inverse = np.unique(_prefixes(spelled, length), return_inverse=True)
-            of_word.append(starts[-1] + inverse)
-            starts.append(starts[-1] + len(distinct) + 1)
-            spellings += [distinct.view(np.uint16).reshape(-1, LETTERS), unknown]
-        units = np.array(of_word, np.uint32)
-        totals = np.bincount(units.ravel(), np.tile(counts, len(units)), starts[-1])
-        return Units(
-            np.array(prefixes, np.int64),
-            np.array(starts, np.int64),
-            units,
-            np.concatenate(spellings),
-            totals.astype(np.int64),
-        )
+    def open(url: str) -> "Units":
+        arrays = Arrays(url)
+        if "of_word" in arrays.columns:  # Version 1 has a row for each view.
+            prefix_units = Paged.of(arrays.column("of_word", 1).T.copy())
+        else:
+            prefix_units = Paged.open(arrays, "prefix_units")
+        spellings, counts = Paged.open(arrays, "spellings"), Paged.open(arrays, "counts")
+        small = arrays.column("prefixes"), arrays.column("starts")
+        return Units(*small, prefix_units, spellings, counts, counts.sum(len(prefix_units)))
 
     @property
     def words(self) -> int:
-        return self.of_word.shape[1]
+        return len(self.prefix_units)
 
     @property
     def size(self) -> int:
         return len(self.counts)
 
     @property
-    def tokens(self) -> int:
-        return int(self.counts[: self.words].sum())
+    def views(self) -> int:
+        return len(self.starts) - 1
 
     def log_likelihood(self) -> float:
         """Of the corpus, under a unigram model of its words."""
-        counts = self.counts[: self.words]
-        return float((counts * np.log(counts / self.tokens)).sum())
+        pages = self.counts.pages(self.words)
+        return sum(float((counts * np.log(counts / self.tokens)).sum()) for counts in pages)
 
-    def by_unit(self, by_view: np.ndarray) -> np.ndarray:
-        """Each view's value, repeated for its units."""
-        return np.repeat(by_view, np.diff(self.starts))
+    def view_of(self, units: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.starts, units, "right") - 1
+
+    def of_words(self, ids: np.ndarray) -> np.ndarray:
+        """(views, words): each word's unit in each view."""
+        return np.vstack([ids, self.prefix_units.take(ids).T])
 
     def of_unseen(self, spelled: np.ndarray) -> np.ndarray:
-        """`of_word` for words outside the vocabulary, whose prefixes may yet be known."""
+        """The same for words outside the vocabulary, whose prefixes may yet be known."""
         found = [np.full(len(spelled), self.words)]
         for view, length in enumerate(self.prefixes, 1):
-            start, unknown = self.starts[view], self.starts[view + 1] - 1
-            known = self.spellings[start:unknown].view(_SPELLING).ravel()
+            start, unknown = int(self.starts[view]), int(self.starts[view + 1]) - 1
+            known = self.spellings.read(start, unknown).view(_SPELLING).ravel()
             wanted = _prefixes(spelled, length)
             places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
             found.append(np.where(known[places] == wanted, start + places, unknown))
-        return np.array(found, np.uint32)
+        return np.array(found)
+
+
+def unit_pages(vocabulary: Vocabulary, prefixes: Sequence[int]) -> Iterator[Rows]:
+    """The columns that `Units.open` reads. Only the distinct prefixes are held meanwhile."""
+    unknown = {"spellings": np.zeros((1, LETTERS), np.uint16), "counts": np.zeros(1, np.int64)}
+    found = [np.empty(0, _SPELLING) for _ in prefixes]
+    for page in vocabulary.pages():
+        spelled = spell(page["words"].to_strings())
+        for view, length in enumerate(prefixes):
+            found[view] = np.union1d(found[view], _prefixes(spelled, length))
+        yield {"spellings": spelled, "counts": page["counts"]}
+    yield unknown
+    starts = offsets_of([len(vocabulary) + 1, *(len(distinct) + 1 for distinct in found)])
+    totals = [np.zeros(len(distinct), np.int64) for distinct in found]
+    for page in vocabulary.pages():
+        spelled = spell(page["words"].to_strings())
+        units = np.empty((len(spelled), len(prefixes)), np.uint32)
+        for view, length in enumerate(prefixes):
+            places = np.searchsorted(found[view], _prefixes(spelled, length))
+            np.add.at(totals[view], places, page["counts"])
+            units[:, view] = starts[view + 1] + places
+        yield {"prefix_units": units}
+    for distinct, counts in zip(found, totals, strict=True):
+        yield {"spellings": distinct.view(np.uint16).reshape(-1, LETTERS), "counts": counts}
+        yield unknown
+    yield {"prefixes": np.array(prefixes, np.int64), "starts": starts}
 
 
 def spell(words: Sequence[str]) -> np.ndarray:

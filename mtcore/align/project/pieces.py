@@ -51,7 +51,7 @@ class Pieces(NamedTuple):
                 spans += own
                 choices += (_spellings(text[first:last]) for first, last in own)
         ids = words.vocabulary.ids(Ragged.of_strings(itertools.chain(*choices)))
-        counts = iter(np.where(ids < 0, 0, words.vocabulary.counts[ids]).tolist())
+        counts = iter(words.vocabulary.counts_of(ids).tolist())
         best = [max(zip(own, counts, strict=False), key=lambda each: each[1]) for own in choices]
         shares = np.array([count for _, count in best]) / words.units.tokens
         return Pieces(text, spans, [token for token, _ in best], shares)

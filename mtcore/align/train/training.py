@@ -1,37 +1,26 @@
 """The stages of `align`: a model, trained an iteration at a time, and then the corpus's links."""
 
 import dataclasses
+import functools
 import logging
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
 from mtcore.align.links.aligner import LineAligner
 from mtcore.align.links.pharaoh import format_links
 from mtcore.align.links.symmetrize import symmetrize
-from mtcore.align.model.stored import (
-    ITERATION_KIND,
-    KIND,
-    MODEL_KIND,
-    MODEL_VERSION,
-    VERSION,
-    Words,
-    model_after,
-    write_candidates,
-)
-from mtcore.align.model.units import Units, prefix_lengths
+from mtcore.align.model.kinds import ITERATION_KIND, KIND, MODEL_KIND, VERSION
+from mtcore.align.model.stored import SIDES, Words, model_after, write_candidates
+from mtcore.align.model.units import prefix_lengths
 from mtcore.align.settings import MAX_LENGTH, AlignSettings, Linking, Method
 from mtcore.align.train.census import Census, take_census
 from mtcore.align.train.em import Training, iterate, points_per_task
-from mtcore.corpus.encoded import Block, Corpus, blocks
+from mtcore.corpus.encoded import Block, Corpus, blocks, ids_by
 from mtcore.corpus.reading.lines import join_lines
-from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.serving import serve_tables
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
-from storage.columns import Ragged, take
 from storage.fs import files
 
 REVISION = 1
@@ -104,7 +93,7 @@ def train_model(
         "alignment model",
         out,
         kind=MODEL_KIND,
-        version=MODEL_VERSION,
+        version=VERSION,
         revision=REVISION,
         parameters={"schedule": settings.schedule},
         inputs=inputs,
@@ -116,30 +105,19 @@ def _prepare(
     engine: Engine, source: Corpus, target: Corpus, census: Census, draft: Draft
 ) -> Training:
     """Number the words of the pairs that are trained on, so that the others have no effect."""
-    units, numbers = [], []
-    for side, corpus, counts in (
-        ("source", source, census.source_counts),
-        ("target", target, census.target_counts),
-    ):
-        seen = counts > 0
-        vocabulary = Vocabulary(take(corpus.vocabulary.words, seen), counts[seen])
-        prefixes = prefix_lengths(census.tokens)
-        units.append(Units.of(vocabulary.words.to_strings(), vocabulary.counts, prefixes))
-        numbers.append(np.cumsum(seen, dtype=np.int32) - 1)
-        Words(vocabulary, units[-1]).write(draft, side)
+    units, sides = [], []
+    for side, corpus in enumerate([source, target]):
+        pages = census.words(side, corpus.vocabulary)
+        words = Words.write(draft, SIDES[side], pages, prefix_lengths(census.tokens))
+        units.append(words.units)
+        sides.append(corpus.numbered(functools.partial(ids_by, words.vocabulary.ids)))
     points = points_per_task(engine, census.points)
     # A margin, so that few blocks have to be split for their points.
     block_tokens = int(0.9 * points * source.tokens / census.points)
-    pairs = blocks(engine, [source, target], min(block_tokens, points // 4))
-    renumbered = pairs.map(_renumber, engine.share(numbers))
+    pairs = blocks(engine, sides, min(block_tokens, points // 4))
     if engine.in_process and census.tokens * _BYTES_PER_ID < engine.task_bytes // 8:
-        renumbered = engine.persist(renumbered, "Numbering the words")
-    return Training(renumbered, units[0], units[1], engine.share(units), points)
-
-
-def _renumber(block: Block, numbers: list[np.ndarray]) -> tuple[Ragged, ...]:
-    sides = zip(block.sides, numbers, strict=True)
-    return tuple(Ragged(new.take(side.data), side.offsets) for side, new in sides)
+        pairs = engine.persist(pairs, "Numbering the words")
+    return Training(pairs, units[0], units[1], engine.share(units), points)
 
 
 def _iteration(
@@ -165,7 +143,7 @@ def _iteration(
         name,
         out,
         kind=ITERATION_KIND,
-        version=MODEL_VERSION,
+        version=VERSION,
         revision=REVISION,
         parameters={"method": method},
         inputs=[previous.fingerprint] if previous else corpora,

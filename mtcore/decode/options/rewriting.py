@@ -12,7 +12,6 @@ import numpy as np
 from mtcore.corpus.vocabulary import Tokens, Vocabulary
 from mtcore.phrases.table import PhraseTable
 from storage.columns import Ragged, concatenate, expand, offsets_of, take
-from storage.tables.keys import search
 
 SHORTEST_PART = 3
 SHORTEST_STEM = 4
@@ -52,7 +51,7 @@ def rewrite_unknown(
         if parts := rewritten.get(spelling):
             starts[place], lengths[place] = count + len(replacements), len(parts)
             replacements += parts
-    rows = concatenate([tokens.words, take(source.words, np.array(replacements, np.int64))])
+    rows = concatenate([tokens.words, source.spellings(np.array(replacements, np.int64))])
     result = take(rows, expand(starts, starts + lengths).data)
     return Tokens(result, offsets_of(lengths)[tokens.offsets]), np.repeat(np.arange(count), lengths)
 
@@ -60,7 +59,7 @@ def rewrite_unknown(
 def _translatable(ids: np.ndarray, table: PhraseTable) -> np.ndarray:
     """A rare word may be in the vocabulary and yet occur only within longer phrases."""
     known = ids >= 0
-    doubtful = np.flatnonzero(known)[table.source.counts[ids[known]] <= RARE]
+    doubtful = np.flatnonzero(known)[table.source.counts_of(ids[known]) <= RARE]
     alone = Ragged(ids[doubtful], np.arange(len(doubtful) + 1))
     known[doubtful] = table.fetch(alone).spans[:, 0] >= 0
     return known
@@ -86,8 +85,8 @@ def _read_pieces(pieces: set[str], table: PhraseTable) -> dict[str, Reading]:
     rows, ids = _completions(Ragged.of_strings(form for _, form in forms), table.source)
     usable = _translatable(ids, table)
     rows, ids = rows[usable], ids[usable]
-    spellings = take(table.source.words, ids).to_strings()
-    counts = table.source.counts[ids].tolist()
+    spellings = table.source.spellings(ids).to_strings()
+    counts = table.source.counts_of(ids).tolist()
     best: dict[str, Reading] = {}
     for row, word, spelling, count in zip(
         rows.tolist(), ids.tolist(), spellings, counts, strict=True
@@ -104,10 +103,9 @@ def _completions(stems: Ragged, vocabulary: Vocabulary) -> tuple[np.ndarray, np.
     """Pairs of a stem's row and a word that starts with it and is not much longer."""
     past = np.insert(stems.data, stems.offsets[1:], 0xFF)  # No byte of UTF-8 is as high.
     past_stems = Ragged(past, stems.offsets + np.arange(stems.rows + 1))
-    matches = expand(search(vocabulary.words, stems), search(vocabulary.words, past_stems))
+    matches = expand(vocabulary.places(stems), vocabulary.places(past_stems))
     rows = np.repeat(np.arange(stems.rows), matches.lengths)
-    offsets = vocabulary.words.offsets
-    added = offsets[matches.data + 1] - offsets[matches.data] - stems.lengths[rows]
+    added = vocabulary.spellings(matches.data).lengths - stems.lengths[rows]
     near = added <= 3 * LONGEST_ENDING
     return rows[near], matches.data[near].astype(np.int32)
 

@@ -2,6 +2,7 @@
 
 from mtcore.decode.options.base import Options, Request
 from mtcore.decode.weights import REORDERING, Feature
+from mtcore.kernels.subsets import subset_of
 from mtcore.phrases.table import PROBABILITIES, PhraseTable
 from storage.columns import Ragged
 
@@ -21,4 +22,6 @@ class TableOptions:
         found = table.fetch(ids, request.links)
         scores = {self._name: found.scores, REORDERING.name: found.reordering}
         spans = found.spans[:, : self._longest]
-        return Options(spans, found.starts, found.targets, table.target.words, scores, found.links)
+        used, own = subset_of(found.targets.data, len(table.target))
+        targets, words = Ragged(own, found.targets.offsets), table.target.spellings(used.members)
+        return Options(spans, found.starts, targets, words, scores, found.links)

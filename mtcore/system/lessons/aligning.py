@@ -4,7 +4,8 @@ import functools
 from collections.abc import Sequence
 
 from mtcore.align.links.aligner import LineAligner
-from mtcore.align.model.stored import VERSION, model_of
+from mtcore.align.model.kinds import VERSION
+from mtcore.align.model.stored import model_of
 from mtcore.align.settings import PHRASE_LINKING
 from mtcore.corpus.cleaning import MOST_RATIO
 from mtcore.corpus.oneline import to_line

@@ -27,9 +27,7 @@ class Known(NamedTuple):
     @staticmethod
     def of(side: Side, vocabulary: Vocabulary) -> "Known":
         ids = vocabulary.ids(side.words).astype(np.int64)
-        return Known(
-            ids, np.where(ids < 0, 0, vocabulary.counts[ids]), int(vocabulary.counts.sum())
-        )
+        return Known(ids, vocabulary.counts_of(ids), vocabulary.tokens)
 
 
 class TrainedLinks(NamedTuple):

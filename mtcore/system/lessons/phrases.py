@@ -82,7 +82,7 @@ class LearnedPhrases:
 
         used, ids = np.unique(old["target"].data, return_inverse=True)
         old["target"] = Ragged(corpus.target.words.rows + ids, old["target"].offsets)
-        spellings = concatenate([corpus.target.words, take(table.target.words, used)])
+        spellings = concatenate([corpus.target.words, table.target.spellings(used)])
         pairs = concatenate([new, old])
         order = np.lexsort((-pairs["scores"][:, TARGET_PHRASE], pairs["phrase"]))
         ranks = np.arange(len(order)) - np.searchsorted(*[pairs["phrase"][order]] * 2)

@@ -61,8 +61,8 @@ def with_terms(pairs: Sequence[AlignedPair], table: PhraseTable) -> list[Aligned
 
 def _frequent(words: list[str], vocabulary: Vocabulary) -> set[str]:
     ids = vocabulary.ids(Ragged.of_strings(words))
-    least = max(_FREQUENT_COUNT, _FREQUENT_SHARE * vocabulary.counts.sum())
-    return {words[at] for at in np.flatnonzero((ids >= 0) & (vocabulary.counts[ids] >= least))}
+    least = max(_FREQUENT_COUNT, _FREQUENT_SHARE * vocabulary.tokens)
+    return {words[at] for at in np.flatnonzero(vocabulary.counts_of(ids) >= least)}
 
 
 def _habits(words: list[str], table: PhraseTable) -> dict[str, Habit]:
@@ -73,7 +73,7 @@ def _habits(words: list[str], table: PhraseTable) -> dict[str, Habit]:
     single = np.flatnonzero(rows["target"].lengths == 1)
     single = single[np.argsort(-rows["scores"][single, TARGET_LEXICAL], kind="stable")]
     owners = np.repeat(known, stops - starts)[single].tolist()
-    spellings = take(table.target.words, take(rows["target"], single).data).to_strings()
+    spellings = table.target.spellings(take(rows["target"], single).data).to_strings()
     probabilities = np.exp(rows["scores"][single, TARGET_LEXICAL]).tolist()
     found: dict[str, dict[str, float]] = {}
     for owner, spelling, probability in zip(owners, spellings, probabilities, strict=True):

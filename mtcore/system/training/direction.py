@@ -9,7 +9,6 @@ import numpy as np
 from mtcore.corpus.text import Text
 from mtcore.phrases.table import PhraseTable
 from storage.artifacts.artifact import Artifact
-from storage.columns import take
 from storage.errors import InputError
 
 # How much more each side must resemble the other language, as a cosine. Sides that are nearly one
@@ -29,8 +28,8 @@ def known_words(system: Artifact) -> list[list[str]]:
     """An even sample of the words of each side of a system's phrase table."""
     table = PhraseTable.open(system.part("phrases", None))
     return [
-        take(words, np.arange(0, words.rows, words.rows // _WORDS + 1)).to_strings()
-        for words in (table.source.words, table.target.words)
+        words.spellings(np.arange(0, len(words), len(words) // _WORDS + 1)).to_strings()
+        for words in (table.source, table.target)
     ]
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 from mtcore.align.train import training
+from mtcore.mapreduce import shuffle
 from mtflows import Aligner, Engine, alignment_score
 from tests.corpora import parallel, write_lines
 
@@ -56,6 +57,8 @@ def test_the_filter_gives_the_links_of_training(cli, model):
 def small_blocks(monkeypatch):
     """Sizes are chosen in the driver, so this reaches worker processes too."""
     monkeypatch.setattr(training, "points_per_task", lambda *_: 25_000)
+    monkeypatch.setattr(shuffle, "MOST_RANGE_BYTES", 20_000)
+    monkeypatch.setattr(shuffle, "LEAST_RANGE_BYTES", 20_000)
 
 
 def iterations_of(cli, model):

@@ -7,22 +7,27 @@ from hypothesis import strategies as st
 
 from mtcore.align.model.block import Block, Model
 from mtcore.align.model.hmm import CENTER, FAR, JUMP_UNIT, REACH
-from mtcore.align.model.parameters import Totals, estimate_language
+from mtcore.align.model.parameters import JUMPS_SHAPE, Language, Totals
 from mtcore.align.model.posteriors import CLASS, CLASSES, COUNT_UNIT, EMITTED, GIVEN, NULL
 from mtcore.align.model.units import Units
 from storage.columns import Ragged
+from storage.tables.paged import Paged
 
 WORDS = 70
-UNITS = Units.of([f"w{n}" for n in range(WORDS)], np.arange(WORDS) + 1, ())
+ALL = Ragged.of_lists([range(WORDS)])
+COUNTS = Paged.of(np.append(np.arange(WORDS) + 1, 0))
+NO_PREFIXES = Paged.of(np.empty((WORDS, 0), np.uint32))
+UNITS = Units(np.empty(0), np.array([0, WORDS + 1]), NO_PREFIXES, None, COUNTS, COUNTS.sum())
 SENTENCES = st.lists(st.integers(0, WORDS - 1), min_size=1, max_size=36)
 
 
 def random_language(chance):
-    totals = Totals(*(chance.integers(1, 9 << 20, each.shape) for each in Totals.zero(UNITS)))
-    return estimate_language(UNITS, UNITS, totals)
+    pairs, nulls, jumps = (chance.integers(1, 9 << 20, n) for n in (WORDS + 1, WORDS, JUMPS_SHAPE))
+    return Language.of(UNITS, UNITS, Totals(Paged.of(pairs), Paged.of(nulls), jumps))
 
 
 MODEL = Model(*(random_language(np.random.default_rng(seed)) for seed in (1, 2)), None)
+SOURCE, TARGET = (language.local(ALL)[1] for language in MODEL[:2])
 
 
 def emissions(weights, language, words, other, positions):
@@ -69,9 +74,9 @@ def block_of(pairs):
     for source, target in pairs:
         stop = start + len(source) * len(target)
         weights, start = block.points[start:stop].reshape(len(source), -1).astype(float), stop
-        forward = emissions(weights.T, MODEL.target, target, MODEL.source, source)
-        reverse = emissions(weights, MODEL.source, source, MODEL.target, target)
-        directions.append([(forward, MODEL.target, target), (reverse, MODEL.source, source)])
+        forward = emissions(weights.T, TARGET, target, SOURCE, source)
+        reverse = emissions(weights, SOURCE, source, TARGET, target)
+        directions.append([(forward, TARGET, target), (reverse, SOURCE, source)])
     return block, directions
 
 
@@ -94,7 +99,7 @@ def test_posteriors_and_likelihoods_are_those_of_the_hmm(pairs):
 @given(PAIRS)
 def test_expected_counts_are_products_of_the_two_posteriors(method, pairs):
     block, directions = block_of(pairs)
-    pieces, expected = block.expect(method)
+    pieces, (_, expected), _ = block.expect(method)
     counts, nulls = np.zeros((2, WORDS, WORDS)), np.zeros(WORDS)
     for piece in pieces:
         counts[0, piece["key"] >> 32, piece["key"] & 0xFFFF] = piece["count"] / COUNT_UNIT
@@ -104,6 +109,6 @@ def test_expected_counts_are_products_of_the_two_posteriors(method, pairs):
         np.add.at(counts[1], np.ix_(source, target), agreed * (agreed >= 2**-13))
         np.add.at(nulls, target, 1 - forward.sum(1))
     assert np.abs(counts[0] - counts[1]).max() < 2e-3
-    assert expected.target_nulls / COUNT_UNIT == pytest.approx(nulls, abs=2e-3)
+    assert expected.nulls / COUNT_UNIT == pytest.approx(nulls[expected.words], abs=2e-3)
     jumps = sum(plain_hmm(*forward)[2] for forward, _ in directions) * (method == "hmm")
-    assert np.abs(expected.target_jumps / JUMP_UNIT - jumps).max() < 2e-3
+    assert np.abs(expected.jumps / JUMP_UNIT - jumps).max() < 2e-3
