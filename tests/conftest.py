@@ -28,7 +28,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def pytest_collection_finish():
     """pytest gives its handlers to a logger that does not propagate, and Dask would mute them."""
     importlib.import_module("distributed")
-    logging.getLogger("distributed").propagate = True
+    for name in ("distributed", "bokeh"):
+        logging.getLogger(name).propagate = True
 
 
 @pytest.fixture(scope="session")
