@@ -35,6 +35,11 @@ class SpilledRun(NamedTuple):
     file: Spill
     step: int
 
+    def most_between(self, low: Column | None, high: Column | None) -> int:
+        """A bound on the rows that `between` gives, from the index alone."""
+        first, last = _bounds(self.file.column(_INDEX), low, high)
+        return (last - max(first - 1, 0)) * self.step
+
     def between(self, low: Column | None, high: Column | None) -> Rows:
         first, last = _bounds(self.file.column(_INDEX), low, high)
         base = max(first - 1, 0) * self.step

@@ -6,6 +6,7 @@ contexts that straddle a boundary. The second smooths the range and writes its t
 
 import functools
 import logging
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ from mtcore.lm.store.entries import tree_rows
 from mtcore.lm.store.keys import context_keys
 from mtcore.lm.store.tree import END, Tree, join_trees
 from mtcore.lm.store.writing import Destination, StorableWords, Written, finish_model, write_range
-from mtcore.mapreduce.bags import Bag
+from mtcore.mapreduce.bags import Bag, partition
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.runs import SpilledRun
 from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
@@ -57,6 +58,7 @@ class _Part(NamedTuple):
     number: int
     file: Spill
     straddling: Spill
+    survey: Spill  # With only those words that have a count
 
 
 class _Surveyed(NamedTuple):
@@ -88,7 +90,7 @@ def estimate(
         unigrams = spill(files.join(folder, "unigrams"), {"probability": estimator.unigrams})
         estimator = estimator._replace(unigrams=np.zeros(0))
         shared = engine.share((plan, straddling, estimator, unigrams))
-        parts = engine.bag(sorted(surveyed.parts, key=lambda part: part.number))
+        parts = engine.bag(surveyed.parts)
         if settings.prune_entropy:
             marked = parts.map(_mark_range, shared, settings.prune_entropy, int(counts.sum()))
             written = assemble(engine, marked, plan.packing, plan.words, _pruned, destination)
@@ -120,20 +122,32 @@ def _survey(
     pruning = bool(settings.prune_entropy) or any(settings.thresholds)
     plan = _Plan(packing, words, pruning or settings.smoothing != "kneser-ney", shuffled.boundaries)
     surveys = shuffled.ranges.map(_survey_range, engine.share(plan), folder)
-    surveyed = engine.fold(surveys, _add_surveyed, "Adjusting counts")
+    parts = engine.gather(surveys, "Adjusting counts")
     shuffled.release()
-    return plan, surveyed._replace(survey=Survey(*map(np.copy, surveyed.survey)))
+    # Apart from the ranges' work, because each partial sum has a number for every word.
+    shares = engine.bag(partition(parts, engine.slots)).map(_add_surveys, plan.packing.order, words)
+    survey = engine.fold(shares, _add, "Adding up the words")
+    return plan, _Surveyed(Survey(*map(np.copy, survey)), parts)
 
 
-def _survey_range(part: Range, plan: _Plan, folder: str) -> _Surveyed:
+def _survey_range(part: Range, plan: _Plan, folder: str) -> _Part:
     survey, straddling = survey_range(part.rows, plan.edges(part.index), *plan[:3])
-    url = files.join(folder, str(part.index))
-    kept = _Part(part.index, spill(url, part.rows), spill(f"{url}-straddling", straddling))
-    return _Surveyed(survey, [kept])
+    url, words = files.join(folder, str(part.index)), np.flatnonzero(survey.unigrams != 0)
+    found = {"histogram": survey.histogram, "words": words, "counts": survey.unigrams[words]}
+    spilled = {"rows": part.rows, "straddling": straddling, "survey": found}
+    return _Part(part.index, *(spill(f"{url}-{name}", rows) for name, rows in spilled.items()))
 
 
-def _add_surveyed(first: _Surveyed, second: _Surveyed) -> _Surveyed:
-    return _Surveyed(Survey(*map(np.add, first.survey, second.survey)), first.parts + second.parts)
+def _add_surveys(parts: Sequence[_Part], order: int, words: int) -> Survey:
+    total = Survey.zero(order, words)
+    for found in (part.survey.rows() for part in parts):
+        total.histogram[:] += found["histogram"]
+        np.add.at(total.unigrams, found["words"], found["counts"])
+    return total
+
+
+def _add(first: Survey, second: Survey) -> Survey:
+    return Survey(*map(np.add, first, second))
 
 
 def _complete(engine: Engine, surveyed: _Surveyed, plan: _Plan, folder: str) -> list[SpilledRun]:

@@ -52,7 +52,8 @@ def unigram_tree(smoothing: Smoothing) -> Tree:
     words = len(smoothing.unigrams)
     tree = empty_tree(1, words)
     tree.depths[0], tree.words[0], tree.backoffs[0], tree.fanouts[0] = 0, 0, 0.0, words
-    tree.successors[:], tree.probabilities[:] = np.arange(words), np.log10(smoothing.unigrams)
+    tree.successors[:] = np.arange(words, dtype=np.int32)
+    np.log10(smoothing.unigrams, out=tree.probabilities)
     tree.probabilities[BEGIN] = 0.0
     return tree
 

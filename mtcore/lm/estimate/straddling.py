@@ -26,6 +26,10 @@ class Survey(NamedTuple):
     histogram: np.ndarray  # int64 (order, HISTOGRAM_BINS): counts of adjusted counts
     unigrams: np.ndarray  # int32 (words,): adjusted counts
 
+    @staticmethod
+    def zero(order: int, words: int) -> "Survey":
+        return Survey(np.zeros((order, HISTOGRAM_BINS), np.int64), np.zeros(words, np.int32))
+
 
 class Completed(NamedTuple):
     """The straddling n-grams that end in a range of words, and what they add to the survey."""
@@ -70,7 +74,7 @@ def survey_range(
         arcs["count"] = 0
         if depth > 1:
             tally.arcs["count"][depth - 1, arcs["lower"]] -= 1
-    survey = Survey(np.zeros((packing.order, HISTOGRAM_BINS), np.int64), np.zeros(words, np.int32))
+    survey = Survey.zero(packing.order, words)
     count_counts(tally, *survey)
     return survey, sort_rows(concatenate(pieces))
 
@@ -114,21 +118,20 @@ def tally_range(
 ) -> Tally:
     """Count a range again, with the `whole` counts of its straddling contexts in their places."""
     contexts = np.concatenate(edges)
-    given = [_rows_of(whole, context[None], packing) for context in contexts]
-    more = sum(row_count(piece) for pieces in given for piece in pieces)
+    limits = [_limits_of(context[None], packing) for context in contexts]
+    more = sum(run.most_between(*each) for each in limits for run in whole)
     tally = empty_tally(packing.order, words, row_count(rows) + more, raw)
     cuts = [0, *search(rows["key"], contexts).tolist(), row_count(rows)]
-    for start, stop, pieces in zip(cuts, cuts[1:], [[], *given], strict=False):
-        while pieces:
-            piece = pieces.pop(0)
+    for start, stop, each in zip(cuts, cuts[1:], [None, *limits], strict=False):
+        for piece in (run.between(*each) for run in whole) if each else ():
             add_rows(tally, packing, piece["key"], piece["count"], piece["raw"])
         own = slice_rows(rows, start, stop)
         add_rows(tally, packing, own["key"], own["count"], own["count"])
     return tally
 
 
-def _rows_of(whole: Sequence[SpilledRun], context: np.ndarray, packing: Packing) -> list[Rows]:
+def _limits_of(context: np.ndarray, packing: Packing) -> tuple[np.ndarray, np.ndarray]:
     """A context's n-grams end where those of its first possible child would start."""
     child = packing.unpack(context)
     child[0, np.argmax(child[0] == NO_WORD)] = 0
-    return [run.between(context, packing.pack(child)) for run in whole]
+    return context, packing.pack(child)
