@@ -11,11 +11,12 @@ from multiprocessing import resource_tracker
 from typing import Any
 
 import dask
+import psutil
 from distributed import Client, LocalCluster, Security, WorkerPlugin
 from distributed.utils import silence_logging_cmgr
 
 from storage.errors import MtflowsError
-from storage.tables.cache import limit_cache
+from storage.tables.cache import IDLE_WORKER_BYTES, limit_cache
 
 CONNECT_SECONDS = 20
 WORKER_WAIT_SECONDS = 300
@@ -139,13 +140,18 @@ def workers_of(client: Client) -> list[dict[str, Any]]:
     return list(client.scheduler_info(n_workers=-1).get("workers", {}).values())
 
 
-class CacheLimit(WorkerPlugin):
-    """Sizes the block cache of every worker process, those that start later too."""
+class WorkerMemory(WorkerPlugin):
+    """Keeps room for a task in every worker process, those that start later too."""
 
-    name = "mtflows-cache-limit"
+    name = "mtflows-worker-memory"
 
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
+    def __init__(self, task_bytes: int) -> None:
+        self.task_bytes = task_bytes
 
     def setup(self, worker: Any) -> None:
-        limit_cache(self.limit)
+        limit_cache(self.task_bytes // 4)
+
+    def transition(self, key: Any, start: str, finish: str, **_: Any) -> None:
+        most = IDLE_WORKER_BYTES + self.task_bytes // 2
+        if finish == "executing" and psutil.Process().memory_info().rss > most:
+            release_free_memory()

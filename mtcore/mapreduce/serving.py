@@ -11,17 +11,14 @@ from storage.tables.table import Table
 
 Mode = Literal["auto", "local", "served"]
 Result = TypeVar("Result")
+_MOST_TASKS_WORTH = 8  # of tables for each worker, of which it holds about a twentieth
 
 
 class Serving:
-    """How a stage's tasks reach its tables."""
+    """How a stage's tasks reach its tables. A task must not hold tables that are `in_parts`."""
 
-    def __init__(self, session: Session | None) -> None:
-        self._session = session
-
-    @property
-    def served(self) -> bool:
-        return self._session is not None
+    def __init__(self, session: Session | None, in_parts: bool) -> None:
+        self._session, self.in_parts = session, in_parts
 
     def wrap(self, function: Callable[..., Result]) -> Callable[..., Result]:
         """`function` as a task whose lookups go to the tablet servers, if there are any."""
@@ -37,13 +34,17 @@ class Serving:
 def serve_tables(engine: Engine, tables: Sequence[Table], mode: Mode = "auto") -> Iterator[Serving]:
     """Enter before the engine's first task.
 
-    "auto" serves tables that one task could not hold. Threads of one process gain nothing by it.
+    "auto" serves tables that one task could not hold. Threads of one process gain nothing by it,
+    and nor do workers that could hold only a trace of the tables between them.
     """
     size = sum(table.memory_bytes for table in tables)
-    if mode == "local" or (mode == "auto" and (engine.in_process or size <= engine.task_bytes)):
-        yield Serving(None)
+    large = mode != "local" and not engine.in_process and size > engine.task_bytes
+    if mode != "served" and not (
+        large and size <= _MOST_TASKS_WORTH * engine.slots * engine.task_bytes
+    ):
+        yield Serving(None, large)
         return
     engine.use_processes()
     logging.getLogger("mtflows").info("Serving %.0f MB of tables from the workers.", size / 1e6)
     with tablet_servers(engine.client, 2 * engine.task_bytes) as session:
-        yield Serving(session)
+        yield Serving(session, True)

@@ -77,7 +77,7 @@ class Workers:
                     else cluster.local_client(self.workers, self._processes, self.memory)
                 )
                 if not self.in_process:
-                    self._client.register_plugin(cluster.CacheLimit(self.task_bytes // 4))
+                    self._client.register_plugin(cluster.WorkerMemory(self.task_bytes))
             if not self.in_process:
                 self._locality.send_stores(self._client)
         return self._client

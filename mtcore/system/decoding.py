@@ -40,8 +40,8 @@ def blocks_to_decode(engine: Engine, sides: Sequence[Text], candidates: int, bul
     return blocks(engine, sides, most, LEAST_BLOCK_WORDS)
 
 
-def room_for(engine: Engine, served: bool) -> Room:
-    return Room(_share(engine), whole=not served)
+def room_for(engine: Engine, in_parts: bool) -> Room:
+    return Room(_share(engine), whole=not in_parts)
 
 
 def _share(engine: Engine) -> int:
@@ -67,7 +67,7 @@ def decode_text(
     def build(draft: Draft) -> None:
         tables = System(system).tables()
         with serve_tables(engine, tables, settings.tables) as serving:
-            room = room_for(engine, serving.served)
+            room = room_for(engine, serving.in_parts)
             translator = engine.share(
                 Translator(system, room, prepared, settings.unknown, **options)
             )

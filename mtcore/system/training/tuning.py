@@ -77,7 +77,7 @@ def tune_system(
             LABELS[settings.metric],
         )
         with serve_tables(engine, start.tables(), "auto") as serving:
-            room = room_for(engine, serving.served)._replace(searched_once=False)
+            room = room_for(engine, serving.in_parts)._replace(searched_once=False)
             translator = Translator(start.artifact, room, prepared)
             learned: Parts = {}
             folds: list[Fold] = []
@@ -218,10 +218,10 @@ class _Tuner:
     def _fetched(self) -> Any:
         """The dev set can reach the same entries in every iteration, so they are fetched once.
 
-        They wait in scratch files if served tables or a long dev set make them too many to hold.
+        They wait in scratch files if large tables or a long dev set make them too many to hold.
         """
         engine, fetch = self._engine, self._serving.wrap(_fetch)
-        many = self._serving.served or self._blocks.count > _KEPT_BLOCKS * engine.slots
+        many = self._serving.in_parts or self._blocks.count > _KEPT_BLOCKS * engine.slots
         scratch = engine.scratch() if many else None
         fetching = self._blocks.map(fetch, self._decoders, self._metric, self._source, scratch)
         return engine.persist(fetching, "Fetching the dev set's entries")
@@ -250,19 +250,18 @@ def _fetch(
     block: Block, decoders: _Decoders, metric: Metric, source: Text, scratch: str | None
 ) -> list[DevBatch | str]:
     """The block's batches, or the URLs of their files. It is cut until each holds all it needs."""
-    pending = [(block.first_line, [side.to_strings() for side in block.sides])]
+    sides, start, most = [side.to_strings() for side in block.sides], 0, block.sides[0].rows
     fetched: list[DevBatch | str] = []
-    while pending:
-        first, sides = pending.pop()
-        if (size := decoders.at(first)[1] - first) < len(sides[0]):
-            pending.append((first + size, [side[size:] for side in sides]))
-            sides = [side[:size] for side in sides]
-        dev, half = _dev_batch(first, sides, decoders, metric, source), len(sides[0]) // 2
-        if dev.batch.is_stepwise and half >= _FEWEST_LINES:
-            pending.append((first + half, [side[half:] for side in sides]))
-            pending.append((first, [side[:half] for side in sides]))
+    while start < len(sides[0]):
+        first = block.first_line + start
+        size = min(most, len(sides[0]) - start, decoders.at(first)[1] - first)
+        lines = [side[start : start + size] for side in sides]
+        dev = _dev_batch(first, lines, decoders, metric, source)
+        if dev.batch.is_stepwise and size // 2 >= _FEWEST_LINES:
+            most = -(-size // 2)
         else:
             fetched.append(_put_aside(dev, files.join(scratch, str(first))) if scratch else dev)
+            start += size
         del dev
     return fetched
 
