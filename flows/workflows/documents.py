@@ -12,7 +12,7 @@ from storage.errors import InputError
 
 
 def run(parameters: Parameters, engine: Engine) -> Summary:
-    room, options = room_for(engine, served=False), parameters.translator_options()
+    room, options = room_for(engine, in_parts=False), parameters.translator_options()
     translator = Translator(parameters.model, room, **options)
     artifact = translate_folder(
         engine, translator, parameters.input, parameters.out, parameters.encoding
