@@ -1,6 +1,7 @@
 """The stages that cut raw text into tokens, and learn from them how its language is written."""
 
 import dataclasses
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from mtcore.corpus import rawtext
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.reading.inputs import stored_bytes
 from mtcore.corpus.text import Text, text_of_stream
-from mtcore.corpus.vocabulary import Vocabulary, merge_vocabularies
+from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.mapreduce.engine import Engine
+from mtcore.mapreduce.shuffle import add_counts, reduce_to_table
 from mtcore.text.numbering import has_numbered
 from mtcore.text.steps.casing import count_forms
 from mtcore.text.steps.chain import CURRENT, CUTTING, Steps
@@ -17,7 +19,7 @@ from mtcore.text.steps.names import keeps_rare_words, learn_contexts
 from mtcore.text.usage import Usage
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
-from storage.columns import Ragged, take
+from storage.columns import Ragged, Rows, concatenate, take
 
 BLOCK_TOKENS = 200_000
 # Every worker holds the forms. A rarer one keeps the case that it is given in.
@@ -74,12 +76,11 @@ def learn_steps(
     def build(draft: Draft) -> None:
         texts = [text_of_stream(side.text) for side in sides]
         counted = blocks(engine, texts[:1], BLOCK_TOKENS).map(_count)
-        forms = engine.fold(counted, merge_vocabularies, "Counting forms")
-        # Lowercase comes last in byte order, and so wins a tie.
-        order = np.argsort(forms.counts, kind="stable")[::-1][:MOST_FORMS]
-        words, counts = take(forms.words, order).to_strings(), forms.counts[order].tolist()
+        forms = reduce_to_table(
+            engine, counted, engine.scratch(), combine=add_counts, label="Counting forms"
+        )
         usage = Usage(
-            counts=dict(zip(words, counts, strict=True)),
+            counts=_commonest(forms.scan()),
             numbers_placeholders=any(side.statistics["numbers_placeholders"] for side in sides),
         )
         usage = _with_names(usage, texts) if translation else usage
@@ -112,6 +113,17 @@ def _write(block: Block, steps: Steps, folder: str) -> tuple[StreamPart, bool]:
     return write_part(part_url(folder, block.index), data), has_numbered("\n".join(lines))
 
 
-def _count(block: Block) -> Vocabulary:
+def _count(block: Block) -> Rows:
     counts = count_forms(block.sides[0].to_strings())
-    return Vocabulary.of_words(Ragged.of_strings(counts), np.fromiter(counts.values(), np.int64))
+    forms = Vocabulary.of_words(Ragged.of_strings(counts), np.fromiter(counts.values(), np.int64))
+    return {"key": forms.words, "count": forms.counts}
+
+
+def _commonest(pages: Iterable[Rows]) -> dict[str, int]:
+    """From pages in byte order. Lowercase comes last in that order, and so wins a tie."""
+    words, counts = Ragged.of_bytes([]), np.zeros(0, np.int64)
+    for page in pages:
+        words, counts = concatenate([words, page["key"]]), np.concatenate([counts, page["count"]])
+        kept = np.argsort(counts, kind="stable")[-MOST_FORMS:]
+        words, counts = take(words, kept), counts[kept]
+    return dict(zip(words.to_strings()[::-1], counts[::-1].tolist(), strict=True))

@@ -5,10 +5,11 @@ import traceback
 import pytest
 
 from mtcore.classes import training as classes
-from mtcore.corpus import encoded
+from mtcore.corpus import encoded, preparing
 from mtcore.corpus.vocabulary import StoredVocabulary
 from mtcore.lm.estimate import training
 from mtcore.mapreduce import sums
+from storage.columns import Ragged
 from storage.tables import paged
 from tests.corpora import write_lines, zipfian
 
@@ -58,3 +59,16 @@ def test_counts_are_made_without_all_their_words(cli, keep_in_storage, extra, tm
     readers = keep_in_storage()
     assert counts(tmp_path / "stored") == held != ""
     assert not readers
+
+
+def test_the_commonest_forms_are_the_same_however_they_are_paged(monkeypatch):
+    monkeypatch.setattr(preparing, "MOST_FORMS", 4)
+    forms = {"Ant": 3, "Bee": 1, "Cat": 7, "ant": 3, "bee": 2, "cat": 1, "dog": 2, "eel": 1}
+    words, counts = list(forms), list(forms.values())
+    for size in 1, 3, 8:
+        pages = [
+            {"key": Ragged.of_strings(words[at : at + size]), "count": counts[at : at + size]}
+            for at in range(0, len(words), size)
+        ]
+        kept = preparing._commonest(pages)
+        assert list(kept.items()) == [("Cat", 7), ("ant", 3), ("Ant", 3), ("dog", 2)]
