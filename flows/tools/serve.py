@@ -43,7 +43,7 @@ def run(parameters: Parameters) -> None:
     folder = parameters.configs or files.absolute("configs")
     presets = read_presets(folder)
     set_defaults()
-    from flows.orchestration.deploying import deployments
+    from flows.orchestration.deploying import deployments, runner
 
     log, plans = logging.getLogger("mtflows"), deployments.plan(presets)
     os.environ[owner.SERVE_VARIABLE] = owner.this_process()
@@ -54,7 +54,7 @@ def run(parameters: Parameters) -> None:
             if plan.preset or each.schedules:
                 log.info("%s runs %s %s.", plan.name, plan.flow, deployments.standing(each))
         log.info("Serving %d deployments at %s. Ctrl-C stops.", len(deployed), address)
-        deployments.run_deployments(deployed)
+        runner.run_deployments(deployed)
     log.info("Stopped.")
 
 

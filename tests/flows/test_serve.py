@@ -1,6 +1,7 @@
 """`serve` and the Prefect UI. Servers are slow to start, so these tests share one, in order."""
 
 import asyncio
+import contextlib
 import io
 import json
 import re
@@ -325,6 +326,18 @@ def test_serve_uses_a_configured_server_a_cluster_and_remote_stores(serve, s3, n
     assert archive.read("part-00000").split() == [b"a", b"b"]
     assert serve.api.get("/deployments/name/sort/daily").is_success
     assert not (other.folder / "prefect" / "prefect.db").exists()
+
+
+def test_ctrl_c_shows_no_traceback_from_a_run_that_is_still_starting(serve):
+    def is_importing(process):
+        with contextlib.suppress(psutil.Error):
+            return "prefect.engine" in process.cmdline() and process.cpu_times().user > 0.2
+
+    for out in "abc":
+        serve.launch("sort/sort", input="in", out=out)
+    wait_until(lambda: any(map(is_importing, psutil.Process(serve.process.pid).children())), 60)
+    serve.stop()
+    assert serve.process.returncode == 0 and "Traceback" not in serve.log
 
 
 def test_with_no_server_a_flow_runs_on_a_temporary_one(serve, mtflows, tmp_path):

@@ -1,6 +1,5 @@
-"""Deploys every flow and preset, and runs what the UI and the schedules ask for."""
+"""Deploys every flow and preset."""
 
-import asyncio
 import contextlib
 import inspect
 import logging
@@ -15,8 +14,6 @@ from prefect.client.schemas.actions import DeploymentUpdate
 from prefect.client.schemas.filters import DeploymentFilter
 from prefect.client.schemas.objects import ConcurrencyLimitStrategy, ConcurrencyOptions
 from prefect.client.schemas.responses import DeploymentResponse
-from prefect.deployments.runner import RunnerDeployment
-from prefect.runner import Runner
 
 from flows import commands
 from flows.orchestration.deploying import recovery
@@ -35,7 +32,6 @@ MAIN_JOBS = {
     "evaluate": "Score translations",
     "clean": "Clean a corpus",
 }
-_POLL_SECONDS = 2
 
 log = logging.getLogger("mtflows")
 
@@ -163,26 +159,3 @@ def standing(deployment: DeploymentResponse) -> str:
         return "on its schedule"
     when = "its other schedules" if active else "request"
     return f"on {when}. Its schedule stays paused until you resume it in the UI"
-
-
-class _Deployed(RunnerDeployment):
-    """Gives the runner a deployment as it stands. Applying it anew would replace its schedules."""
-
-    identity: UUID
-
-    async def aapply(self, *_: Any, **__: Any) -> UUID:
-        return self.identity
-
-
-def run_deployments(deployments: Sequence[DeploymentResponse]) -> None:
-    """Until interrupted."""
-
-    async def serve() -> None:
-        runner = Runner(TAG, _POLL_SECONDS, _POLL_SECONDS, pause_on_shutdown=False)
-        for each in deployments:
-            await runner.aadd_deployment(
-                _Deployed(name=each.name, flow_name=None, identity=each.id)
-            )
-        await runner.start()
-
-    asyncio.run(serve())
