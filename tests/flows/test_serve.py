@@ -97,6 +97,11 @@ def start_sleeper(serve, deployment, folder):
     return run, psutil.Process(int(pid))
 
 
+def is_importing_prefect(process):
+    with contextlib.suppress(psutil.Error):
+        return "prefect.engine" in process.cmdline() and 0.2 < process.cpu_times().user < 1
+
+
 def test_the_main_jobs_lead_the_list_of_deployments(page, serve):
     page.goto(f"{serve.url}/v2/deployments")
     page.get_by_text("Translate a text").first.wait_for()
@@ -287,6 +292,10 @@ def test_after_a_kill_the_run_has_crashed_and_schedules_stand(serve, cli, tmp_pa
 def test_after_ctrl_c_history_stays_and_a_password_guards_it(serve, tmp_path):
     [trained] = serve.runs("train")
     run, _ = start_sleeper(serve, "mapreduce/mapreduce", tmp_path)
+    # Ctrl-C finds one run at work, and others that are still starting.
+    for out in "ab":
+        serve.launch("sort/sort", input="in", out=out)
+    wait_until(lambda: any(map(is_importing_prefect, psutil.Process(serve.process.pid).children())))
     family = serve.stop()
     assert serve.process.returncode == 0 and "Traceback" not in serve.log
     wait_until(lambda: not any(map(is_running, family)), 20)
@@ -326,18 +335,6 @@ def test_serve_uses_a_configured_server_a_cluster_and_remote_stores(serve, s3, n
     assert archive.read("part-00000").split() == [b"a", b"b"]
     assert serve.api.get("/deployments/name/sort/daily").is_success
     assert not (other.folder / "prefect" / "prefect.db").exists()
-
-
-def test_ctrl_c_shows_no_traceback_from_a_run_that_is_still_starting(serve):
-    def is_importing(process):
-        with contextlib.suppress(psutil.Error):
-            return "prefect.engine" in process.cmdline() and process.cpu_times().user > 0.2
-
-    for out in "abc":
-        serve.launch("sort/sort", input="in", out=out)
-    wait_until(lambda: any(map(is_importing, psutil.Process(serve.process.pid).children())), 60)
-    serve.stop()
-    assert serve.process.returncode == 0 and "Traceback" not in serve.log
 
 
 def test_with_no_server_a_flow_runs_on_a_temporary_one(serve, mtflows, tmp_path):
