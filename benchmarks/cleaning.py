@@ -97,16 +97,27 @@ def opusfilter(
 
 
 def at_best_thresholds(scores: np.ndarray, kinds: Sequence[str], lost: float) -> np.ndarray:
-    """What is dropped if every score may drop an equal share of the clean pairs, `lost` in all.
+    """What is dropped by thresholds that lose at most the share `lost` of the clean pairs.
 
     OpusFilter leaves its thresholds to the user, so it is given the labels to choose them by.
+    Each step tightens the threshold that catches the most noise for each clean pair lost. Equal
+    shares would be unfair, as the language filter's worst score is one that clean pairs get too.
     """
-    clean = np.array(kinds) == "clean"
-    for share in np.linspace(lost, 0, 200):
-        dropped = (scores > np.quantile(scores[clean], 1 - share, axis=0, method="higher")).any(1)
-        if dropped[clean].mean() <= lost:
-            break
-    return dropped
+    clean, dropped = np.array(kinds) == "clean", np.zeros(len(kinds), dtype=bool)
+    while True:
+        room, steps = lost * clean.sum() - (dropped & clean).sum(), []
+        for score in scores.T:
+            limits = np.unique(score[~dropped])
+            caught, cost = (
+                side.sum() - np.searchsorted(np.sort(score[side]), limits)
+                for side in (~dropped & ~clean, ~dropped & clean)
+            )
+            gains = np.where(cost <= room, caught / (cost + 1), 0)
+            steps.append((gains.max(), score >= limits[gains.argmax()]))
+        gain, more = max(steps, key=lambda step: step[0])
+        if not gain:
+            return dropped
+        dropped |= more
 
 
 def bleu(given: argparse.Namespace, pairs: Sequence[Pair], work: Path, *flags: str) -> str:
