@@ -52,7 +52,7 @@ class ServedCells(Cells):
 
     def create(self, create: Callable[..., Any]) -> Any:
         from mtcore.mapreduce.cluster import local_client
-        from storage.serving.session import tablet_servers
+        from storage.tablet_servers.session import tablet_servers
 
         client = self.closing.enter_context(local_client(1, processes=True, memory=None))
         # With so little memory, the server holds nothing and caches next to nothing.

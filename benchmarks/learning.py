@@ -17,7 +17,7 @@ from pathlib import Path
 import sacrebleu
 
 from benchmarks.measure import lines_of, print_table
-from mtcore.corpus.pairs.reading import read_pairs
+from mtcore.formats.pairs import read_pairs
 from mtflows import Translator
 
 Pairs = list[tuple[str, str]]

@@ -111,7 +111,7 @@ def digest_of(artifact: Path, *flags: str, program: Sequence[str] = MTFLOWS) -> 
 
 
 def lines_of(url: Any) -> list[str]:
-    from mtcore.corpus.reading.lines import read_lines
+    from mtcore.inputs.lines import read_lines
 
     return [line for batch in read_lines(str(url)) for line in batch.to_strings()]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.bracket_scores import Tree, f1, read_trees
 from benchmarks.measure import MTFLOWS, measure, print_table
-from mtcore.corpus.reading.opening import open_input
-from mtcore.parse.grammar import load_parser
+from mtcore.inputs.opening import open_input
+from mtcore.toolkit.parse.grammar import load_parser
 
 MAX_WORDS = 40
 ORDERS = [(1, 1), (2, 0), (2, 1), (2, 2), (3, 1)]

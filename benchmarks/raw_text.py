@@ -16,8 +16,8 @@ from xml.etree import ElementTree
 from sacrebleu import BLEU, CHRF
 
 from benchmarks.measure import MTFLOWS, lines_of, measure, print_table, write_lines
-from mtcore.corpus.pairs.reading import read_pairs
-from mtcore.evaluate.metrics import EvaluationSettings
+from mtcore.formats.pairs import read_pairs
+from mtcore.training.evaluation.metrics import EvaluationSettings
 from mtflows import Translator
 from storage.errors import InputError
 

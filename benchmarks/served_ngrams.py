@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from unittest import mock
 
 from benchmarks.measure import lines_of, print_table
-from mtcore.decode.features import stored_ngrams
-from mtcore.decode.settings import Room
 from mtcore.mapreduce.cluster import local_client
+from mtcore.search.features import stored_ngrams
+from mtcore.search.settings import Room
 from mtflows import Translator, tablet_servers
-from storage.serving.session import Session
+from storage.tablet_servers.session import Session
 
 MEMORY = 1 << 30
 

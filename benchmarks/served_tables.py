@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.measure import digest_of, output_of, print_table
 from benchmarks.scale import watched
-from mtcore.system.artifact import System
+from mtcore.translator.system import System
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
 
-from flows import commands
+from flows import catalog
 from storage.errors import MtflowsError, UsageError, redact
 
 if TYPE_CHECKING:
@@ -85,8 +85,8 @@ def _dispatch(arguments: list[str]) -> int | None:
         return 0 if name else 2
     from flows.cli.arguments import parse
 
-    _check_known(name, commands.FLOWS | commands.TOOLS, "mtflows")
-    module = commands.interface(name)
+    _check_known(name, catalog.FLOWS | catalog.TOOLS, "mtflows")
+    module = catalog.load(name)
     if hasattr(module, "SUBCOMMANDS"):
         return _run_subcommand(name, module, rest)
     rest = getattr(module, "rewrite_arguments", list)(rest)
@@ -94,7 +94,7 @@ def _dispatch(arguments: list[str]) -> int | None:
     from flows.cli.terminal import logging_to_terminal
 
     with logging_to_terminal(call.quiet):
-        if name not in commands.FLOWS:
+        if name not in catalog.FLOWS:
             return module.run(call.parameters)
         _run_flow(name, call)
     return 0
@@ -109,7 +109,7 @@ def _run_flow(name: str, call: "Call") -> None:
 
             summary = run_stages(name, call.parameters, observer)
         else:
-            from flows.orchestration.adhoc import run_with_prefect
+            from flows.prefect.adhoc import run_with_prefect
 
             summary = run_with_prefect(name, call.parameters, observer)
     if summary.output:
@@ -158,8 +158,8 @@ def _overview() -> str:
     return (
         "usage: mtflows COMMAND [flags]\n\n"
         "Statistical machine translation, language models and MapReduce.\n\n"
-        f"flows, which write their result to --out:\n{_listing(commands.FLOWS)}\n\n"
-        f"tools:\n{_listing(commands.TOOLS)}\n\n"
+        f"flows, which write their result to --out:\n{_listing(catalog.FLOWS)}\n\n"
+        f"tools:\n{_listing(catalog.TOOLS)}\n\n"
         "example:\n"
         "  mtflows train --source train.de --target train.en --out runs/de-en\n"
         "  echo 'Ein Hund läuft.' | mtflows translate --model runs/de-en\n\n"

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from flows import commands
+from flows import catalog
 
 # The longest is first. A script needs nothing that another one makes.
 SCRIPTS = {
@@ -67,7 +67,7 @@ _CORPUS = {"source": "source", "target": "target", "dev-source": "few", "dev-tar
 
 
 def _write_inputs() -> None:
-    from mtcore.system.training.rehearsal import made_up_pairs
+    from mtcore.training.rehearsal import made_up_pairs
 
     source, target = made_up_pairs(300)
     pairs, first = list(zip(source, target, strict=True)), source[0].split()
@@ -100,7 +100,7 @@ def _run_lines(script: str, run: Callable[[list[str]], int]) -> None:
     for line in script.strip().splitlines():
         command, _, redirected = line.partition(" < ")
         name, *flags = command.split()
-        flags += ["--direct", "--workers", "1"] if name in commands.FLOWS else []
+        flags += ["--direct", "--workers", "1"] if name in catalog.FLOWS else []
         with open(redirected or "few", encoding="utf-8") as sys.stdin:
             if run([name, *flags]):
                 sys.exit(f"This failed: mtflows {line.strip()}")

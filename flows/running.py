@@ -2,9 +2,9 @@
 
 import contextlib
 
-from flows import commands
+from flows import catalog
 from flows.cli.summary import Summary
-from flows.parameters.base import FlowParameters
+from flows.flags.base import FlowParameters
 from mtcore.mapreduce.observer import Observer
 
 
@@ -14,7 +14,7 @@ def run_stages(name: str, parameters: FlowParameters, observer: Observer) -> Sum
     engine = Engine.of(parameters, observer)
     claim = engine.output(parameters.out) if parameters.claims_output else contextlib.nullcontext()
     with engine, claim:
-        summary = commands.load(name).run(parameters, engine)
+        summary = catalog.load(name).run(parameters, engine)
         local, total = engine.traffic()
     if total:
         share = f"{local / total:.0%} of {total:,} bytes from chunk stores"

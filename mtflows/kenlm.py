@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.lm.binary.model import as_bytes, new_state
-from mtcore.lm.binary.stepping import FullScore, State, Stepping
-from mtcore.lm.opening import File, open_model
+from mtcore.models.lm.binary.model import as_bytes, new_state
+from mtcore.models.lm.binary.stepping import FullScore, State, Stepping
+from mtcore.models.lm.opening import File, open_model
 from storage.errors import MtflowsError
 from storage.fs import files
 

@@ -56,9 +56,9 @@ def _text(data):
 
 def run_in_process(*arguments, stdin=""):
     """Run a command in this process, a flow with --direct."""
-    from flows import commands, main
+    from flows import catalog, main
 
-    arguments = [*map(str, arguments), *["--direct"] * (arguments[0] in commands.FLOWS)]
+    arguments = [*map(str, arguments), *["--direct"] * (arguments[0] in catalog.FLOWS)]
     streams = [io.BytesIO(_bytes(stdin)), io.BytesIO(), io.BytesIO()]
     wrappers = [io.TextIOWrapper(each, "utf-8", write_through=True) for each in streams]
     with mock.patch.multiple(sys, stdin=wrappers[0], stdout=wrappers[1], stderr=wrappers[2]):

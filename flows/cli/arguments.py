@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, NoReturn
 from pydantic.fields import FieldInfo
 
 from flows.cli.config import read_config
-from flows.parameters.base import POSITIONAL, FlowParameters, ToolParameters
+from flows.flags.base import POSITIONAL, FlowParameters, ToolParameters
 from mtcore.mapreduce.parameters import suggestion
 from storage.errors import UsageError
 

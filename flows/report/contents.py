@@ -8,9 +8,9 @@ import numpy as np
 from flows.report.pairs import training_pairs
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.mapreduce.observer import StageRecord
-from mtcore.system.training.data import TrainingData, dev_set
-from mtcore.system.training.versions import dev_scores
-from mtcore.system.translator import Translator
+from mtcore.training.data import TrainingData, dev_set
+from mtcore.training.versions import dev_scores
+from mtcore.translator.translator import Translator
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import redacted
 

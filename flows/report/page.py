@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from flows.report.contents import VERSION, Report, tuning_curve
 from flows.report.pairs import Pair
-from mtcore.system.training.versions import verdict
+from mtcore.training.versions import verdict
 from storage.fs import files
 
 NAMES = JSON, HTML = "report.json", "report.html"

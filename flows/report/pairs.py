@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from mtcore.align.links.gold import read_proposed
 from mtcore.corpus.rawtext import SIDES, steps_of
 from mtcore.corpus.text import text_of_stream
 from mtcore.corpus.vocabulary import split_tokens
+from mtcore.models.align.links.gold import read_proposed
 from mtcore.text.tokens import plain_pair
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
@@ -25,7 +25,7 @@ class Pair(NamedTuple):
 
 def training_pairs(system: Artifact, start: int, stop: int) -> list[Pair]:
     """Lines of a system's corpus. A pair that was left out is empty."""
-    from mtcore.corpus.cleaning import stream
+    from mtcore.corpus.trimming import stream
 
     corpus = system.part("corpus")
     sides = [_words(stream(corpus, side).read(start, stop)) for side in ("source", "target")]
@@ -53,8 +53,8 @@ def chosen_pair(artifact: Artifact, choice: str) -> Pair:
 
 
 def _aligned(artifact: Artifact, text: str) -> Pair:
-    from mtcore.align.api import Aligner
     from mtcore.corpus.bitext import split_pairs
+    from mtcore.models.align.api import Aligner
 
     sides = [
         side.to_strings() for side in split_pairs(Ragged.of_strings([text]), lambda _: "--pair")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from flows.report.contents import contents
 from flows.report.page import read_report, remove_report, write_report
 from mtcore.corpus.bitext import Bitext
-from mtcore.corpus.cleaning import stream
 from mtcore.corpus.text import Text
+from mtcore.corpus.trimming import stream
 from mtcore.mapreduce.engine import Engine
-from mtcore.system.training.data import TrainingData
+from mtcore.training.data import TrainingData
 from storage.artifacts.artifact import Artifact
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from flows.report.contents import Report, contents
 from flows.report.page import read_report, remove_report, write_report
 from mtcore.mapreduce.observer import StageRecord
-from mtcore.system.training.chain import Trained
+from mtcore.training.chain import Trained
 from storage.artifacts.versions import Versions
 from storage.fs import files
 

@@ -13,8 +13,8 @@ from flows.service.downloads import Downloads, plain_name
 from flows.service.queues import Queues
 from flows.service.settings import Settings
 from flows.service.systems import AUTO, Choice, Served, Systems
-from mtcore.documents.formats import SUFFIXES
-from mtcore.documents.translating import translate_document
+from mtcore.formats.table import SUFFIXES
+from mtcore.formats.translating import translate_document
 from mtcore.text.languages import name_of
 from storage.errors import InputError, UsageError
 

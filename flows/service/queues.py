@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from flows.service.settings import busy
 from flows.service.systems import Served
 from flows.service.texts import translate_texts
-from mtcore.system.translations import Translation
-from mtcore.system.translator import Translator
+from mtcore.translator.translations import Translation
+from mtcore.translator.translator import Translator
 
 SHORT = 2000  # characters
 _THREADS = 2

@@ -6,10 +6,10 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mtcore.corpus.pairs.languages import Languages
-from mtcore.system.detection import Detector, Guess
-from mtcore.system.translator import Translator
+from mtcore.formats.languages import Languages
 from mtcore.text.languages import best_match, name_of, normalize, same_language
+from mtcore.translator.detection import Detector, Guess
+from mtcore.translator.translator import Translator
 from storage.errors import MtflowsError, UsageError
 
 UNDETERMINED = "und"

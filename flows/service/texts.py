@@ -4,8 +4,8 @@ import itertools
 import re
 from collections.abc import Callable
 
-from mtcore.system.translations import Translation
-from mtcore.system.translator import Translator
+from mtcore.translator.translations import Translation
+from mtcore.translator.translator import Translator
 
 NBest = Callable[[Translator, list[str], int], list[list[Translation]]]
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.align.links.aligner import LineAligner
-from mtcore.align.model.posteriors import Tokens
 from mtcore.clean.pairs import Pairs, keep_items, row_sums, rows_of
 from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.models.align.links.aligner import LineAligner
+from mtcore.models.align.model.posteriors import Tokens
 from storage.columns import Ragged, concatenate
 
 _LINKED = 0.3  # A token with this many expected links counts as translated

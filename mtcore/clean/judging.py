@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.align.links.aligner import LineAligner
-from mtcore.align.settings import MAX_LENGTH, MAX_TRAINING_LENGTH
 from mtcore.clean import noise
 from mtcore.clean.classifier import Classifier
 from mtcore.clean.features import Describer
 from mtcore.clean.language import Language
 from mtcore.clean.pairs import Pairs, row_sums
 from mtcore.clean.verdicts import Verdict
+from mtcore.models.align.links.aligner import LineAligner
+from mtcore.models.align.settings import MAX_LENGTH, MAX_TRAINING_LENGTH
 
 LEAST_PAIRS = 100  # Fewer teach the models nothing, and get the rules alone
 _MOST_MADE = 10_000  # Pairs of each kind of noise

@@ -9,21 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtcore.align.links.aligner import LineAligner
-from mtcore.align.settings import AlignSettings
-from mtcore.align.train.training import train_model
 from mtcore.clean import stored
 from mtcore.clean.duplicates import find_duplicates, is_duplicate
 from mtcore.clean.judging import LEAST_PAIRS, Judged, Matcher, Screen, trainable
 from mtcore.clean.pairs import Pairs, scattered, tokenize
 from mtcore.clean.verdicts import KIND, VERSION, Verdict
 from mtcore.corpus.encoded import Block, blocks, encode
-from mtcore.corpus.reading.lines import join_lines
 from mtcore.corpus.text import Text, text_of_stream
+from mtcore.inputs.lines import join_lines
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
-from mtcore.mapreduce.serving import serve_tables
+from mtcore.mapreduce.served_tables import serve_tables
 from mtcore.mapreduce.spill import Spill, spill
+from mtcore.models.align.links.aligner import LineAligner
+from mtcore.models.align.settings import AlignSettings
+from mtcore.models.align.train.training import train_model
 from mtcore.text.steps.chain import CUTTING
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mtcore.clean.verdicts import VERSION, Verdict
-from mtcore.corpus.reading.lines import join_lines
+from mtcore.inputs.lines import join_lines
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, read_part, write_part
 from storage.columns import Ragged, take

@@ -8,10 +8,10 @@ from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mtcore.corpus.oneline import to_line
-from mtcore.corpus.pairs import tabular
-from mtcore.corpus.reading.inputs import expand_inputs, suffix_of
-from mtcore.corpus.reading.splits import Split, write_split
 from mtcore.corpus.text import Text, scan, scan_parallel
+from mtcore.formats import tabular
+from mtcore.inputs.inputs import expand_inputs, suffix_of
+from mtcore.inputs.splits import Split, write_split
 from storage.columns import Ragged
 from storage.fs import files
 
@@ -66,8 +66,8 @@ def scan_pairs(
     if not bitext:
         first, second = scan_parallel(engine, [source, target], encoding)
         return Bitext(first, second, languages, Counter())
-    from mtcore.corpus.pairs import reading
-    from mtcore.corpus.pairs.languages import settle
+    from mtcore.formats import pairs as reading
+    from mtcore.formats.languages import settle
 
     urls = _files(bitext)
     bilingual = list(filter(reading.names_languages, urls))
@@ -104,7 +104,7 @@ def split_pairs(lines: Ragged, locate: tabular.Locate) -> tuple[Ragged, Ragged]:
 
 def _files(inputs: Sequence[str]) -> list[str]:
     """A folder is opened up only if it holds more than lines, for it may be a stream artifact."""
-    from mtcore.corpus.pairs.reading import names_languages
+    from mtcore.formats.pairs import names_languages
 
     urls = []
     for url in inputs:
@@ -114,7 +114,7 @@ def _files(inputs: Sequence[str]) -> list[str]:
 
 
 def _convert(url: str, languages: Languages, tagged: bool, scratch: str) -> _Written:
-    from mtcore.corpus.pairs.reading import entry_pairs
+    from mtcore.formats.pairs import entry_pairs
 
     left_out = Counter[str]()
     written = _write(entry_pairs(url, languages, tagged, left_out), url, 0, scratch)
@@ -133,7 +133,7 @@ def _split_text(engine: "Engine", text: Text, columns: Sequence[int]) -> list[_W
 
 
 def _split(plan: tuple[list[Split], tabular.Layout], scratch: str) -> _Written:
-    from mtcore.corpus.pairs.reading import naming_formats
+    from mtcore.formats.pairs import naming_formats
 
     splits, layout = plan
     name, start = splits[0].name, splits[0].line

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from mtcore.corpus.reading.lines import MAX_TOKEN_BYTES, token_too_long
 from mtcore.corpus.text import Text, TextBlock, even_cuts
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
+from mtcore.inputs.lines import MAX_TOKEN_BYTES, token_too_long
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts, reduce_to_table

@@ -7,9 +7,9 @@ import numpy as np
 
 from mtcore.corpus import rawtext
 from mtcore.corpus.encoded import Block, blocks
-from mtcore.corpus.reading.inputs import stored_bytes
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.inputs.inputs import stored_bytes
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts, reduce_to_table
 from mtcore.text.numbering import has_numbered

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mtcore.corpus.reading.inputs import expand_inputs, is_output
-from mtcore.corpus.reading.lines import LF, READ_BYTES, split_lines, whole_lines
-from mtcore.corpus.reading.splits import Split, plan_surveys, survey, write_split
+from mtcore.inputs.inputs import expand_inputs, is_output
+from mtcore.inputs.lines import LF, READ_BYTES, split_lines, whole_lines
+from mtcore.inputs.splits import Split, plan_surveys, survey, write_split
 from mtcore.mapreduce.lineage import Located
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtcore.corpus.reading.lines import join_lines
+from mtcore.inputs.lines import join_lines
 from storage.columns import Ragged, Rows, concatenate, take, take_spans
 from storage.jit import leaf
 from storage.tables.arrays import Arrays, write_pages

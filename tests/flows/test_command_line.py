@@ -7,25 +7,25 @@ from pathlib import Path
 
 import pytest
 
-from flows import commands
+from flows import catalog
 from flows.cli.summary import Summary
-from flows.orchestration.deploying.presets import read_presets
-from flows.orchestration.forms import form_schema
-from flows.orchestration.markdown import summary_markdown
+from flows.prefect.deploying.presets import read_presets
+from flows.prefect.forms import form_schema
+from flows.prefect.markdown import summary_markdown
 from tests.corpora import write_lines, zipfian
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 
 
-@pytest.mark.parametrize("command", [*commands.FLOWS, *commands.TOOLS])
+@pytest.mark.parametrize("command", [*catalog.FLOWS, *catalog.TOOLS])
 def test_help_has_an_example(cli, command):
     result = cli(command, "--help")
     assert result.status == 0 and "mtflows" in result.out.partition("example:")[2]
 
 
-@pytest.mark.parametrize("flow", commands.FLOWS)
+@pytest.mark.parametrize("flow", catalog.FLOWS)
 def test_each_field_of_a_form_has_a_title_and_help(flow):
-    fields = form_schema(commands.interface(flow).Parameters)["properties"]
+    fields = form_schema(catalog.load(flow).Parameters)["properties"]
     assert [name for name, field in fields.items() if {"title", "description"} - field.keys()] == []
 
 

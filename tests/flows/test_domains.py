@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from sacrebleu.metrics import CHRF
 
-from mtcore.corpus.cleaning import stream
-from mtcore.decode.consensus import SHARPNESS
-from mtcore.decode.features.domains import DEV, parts_of
-from mtcore.system.moses.exporting import left_out
-from mtcore.system.training import effort
+from mtcore.corpus.trimming import stream
+from mtcore.search.consensus import SHARPNESS
+from mtcore.search.features.domains import DEV, parts_of
+from mtcore.training import effort
+from mtcore.training.moses.exporting import left_out
 from mtflows import Translator
 from tests.corpora import noisy_parallel, parallel, write_lines
 

@@ -5,18 +5,18 @@ import pickle
 import numpy as np
 import pytest
 
-from mtcore.bilingual import network as layout
-from mtcore.bilingual import training
-from mtcore.bilingual.descent import NetworkSettings
-from mtcore.bilingual.examples import Side
-from mtcore.bilingual.linked import Links, spelling_hashes
-from mtcore.bilingual.operations import operations_of, spelled
-from mtcore.corpus.cleaning import stream
 from mtcore.corpus.text import text_of_stream
-from mtcore.decode.features import stored_ngrams
-from mtcore.decode.settings import Room
-from mtcore.system.moses.exporting import left_out
-from mtcore.system.training import effort
+from mtcore.corpus.trimming import stream
+from mtcore.models.bilingual import network as layout
+from mtcore.models.bilingual import training
+from mtcore.models.bilingual.descent import NetworkSettings
+from mtcore.models.bilingual.examples import Side
+from mtcore.models.bilingual.linked import Links, spelling_hashes
+from mtcore.models.bilingual.operations import operations_of, spelled
+from mtcore.search.features import stored_ngrams
+from mtcore.search.settings import Room
+from mtcore.training import effort
+from mtcore.training.moses.exporting import left_out
 from mtflows import LanguageModel, Translator
 from storage.columns import Ragged
 from tests.corpora import noisy_parallel

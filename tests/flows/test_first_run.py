@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from flows import rehearsals
-from mtcore.system.training import rehearsal
+from mtcore.training import rehearsal
 from storage import jit
 
 PROJECT = Path(rehearsals.__file__).parents[1]

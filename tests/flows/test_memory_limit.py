@@ -4,7 +4,7 @@ import numpy as np
 
 from mtcore.corpus.encoded import encode
 from mtcore.corpus.text import scan
-from mtcore.lm.estimate.training import train_lm
+from mtcore.models.lm.estimate.training import train_lm
 from mtflows import Engine
 
 LIMIT = 400_000_000

@@ -5,10 +5,10 @@ from datetime import timedelta
 import pytest
 
 from flows.cli.summary import Summary
-from flows.orchestration.deploying.presets import read_presets
-from flows.orchestration.deploying.schedules import schedule_of
-from flows.orchestration.forms import in_form_words, read_form
-from flows.orchestration.markdown import summary_markdown
+from flows.prefect.deploying.presets import read_presets
+from flows.prefect.deploying.schedules import schedule_of
+from flows.prefect.forms import in_form_words, read_form
+from flows.prefect.markdown import summary_markdown
 from storage.errors import UsageError
 
 

@@ -17,7 +17,7 @@ import httpx
 import psutil
 import pytest
 
-from flows.orchestration.server.submissions import RetryWhenBusy
+from flows.prefect.ui.submissions import RetryWhenBusy
 from storage.artifacts.output import writing
 from storage.fs import files
 from tests.browser import browser, page_within

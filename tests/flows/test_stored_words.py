@@ -4,11 +4,11 @@ import traceback
 
 import pytest
 
-from mtcore.classes import training as classes
 from mtcore.corpus import encoded, preparing
 from mtcore.corpus.vocabulary import StoredVocabulary
-from mtcore.lm.estimate import training
 from mtcore.mapreduce import sums
+from mtcore.models.classes import training as classes
+from mtcore.models.lm.estimate import training
 from storage.columns import Ragged
 from storage.tables import paged
 from tests.corpora import write_lines, zipfian

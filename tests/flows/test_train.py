@@ -212,7 +212,7 @@ def test_inspect_draws_a_pair(cli, trained, tmp_path):
 def test_models_that_do_not_fit_give_the_same_lists(trained, monkeypatch, memory):
     lines = ["", *trained.test.read_text().splitlines()[:12], "unknown words only"]
     expected = Translator(trained.system).nbest(lines, 5, links=True)
-    monkeypatch.setattr("mtcore.lm.store.model.automaton_bytes", lambda *_: 1 << 30)
+    monkeypatch.setattr("mtcore.models.lm.store.model.automaton_bytes", lambda *_: 1 << 30)
     assert Translator(trained.system, memory).nbest(lines, 5, links=True) == expected
 
 

@@ -54,6 +54,6 @@ def test_a_mistake_is_named_in_the_callers_words(engine, tmp_path, keywords, mes
 
 
 def test_training_imports_neither_flows_nor_prefect():
-    program = "import sys, mtcore.system.training.keywords\n"
+    program = "import sys, mtcore.training.keywords\n"
     program += "print({'flows', 'prefect'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -7,11 +7,11 @@ import pytest
 import sacrebleu
 
 from mtcore.corpus.rawtext import SIDES
-from mtcore.decode.features import stored_ngrams
-from mtcore.decode.settings import Room
-from mtcore.lm.store.model import StoredModel, TooManyNgrams
-from mtcore.system.artifact import System
-from mtcore.system.training import tuning
+from mtcore.models.lm.store.model import StoredModel, TooManyNgrams
+from mtcore.search.features import stored_ngrams
+from mtcore.search.settings import Room
+from mtcore.training.tuning import rounds as tuning
+from mtcore.translator.system import System
 from mtflows import Translator
 
 

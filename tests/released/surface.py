@@ -8,12 +8,12 @@ import inspect
 import json
 
 import mtflows
-from flows import commands
+from flows import catalog
 
 
 def parameter_models():
-    for name in commands.FLOWS | commands.TOOLS:
-        module = commands.interface(name)
+    for name in catalog.FLOWS | catalog.TOOLS:
+        module = catalog.load(name)
         for word, subcommand in getattr(module, "SUBCOMMANDS", {}).items():
             yield f"{name} {word}", subcommand.parameters
         if hasattr(module, "Parameters"):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import mtflows
-from flows import commands
+from flows import catalog
 from tests.released.surface import describe_command, describe_name, parameter_models
 
 RELEASED = json.loads(Path(__file__).with_name("surface.json").read_text())
@@ -17,7 +17,7 @@ RELEASED = json.loads(Path(__file__).with_name("surface.json").read_text())
 def test_a_command_takes_what_it_took(cli, command):
     old, new = RELEASED["commands"][command], describe_command(dict(parameter_models())[command])
     flags = set(re.findall(r"--[\w-]+", cli(*command.split(), "--help").out))
-    assert flags >= ({"--quiet", "--direct", "--config"} if command in commands.FLOWS else set())
+    assert flags >= ({"--quiet", "--direct", "--config"} if command in catalog.FLOWS else set())
     for name, field in old.items():
         assert field.get("positional") or "--" + name.rstrip("_").replace("_", "-") in flags
         assert set(field.get("choices", [])) <= set(new[name].get("choices", [])), name

@@ -7,8 +7,8 @@ import pytest
 import uvicorn
 
 from flows.listening import listen
+from flows.service.app import application
 from flows.service.queues import Queues
-from flows.service.server import application
 from flows.service.settings import Settings
 from flows.service.systems import Systems
 from tests.corpora import parallel, write_lines

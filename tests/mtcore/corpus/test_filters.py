@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from mtcore.corpus.reading.filters import filter_batches
+from mtcore.inputs.filters import filter_batches
 from mtflows import MtflowsError
 
 MIB = 1 << 20

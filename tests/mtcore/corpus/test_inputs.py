@@ -11,9 +11,9 @@ import zlib
 
 import pytest
 
-from mtcore.corpus.reading.inputs import expand_inputs, suffix_of
-from mtcore.corpus.reading.lines import read_lines
 from mtcore.corpus.text import scan
+from mtcore.inputs.inputs import expand_inputs, suffix_of
+from mtcore.inputs.lines import read_lines
 from storage.errors import MtflowsError
 from storage.fs import files
 from tests.chunk_store import new_store

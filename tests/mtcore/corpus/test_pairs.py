@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from mtcore.corpus.bitext import scan_pairs
 from mtcore.corpus.oneline import from_line, to_line
-from mtcore.corpus.pairs import reading
+from mtcore.formats import pairs as reading
 from storage.errors import InputError
 
 RUSSIAN = r"""msgid ""

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtcore.corpus.encoded import blocks, encode
-from mtcore.corpus.reading import lines as line_reader
-from mtcore.corpus.reading import splits
 from mtcore.corpus.text import scan, scan_parallel, text_of
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
+from mtcore.inputs import lines as line_reader
+from mtcore.inputs import splits
 from storage.columns import Ragged
 from storage.errors import InputError
 

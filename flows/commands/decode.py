@@ -1,0 +1,73 @@
+"""The `decode` flow."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from flows.cli.summary import Summary
+from flows.flags.approved import ApprovedParameters
+from flows.flags.base import FlowParameters, Inputs, Url
+
+if TYPE_CHECKING:
+    from mtcore.mapreduce.engine import Engine
+
+
+class Parameters(ApprovedParameters, FlowParameters):
+    """Translate a text with a system. The translations keep the order of the input."""
+
+    model: Url = Field(title="System", description="A system from train, tune or import.")
+    input: Inputs = Field(title="Text", description="Text to translate, one sentence a line.")
+    nbest: int = Field(
+        0,
+        ge=0,
+        le=10_000,
+        title="N-best list",
+        description="Write up to this many translations of each line, in Moses's n-best format.",
+    )
+    derivations: bool = Field(
+        False,
+        title="All derivations",
+        description="Let an n-best list repeat a translation that other phrases also give.",
+    )
+    links: bool = Field(
+        False, title="Word links", description="Add the links between source and target words."
+    )
+    unknown: Literal["copy", "split"] | None = Field(
+        None,
+        title="Unknown words",
+        description="Copy them, or split them into known words unless they look like names. "
+        "Default: as the system was trained.",
+    )
+    tables: Literal["auto", "local", "served"] = Field(
+        "auto",
+        title="Tables",
+        description="Whether each worker reads the tables itself, or asks the worker that "
+        "serves them. auto serves tables that are too large for one worker.",
+    )
+
+
+EXAMPLE = "mtflows decode --model runs/de-en --input test.de --out runs/test"
+
+
+def run(parameters: Parameters, engine: Engine) -> Summary:
+    from mtcore.corpus.text import scan
+    from mtcore.translator.decoding import DecodeSettings, decode_text
+    from mtcore.translator.system import System
+
+    system = System.open(parameters.model).artifact
+    text = scan(engine, parameters.input, parameters.encoding)
+    settings = DecodeSettings(
+        parameters.nbest,
+        not parameters.derivations,
+        parameters.links,
+        parameters.tables,
+        parameters.unknown,
+    )
+    options = parameters.translator_options()
+    artifact = decode_text(engine, system, text, parameters.out, settings, **options)
+    facts = {"Lines": f"{text.lines:,}", "Tables": artifact.statistics["tables"]}
+    if matches := artifact.statistics["memory_lines"]:
+        facts["From the memory"] = f"{matches:,}"
+    return Summary(artifact, facts=facts, next_command=["mtflows", "export", parameters.out])

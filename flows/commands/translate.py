@@ -1,0 +1,80 @@
+"""The `translate` filter."""
+
+import logging
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field, model_validator
+
+from flows.flags.approved import ApprovedParameters
+from flows.flags.base import Url
+
+if TYPE_CHECKING:
+    from mtcore.translator.translator import Translator
+
+
+class Parameters(ApprovedParameters):
+    """Translate standard input, one line out for each line in, or else a document."""
+
+    model: Url = Field(title="System", description="A system from train, tune or import.")
+    scores: bool = Field(False, title="Scores", description="Add a tab and the model score.")
+    links: bool = Field(
+        False,
+        title="Word links",
+        description="Add a tab and the links between source and target tokens.",
+    )
+    unknown: Literal["copy", "split"] | None = Field(
+        None,
+        title="Unknown words",
+        description="Copy them, or split them into known words unless they look like names. "
+        "Default: as the system was trained.",
+    )
+    encoding: str = Field("utf-8", title="Encoding", description="Of the input.")
+    file: Url | None = Field(
+        None,
+        title="Document",
+        description="A PO, XLIFF, HTML, Markdown, SRT, JSON or text file to translate.",
+    )
+    to: Url | None = Field(None, title="Translated document", description="Where to write it.")
+
+    @model_validator(mode="after")
+    def _whole_document(self) -> Self:
+        if bool(self.file) != bool(self.to):
+            raise ValueError("Give both --file and --to, or neither")
+        if self.file and (self.scores or self.links):
+            raise ValueError("--scores and --links are for lines, and do not go with --file")
+        return self
+
+
+EXAMPLE = "echo 'Ein Hund läuft.' | mtflows translate --model runs/de-en"
+
+
+def run(parameters: Parameters) -> None:
+    from mtcore.inputs.filters import answer, filter_batches
+    from mtcore.translator.printing import translation_line
+    from mtcore.translator.translator import Translator
+    from storage.columns import Ragged
+
+    options = parameters.translator_options()
+    translator = Translator(parameters.model, unknown=parameters.unknown, **options)
+    if parameters.file and parameters.to:
+        return _translate_file(translator, parameters.file, parameters.to, parameters.encoding)
+    answered = 0
+
+    def locate(row: int) -> str:
+        return f"Standard input, line {answered + row + 1}"
+
+    for lines in filter_batches(parameters.encoding):
+        translations = translator.best(lines.to_strings(), parameters.links, locate)
+        answer(Ragged.of_strings(translation_line(t, parameters.scores) for t in translations))
+        answered += lines.rows
+
+
+def _translate_file(translator: "Translator", url: str, to: str, encoding: str) -> None:
+    from mtcore.formats.translating import read_document, translate_document
+    from storage.errors import redact
+    from storage.fs import files
+
+    data = read_document(url)
+    done = translate_document(data, url, translator.translate, translator.languages, encoding)
+    files.write_pieces(to, [done.data])
+    logging.getLogger("mtflows").info("Wrote %s: %s", redact(to), done)

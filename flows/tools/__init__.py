@@ -1,1 +1,0 @@
-"""Commands that start fast and need no Prefect, but for `serve`."""

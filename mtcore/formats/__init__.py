@@ -1,0 +1,1 @@
+"""File formats: messages out of a file, and their translations back in."""

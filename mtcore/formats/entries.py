@@ -1,0 +1,39 @@
+"""What every reader of a bilingual file yields, and the reasons for leaving an entry out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mtcore.formats.inline import Part
+from storage.errors import InputError
+
+FUZZY = "fuzzy"
+OBSOLETE = "obsolete"
+EMPTY = "empty"
+LOCKED = "not to be translated"
+CONTROL = "with a control character"
+STRAY_TAB = "with a stray or missing tab"
+
+# In place of a language: gettext's catalogues seldom name that of their message ids.
+MESSAGE_IDS = "C"
+
+
+class Entry(NamedTuple):
+    """One text in several languages. A language that the file does not name is None.
+
+    `directed` says that the file gives the first as the source. The `unreadable` texts have a
+    control character.
+    """
+
+    languages: tuple[str | None, ...]
+    texts: Sequence[Sequence[Part]]
+    directed: bool = True
+    left_out: str | None = None
+    unreadable: Sequence[int] = ()
+
+
+class Broken(InputError):
+    """A file that is not what its name says. Whoever opened it adds the formats that work."""
+
+    @staticmethod
+    def at(name: str, line: int, problem: str) -> "Broken":
+        return Broken(f"{name}, line {line:,} {problem}.")

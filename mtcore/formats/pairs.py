@@ -1,0 +1,167 @@
+"""Pairs from files of any format, read in this process."""
+
+import contextlib
+import importlib
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from mtcore.formats import tabular
+from mtcore.formats.entries import CONTROL, EMPTY, MESSAGE_IDS, STRAY_TAB, Broken, Entry
+from mtcore.formats.inline import Numbers, Part, Tagged, plain
+from mtcore.formats.languages import Census, Languages, census_of, direction, settle, sides
+from mtcore.inputs.inputs import expand_inputs, suffix_of
+from mtcore.inputs.lines import READ_BYTES, whole_lines
+from mtcore.inputs.opening import open_input
+from storage.errors import InputError
+
+Pair = tuple[str, str]
+
+# The module and function that read each kind of file. Any other is lines of text.
+_READERS = {
+    "tmx": ("tmx", "entries"),
+    **dict.fromkeys(("xlf", "xliff", "sdlxliff", "mqxliff"), ("xliff", "entries")),
+    **dict.fromkeys(("po", "pot"), ("catalogues", "po_entries")),
+    **dict.fromkeys(("mo", "gmo"), ("catalogues", "mo_entries")),
+}
+_FORMATS = "TMX, XLIFF (.xlf), PO, MO, TSV or 'source ||| target' lines"
+
+log = logging.getLogger("mtflows")
+
+
+class Pairs(NamedTuple):
+    """`left_out` counts entries by the reason, such as "fuzzy"."""
+
+    pairs: list[Pair]
+    languages: Languages
+    left_out: Counter[str]
+
+
+def read_pairs(
+    inputs: Sequence[str],
+    languages: Languages = (None, None),
+    encoding: str = "utf-8",
+    columns: Sequence[int] = (),
+    tagged: bool = True,
+) -> Pairs:
+    """The pairs of files, folders and globs, in order. Without `tagged`, codes become spaces."""
+    urls = expand_inputs(inputs)
+    bilingual = list(filter(names_languages, urls))
+    if not all(languages):
+        languages = settle({url: survey(url) for url in bilingual}, languages)
+    found = Pairs([], languages, Counter())
+    for url in urls:
+        if url in bilingual:
+            pairs = entry_pairs(url, languages, tagged, found.left_out)
+        else:
+            pairs = _line_pairs(url, encoding, columns, found.left_out)
+        for pair in filter(None, pairs):
+            if all(map(str.strip, pair)):
+                found.pairs.append(pair)
+            elif url in bilingual or any(pair):
+                found.left_out[EMPTY] += 1
+    if not found.pairs:
+        raise no_pairs(inputs, found.left_out)
+    return found
+
+
+def names_languages(url: str) -> bool:
+    """Whether a file is a memory or a catalogue, and not lines of text."""
+    return suffix_of(url) in _READERS
+
+
+def survey(url: str) -> Census:
+    with _entries(url) as entries:
+        return census_of(entries)
+
+
+def entry_pairs(
+    url: str, languages: Languages, tagged: bool, left_out: Counter[str]
+) -> Iterator[Pair | None]:
+    """A memory's or a catalogue's pairs. None keeps the place of one that cannot be read."""
+    kinds: set[tuple[str | None, ...]] = set()
+    has_languages = False
+    with _entries(url) as entries:
+        for entry in entries:
+            kinds.add(entry.languages)
+            chosen = sides(entry.languages, languages)
+            has_languages |= None not in chosen
+            if entry.left_out:
+                left_out[entry.left_out] += 1
+                continue
+            source, target = [() if at is None else entry.texts[at] for at in chosen]
+            if any(at in entry.unreadable for at in chosen):
+                left_out[CONTROL] += 1
+                yield None
+            else:
+                yield _pair(source, target, tagged)
+    if kinds and not has_languages:
+        raise _other_languages(url, kinds, languages)
+
+
+def _pair(source: Sequence[Part], target: Sequence[Part], tagged: bool) -> Pair:
+    if all(isinstance(part, str) for part in chain(source, target)) or not tagged:
+        return plain(source), plain(target)
+    numbers: Numbers = {}
+    return Tagged(source, numbers).text, Tagged(target, numbers).text
+
+
+def _other_languages(url: str, kinds: set[tuple[str | None, ...]], wanted: Languages) -> InputError:
+    found = sorted({tag for tags in kinds for tag in tags if tag and tag != MESSAGE_IDS})
+    return InputError(
+        f"{url} has no translation {direction(wanted) or 'between two languages'}. "
+        + (f"Its languages are: {', '.join(found)}. " if found else "It names no language. ")
+        + "Leave the file out, or check the languages."
+    )
+
+
+@contextlib.contextmanager
+def _entries(url: str) -> Iterator[Iterator[Entry]]:
+    module, function = _READERS[suffix_of(url)]
+    read = getattr(importlib.import_module(f"mtcore.formats.{module}"), function)
+    with naming_formats(), open_input(url) as file:
+        yield read(iter(lambda: file.read(READ_BYTES), b""), url)
+
+
+@contextlib.contextmanager
+def naming_formats() -> Iterator[None]:
+    try:
+        yield
+    except Broken as error:
+        raise InputError(f"{error} Pairs can be read from {_FORMATS}.") from None
+
+
+def _line_pairs(
+    url: str, encoding: str, columns: Sequence[int], left_out: Counter[str]
+) -> Iterator[Pair | None]:
+    with naming_formats(), open_input(url) as file:
+        text = b"".join(whole_lines(lambda: file.read(READ_BYTES), url, encoding)).decode()
+        layout = tabular.layout_of(text, url, suffix_of(url) == "tsv", columns)
+        rows = list(tabular.rows(text.split("\n"), layout, lambda row: f"{url}, line {row + 1:,}"))
+    strays = [row for row, pair in enumerate(rows) if pair is None]
+    count_strays(url, strays, left_out)
+    return iter(rows)
+
+
+def count_strays(name: str, rows: Sequence[int], left_out: Counter[str]) -> None:
+    if rows:
+        left_out[STRAY_TAB] += len(rows)
+        log.warning(
+            "%s: %s row(s) have more or fewer tabs than the others, and are left out. "
+            "The first is line %s.",
+            name,
+            f"{len(rows):,}",
+            f"{rows[0] + 1:,}",
+        )
+
+
+def no_pairs(inputs: Iterable[str], left_out: Counter[str]) -> InputError:
+    remedy = f"Left out: {described(left_out)}" if left_out else "Check the path"
+    return InputError(f"{', '.join(inputs)} holds no sentence pairs. {remedy}.")
+
+
+def described(left_out: Counter[str]) -> str:
+    """Such as "3 fuzzy, 1 obsolete"."""
+    return ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())

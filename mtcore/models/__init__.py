@@ -1,0 +1,1 @@
+"""The models that a system is made of, each with its training and its stored form."""

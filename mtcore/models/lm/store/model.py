@@ -1,0 +1,146 @@
+"""A stored language model: its words, and its Tree as a table of pages."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mtcore.corpus.vocabulary import Vocabulary, split_tokens
+from mtcore.kernels.packing import NO_WORD, Packing
+from mtcore.models.lm.store import restriction
+from mtcore.models.lm.store.automaton import Automaton, automaton_bytes, build_automaton
+from mtcore.models.lm.store.paging import PAGE_ENTRIES
+from mtcore.models.lm.store.tree import END, UNKNOWN, Tree, join_trees
+from mtcore.models.lm.store.words import WORDS, Words, look_up
+from storage.artifacts.artifact import Artifact
+from storage.columns import Ragged, Rows, offsets_of
+from storage.tables.keys import search
+from storage.tables.tablet import TabletInfo, open_tablet
+
+KIND = "lm"
+VERSION = 2
+BATCH_PAGES = 128
+# More words than this are looked up in their table, until the whole model is loaded.
+_MOST_HELD_WORDS = 1_500_000
+
+Batch = tuple[TabletInfo, int]  # a tablet, and the first of BATCH_PAGES rows in it
+
+
+class TooManyNgrams(Exception):
+    """Those that were asked for do not fit the memory that was given."""
+
+
+class StoredModel:
+    def __init__(self, artifact: Artifact) -> None:
+        self.artifact = artifact
+        self.ngrams: list[int] = artifact.statistics["ngrams"]
+        self.order = len(self.ngrams)
+        self.packing = Packing.of(self.order, self.ngrams[0])
+        self.table = artifact.table("pages")
+        self.holds_words = artifact.version == 1 or self.ngrams[0] <= _MOST_HELD_WORDS
+        self._word_table = artifact.table(WORDS)
+
+    @staticmethod
+    def open(model: Artifact | str) -> "StoredModel":
+        if isinstance(model, Artifact):
+            return StoredModel(model)
+        return StoredModel(Artifact.open(model, KIND, VERSION))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StoredModel, (self.artifact,)
+
+    @functools.cached_property
+    def words(self) -> Words:
+        return Words.read(self.artifact)
+
+    @property
+    def automaton_bytes(self) -> int:
+        return automaton_bytes(self.artifact.statistics["contexts"], sum(self.ngrams))
+
+    def find(self, words: Ragged) -> np.ndarray:
+        """The id of each row, which is one word."""
+        return self.words.find(words) if self.holds_words else look_up(self._word_table, words)
+
+    def encode(self, lines: Ragged) -> Ragged:
+        words, offsets = split_tokens(lines)
+        return Ragged(self.find(words), offsets)
+
+    def ids(self, words: Ragged) -> np.ndarray:
+        """The id of each row as a word within a sentence, where a marker is an unknown word."""
+        ids = self.find(words)
+        ids[ids <= END] = UNKNOWN
+        return ids
+
+    def translate(self, other: Vocabulary) -> np.ndarray:
+        """The model's id for each word of another vocabulary."""
+        return self.ids(other.words)
+
+    def automaton(self, groups: Ragged | None = None, memory: float = np.inf) -> Automaton:
+        """The whole model, or only the n-grams whose words all lie in one row of `groups`."""
+        trees, size = [], 0
+        for tree in map(read_batch, self.batches()) if groups is None else self._restricted(groups):
+            trees.append(tree)
+            size += automaton_bytes(len(tree.depths), len(tree.successors))
+            if size > memory:
+                raise TooManyNgrams
+        joined = join_trees(trees)
+        trees.clear()
+        return build_automaton(joined, self.ngrams[0], self.order)
+
+    def batches(self) -> list[Batch]:
+        """All pages in order, in pieces for `read_batch`."""
+        tablets = self.table.tablets()
+        return [(info, start) for info in tablets for start in range(0, info.rows, BATCH_PAGES)]
+
+    def pages_of(self, histories: np.ndarray) -> np.ndarray:
+        """The pages that would hold any suffix of these (n, order - 1), newest word first."""
+        keys = self.packing.pack(np.pad(histories, ((0, 0), (0, 1)), constant_values=NO_WORD))
+        wanted = np.arange(len(self.page_keys)) == 0
+        for pages in self.pages_of_suffixes(keys):
+            wanted[pages] = True
+        return np.flatnonzero(wanted)
+
+    def pages_of_suffixes(self, keys: np.ndarray) -> list[np.ndarray]:
+        """For each length from 1, the page in which each key's context of that length would lie."""
+        kept = np.tri(self.order - 1, self.order, dtype=bool)
+        masks = self.packing.pack(np.where(kept, int(self.packing.mask) - 1, NO_WORD))
+        return [search(self.page_keys, keys & mask, "right") - 1 for mask in masks]
+
+    def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
+        """Through `Table.lookup`, so from the block cache or from tablet servers."""
+        # The page of a frequent context holds a large part of the vocabulary.
+        sizes = self._index["entries"][numbers] if "entries" in self._index else PAGE_ENTRIES
+        before = offsets_of(np.broadcast_to(sizes, len(numbers)))[:-1]
+        starts = np.flatnonzero(np.diff(before // (BATCH_PAGES * PAGE_ENTRIES), prepend=-1))
+        for batch in np.split(numbers, starts)[1:]:
+            found = self.table.lookup(self.page_keys[batch])
+            in_order = (np.diff(found.starts) > 0).all()
+            yield tree_of((found if in_order else found.in_order()).rows)
+
+    def _restricted(self, groups: Ragged) -> Iterator[Tree]:
+        masks = restriction.word_masks(groups.data, groups.offsets, self.ngrams[0])
+        for tree in self.read_pages(restriction.wanted_pages(self._firsts, masks)):
+            yield restriction.restrict(tree, masks)
+
+    @functools.cached_property
+    def _index(self) -> Rows:
+        return self.artifact.arrays("index")
+
+    @property
+    def page_keys(self) -> np.ndarray:
+        """The first context of each page."""
+        return self._index["key"]
+
+    @functools.cached_property
+    def _firsts(self) -> np.ndarray:
+        return self.packing.unpack(self.page_keys)
+
+
+def read_batch(batch: Batch) -> Tree:
+    info, start = batch
+    return tree_of(open_tablet(info).read(Tree._fields, start, start + BATCH_PAGES))
+
+
+def tree_of(pages: Rows) -> Tree:
+    return Tree(*(pages[name].data for name in Tree._fields))

@@ -1,0 +1,1 @@
+"""A project's files, and what was done to them before."""

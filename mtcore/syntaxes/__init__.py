@@ -1,0 +1,1 @@
+"""Message syntaxes: the placeholders, inline markup and branches within a message."""

@@ -1,1 +1,0 @@
-"""A translation system: its artifact, training, translator and versions."""

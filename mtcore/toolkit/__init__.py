@@ -1,0 +1,1 @@
+"""What no translation system imports: jobs, learners, parsing and sorting."""

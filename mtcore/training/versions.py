@@ -1,0 +1,133 @@
+"""The "versions" artifact: a folder of systems, one of which is current.
+
+    latest/   the stages of the last run, which the next skips where its inputs are unchanged
+    v0001/    a system whose parts lie in latest/
+
+A new version becomes current unless it is worse on the dev set. Both are scored anew for that,
+since a dev set that is held out changes with the corpus.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mtcore.corpus.text import Text, text_of_stream
+from mtcore.mapreduce.engine import Engine
+from mtcore.training.evaluation.evaluation import evaluate
+from mtcore.training.evaluation.metrics import EvaluationSettings
+from mtcore.translator import system as systems
+from mtcore.translator.decoding import decode_text
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.manifest import fingerprint
+from storage.artifacts.versions import Entry, Versions
+from storage.fs import files
+
+_FIRST_METRIC = "BLEU"  # that of an entry that names none
+
+log = logging.getLogger("mtflows")
+
+
+@dataclass(frozen=True)
+class Policy:
+    keep: int  # versions, the current one among them
+    margin: float  # points of the metric that a new version may lose
+    scoring: EvaluationSettings
+    metric: str = _FIRST_METRIC  # as `evaluate` names it
+
+
+def add_version(
+    engine: Engine, versions: Versions, system: Artifact, dev: Sequence[Text], policy: Policy
+) -> Versions:
+    """`system` was built in `versions.workshop`. It is the newest version of the result."""
+    last = versions.history[-1] if versions.history else None
+    if last and last["system"] == system.fingerprint:
+        rule = last.get("margin"), last.get("metric", _FIRST_METRIC)
+        refused = not (last["promoted"] or last["name"] == versions.current)
+        if not refused or rule == (policy.margin, policy.metric):
+            log.info("Nothing has changed since %s.", last["name"])
+            return versions.save(system, policy.keep)
+        log.info("%s was refused under another rule, and is judged again.", last["name"])
+        name = last["name"]
+    else:
+        name = versions.next_name()
+    entry = {"name": name, "system": system.fingerprint} | _judge(
+        engine, versions, system, dev, policy
+    )
+
+    def build(draft: Draft) -> None:
+        draft.parts = {part: system.part(part, None) for part in system.parts}
+        draft.statistics = system.statistics | {"version": entry}
+
+    version = engine.stage(
+        f"version {name}",
+        files.join(versions.url, name),
+        kind=systems.KIND,
+        version=systems.VERSION,
+        parameters=system.parameters,
+        inputs=[system.fingerprint, fingerprint(entry)],
+        build=build,
+    )
+    return versions.adding(entry, version).save(system, policy.keep)
+
+
+def _judge(
+    engine: Engine, versions: Versions, system: Artifact, dev: Sequence[Text], policy: Policy
+) -> Entry:
+    current, key = versions.current, f"dev_{policy.metric.lower()}"
+    entry: Entry = {"previous": current, "metric": policy.metric, "margin": policy.margin}
+    if dev:
+        entry[key] = _score(engine, system, dev, policy, files.join(versions.url, "new"))
+    if current is None:
+        entry["promoted"] = True
+    elif dev:
+        url = files.join(versions.url, "old")
+        entry[f"previous_{key}"] = _score(engine, versions.open(current), dev, policy, url)
+        entry["promoted"] = entry[key] >= entry[f"previous_{key}"] - policy.margin
+    else:
+        # A corpus that has shrunk until it spares no dev set is a fault, not progress.
+        entry["promoted"] = dev_scores(versions.entry(current)).own is None
+    return entry
+
+
+def _score(
+    engine: Engine, system: Artifact, dev: Sequence[Text], policy: Policy, url: str
+) -> float:
+    # The memory and the lessons may hold the dev set itself.
+    decoded = decode_text(engine, system, dev[0], f"{url}-dev", exact_matches=False, lessons=False)
+    scored = evaluate(
+        engine, text_of_stream(decoded.text), dev[1:], f"{url}-scores", policy.scoring
+    )
+    return scored.statistics["metrics"][policy.metric]["score"]
+
+
+class DevScores(NamedTuple):
+    """Of a version and of the one that was current before it, on one dev set."""
+
+    metric: str
+    own: float | None
+    previous: float | None
+
+
+def dev_scores(entry: Entry) -> DevScores:
+    metric = entry.get("metric", _FIRST_METRIC)
+    key = f"dev_{metric.lower()}"
+    return DevScores(metric, entry.get(key), entry.get(f"previous_{key}"))
+
+
+def verdict(entry: Entry) -> str:
+    """Whether a version was promoted when it was trained, and why."""
+    (metric, own, previous), other = dev_scores(entry), entry["previous"]
+    outcome = "promoted" if entry["promoted"] else "not promoted"
+    if other is None:
+        return f"{outcome}, as the first version"
+    if own is None or previous is None:
+        if entry["promoted"]:
+            return f"{outcome}, with no dev set to compare it on"
+        return f"{outcome}: {other} had a dev set, but this run has none to compare them on"
+    reason = f"{outcome}: dev {metric} {own:.2f} against {previous:.2f} for {other} on the same set"
+    if own < previous and "margin" in entry:
+        reason += (
+            f", {'within' if entry['promoted'] else 'beyond'} the margin of {entry['margin']:g}"
+        )
+    return reason

@@ -1,0 +1,1 @@
+"""The path of a message: prepare, match, search, restore and check."""

@@ -1,0 +1,44 @@
+"""Translations as lines of text."""
+
+from mtcore.search.options.unknown import UNKNOWN_PENALTY
+from mtcore.translator.translator import Translation
+
+SEPARATOR = "|||"
+ESCAPED_SEPARATOR = "&#124;" * 3
+
+
+def translation_line(translation: Translation, score: bool = False) -> str:
+    """The text, then the score if asked for and any links, with tabs between."""
+    fields = [_one_line(translation)]
+    if score:
+        fields.append(_number(translation.score))
+    if translation.links is not None:
+        fields.append(_pharaoh(translation.links))
+    return "\t".join(fields)
+
+
+def nbest_line(sentence: int, translation: Translation) -> str:
+    """Moses's format, in which the unknown-word penalty counts in the total but is not listed."""
+    features = [
+        " ".join([f"{name}=", *map(_number, values)])
+        for name, values in translation.features.items()
+        if name != UNKNOWN_PENALTY
+    ]
+    text = _one_line(translation).replace(SEPARATOR, ESCAPED_SEPARATOR)
+    fields = [str(sentence), text, " ".join(features), _number(translation.score)]
+    if translation.links is not None:
+        fields.append(_pharaoh(translation.links))
+    return f" {SEPARATOR} ".join(fields)
+
+
+def _one_line(translation: Translation) -> str:
+    """A stored translation may have a line break where its source has none."""
+    return translation.text.replace("\n", " ")
+
+
+def _number(value: float) -> str:
+    return f"{round(value, 5) + 0.0:.12g}"
+
+
+def _pharaoh(links: list[tuple[int, int]]) -> str:
+    return " ".join(f"{source}-{target}" for source, target in links)
