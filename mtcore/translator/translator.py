@@ -3,7 +3,7 @@
 import functools
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -11,6 +11,7 @@ from mtcore.corpus.rawtext import languages_of, steps_of
 from mtcore.models.phrases.table import PhraseTable
 from mtcore.search.decoder import MOST_CANDIDATES
 from mtcore.search.settings import Room
+from mtcore.text.message import Answer, Message
 from mtcore.text.passage import Passage
 from mtcore.text.steps.chain import Steps
 from mtcore.translator.approved import Approved
@@ -173,6 +174,11 @@ class Translator:
     def translate(self, lines: Iterable[str]) -> list[str]:
         """One translation for each line."""
         return [translation.text for translation in self.best(lines)]
+
+    def answer(self, messages: Sequence[Message]) -> list[Answer]:
+        """Each message's translation, with its origin."""
+        found = self.best([message.text for message in messages])
+        return [Answer(each.text, "memory" if each.from_memory else "model") for each in found]
 
     def best(
         self, lines: Iterable[str], links: bool = False, locate: Locate = _numbered
