@@ -10,6 +10,7 @@ from pydantic import Field
 from flows.cli.summary import Summary
 from flows.flags.approved import ApprovedParameters
 from flows.flags.base import FlowParameters, Inputs, Url
+from mtcore.formats.table import DOCUMENTS
 from storage.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ class Parameters(ApprovedParameters, FlowParameters):
     model: Url = Field(title="System", description="A system from train, tune or import.")
     input: Inputs = Field(
         title="Documents",
-        description="Folders, files or globs: PO, XLIFF, HTML, Markdown, SRT, JSON or plain text.",
+        description=f"Folders, files or globs: {DOCUMENTS}.",
     )
 
 

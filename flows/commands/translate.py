@@ -7,12 +7,14 @@ from pydantic import Field, model_validator
 
 from flows.flags.approved import ApprovedParameters
 from flows.flags.base import Url
+from flows.flags.confidence import ConfidenceParameters
+from mtcore.formats.table import DOCUMENTS
 
 if TYPE_CHECKING:
     from mtcore.translator.translator import Translator
 
 
-class Parameters(ApprovedParameters):
+class Parameters(ApprovedParameters, ConfidenceParameters):
     """Translate standard input, one line out for each line in, or else a document."""
 
     model: Url = Field(title="System", description="A system from train, tune or import.")
@@ -32,9 +34,14 @@ class Parameters(ApprovedParameters):
     file: Url | None = Field(
         None,
         title="Document",
-        description="A PO, XLIFF, HTML, Markdown, SRT, JSON or text file to translate.",
+        description=f"A file to translate: {DOCUMENTS}.",
     )
     to: Url | None = Field(None, title="Translated document", description="Where to write it.")
+    overwrite: bool = Field(
+        False,
+        title="Overwrite",
+        description="Replace a file of messages at --to. Default: keep its translations.",
+    )
 
     @model_validator(mode="after")
     def _whole_document(self) -> Self:
@@ -42,6 +49,8 @@ class Parameters(ApprovedParameters):
             raise ValueError("Give both --file and --to, or neither")
         if self.file and (self.scores or self.links):
             raise ValueError("--scores and --links are for lines, and do not go with --file")
+        if not self.file and (self.overwrite or self.min_confidence):
+            raise ValueError("--overwrite and --min-confidence need --file")
         return self
 
 
@@ -57,7 +66,7 @@ def run(parameters: Parameters) -> None:
     options = parameters.translator_options()
     translator = Translator(parameters.model, unknown=parameters.unknown, **options)
     if parameters.file and parameters.to:
-        return _translate_file(translator, parameters.file, parameters.to, parameters.encoding)
+        return _translate_file(translator, parameters.file, parameters.to, parameters)
     answered = 0
 
     def locate(row: int) -> str:
@@ -69,12 +78,10 @@ def run(parameters: Parameters) -> None:
         answered += lines.rows
 
 
-def _translate_file(translator: "Translator", url: str, to: str, encoding: str) -> None:
-    from mtcore.formats.translating import read_document, translate_document
+def _translate_file(translator: "Translator", url: str, to: str, parameters: Parameters) -> None:
+    from mtcore.formats.saving import translate_file
     from storage.errors import redact
-    from storage.fs import files
 
-    data = read_document(url)
-    done = translate_document(data, url, translator.translate, translator.languages, encoding)
-    files.write_pieces(to, [done.data])
-    logging.getLogger("mtflows").info("Wrote %s: %s", redact(to), done)
+    options = parameters.encoding, parameters.min_confidence, parameters.overwrite
+    filled = translate_file(url, to, translator.answer, translator.languages, *options)
+    logging.getLogger("mtflows").info("Wrote %s: %s", redact(to), filled)

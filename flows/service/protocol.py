@@ -1,6 +1,7 @@
 """LibreTranslate's routes."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -13,9 +14,11 @@ from flows.service.downloads import Downloads, plain_name
 from flows.service.queues import Queues
 from flows.service.settings import Settings
 from flows.service.systems import AUTO, Choice, Served, Systems
+from mtcore.formats.document import File
 from mtcore.formats.table import SUFFIXES
-from mtcore.formats.translating import translate_document
+from mtcore.formats.translating import open_document, translate_document
 from mtcore.text.languages import name_of
+from mtcore.text.message import Answer, Message
 from storage.errors import InputError, UsageError
 
 _TAG = re.compile(r"<[^<>]*>")
@@ -79,10 +82,11 @@ class Protocol:
     def _document(self, served: Served, data: bytes, name: str, encoding: str) -> bytes:
         translator = served.current()
 
-        def translate(lines: list[str]) -> list[str]:
-            return [best.text for [best] in self._queues.nbest(translator, lines, 1)]
+        def translate(messages: Sequence[Message]) -> list[Answer]:
+            lines = [message.text for message in messages]
+            return [Answer(best.text) for [best] in self._queues.nbest(translator, lines, 1)]
 
-        return translate_document(data, name, translate, served.languages, encoding).data
+        return translate_document(File(name, data, encoding), translate, served.languages)[0]
 
     async def translate_file(self, request: Request) -> Response:
         call = await read_call(request, calls.TranslateFile, self._settings)
@@ -140,14 +144,7 @@ class Protocol:
 
 def _text_of(data: bytes, name: str, encoding: str) -> str:
     """All that is to be translated, without the keys and keywords that would pass for English."""
-    texts: list[str] = []
-
-    def collect(lines: list[str]) -> list[str]:
-        texts.extend(lines)
-        return lines
-
-    translate_document(data, name, collect, encoding=encoding)
-    return "\n".join(texts)
+    return "\n".join(each.text for each in open_document(File(name, data, encoding)).messages)
 
 
 def _sample(texts: list[str]) -> str:

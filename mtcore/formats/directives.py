@@ -7,8 +7,6 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from mtcore.formats.units import Unit
-
 # The arguments that a string uses, each with how it is printed.
 Arguments = set[tuple[int | str, str]]
 
@@ -98,18 +96,8 @@ def syntaxes_of(flags: Iterable[str]) -> list[Syntax]:
     return [_SYNTAXES.get(name[1], _OTHER) for name in names if name]
 
 
-def unit_of(text: str, syntaxes: Sequence[Syntax]) -> Unit:
-    if not syntaxes:
-        return Unit(text)
-    expected = [syntax.arguments(text) for syntax in syntaxes]
-    directives = re.finditer("|".join(syntax.pattern for syntax in syntaxes), text)
-    doubled = {ord(mark): 2 * mark for syntax in syntaxes for mark in syntax.special}
-    return Unit(
-        text,
-        [directive.span() for directive in directives],
-        lambda translation: [syntax.arguments(translation) for syntax in syntaxes] == expected,
-        lambda stretch: stretch.translate(doubled),
-    )
+def keeps(text: str, syntaxes: Sequence[Syntax], translation: str) -> bool:
+    return all(syntax.arguments(translation) == syntax.arguments(text) for syntax in syntaxes)
 
 
 def may_stand_for(singular: str, plural: str, syntaxes: Sequence[Syntax], is_rare: bool) -> bool:

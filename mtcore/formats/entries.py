@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     """One text in several languages. A language that the file does not name is None.
 
     `directed` says that the file gives the first as the source. The `unreadable` texts have a
-    control character.
+    control character. `key`, `context` and `plural` are those of its message.
     """
 
     languages: tuple[str | None, ...]
@@ -29,6 +29,9 @@ class Entry(NamedTuple):
     directed: bool = True
     left_out: str | None = None
     unreadable: Sequence[int] = ()
+    key: str = ""
+    context: str = ""
+    plural: str = ""
 
 
 class Broken(InputError):

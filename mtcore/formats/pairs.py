@@ -1,7 +1,6 @@
 """Pairs from files of any format, read in this process."""
 
 import contextlib
-import importlib
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,33 +9,33 @@ from typing import NamedTuple
 
 from mtcore.formats import tabular
 from mtcore.formats.entries import CONTROL, EMPTY, MESSAGE_IDS, STRAY_TAB, Broken, Entry
+from mtcore.formats.filling import described
 from mtcore.formats.inline import Numbers, Part, Tagged, plain
 from mtcore.formats.languages import Census, Languages, census_of, direction, settle, sides
+from mtcore.formats.table import WITH_PAIRS, format_of
 from mtcore.inputs.inputs import expand_inputs, suffix_of
 from mtcore.inputs.lines import READ_BYTES, whole_lines
 from mtcore.inputs.opening import open_input
+from mtcore.text.message import Message
 from storage.errors import InputError
 
 Pair = tuple[str, str]
 
-# The module and function that read each kind of file. Any other is lines of text.
-_READERS = {
-    "tmx": ("tmx", "entries"),
-    **dict.fromkeys(("xlf", "xliff", "sdlxliff", "mqxliff"), ("xliff", "entries")),
-    **dict.fromkeys(("po", "pot"), ("catalogues", "po_entries")),
-    **dict.fromkeys(("mo", "gmo"), ("catalogues", "mo_entries")),
-}
-_FORMATS = "TMX, XLIFF (.xlf), PO, MO, TSV or 'source ||| target' lines"
+_FORMATS = f"{WITH_PAIRS}, TSV or 'source ||| target' lines"
 
 log = logging.getLogger("mtflows")
 
 
 class Pairs(NamedTuple):
-    """`left_out` counts entries by the reason, such as "fuzzy"."""
+    """Each message has its translation. `left_out` counts entries by reason, such as "fuzzy"."""
 
-    pairs: list[Pair]
+    messages: list[Message]
     languages: Languages
     left_out: Counter[str]
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [(message.text, message.translation) for message in self.messages]
 
 
 def read_pairs(
@@ -54,22 +53,24 @@ def read_pairs(
     found = Pairs([], languages, Counter())
     for url in urls:
         if url in bilingual:
-            pairs = entry_pairs(url, languages, tagged, found.left_out)
+            messages = entry_messages(url, languages, tagged, found.left_out)
         else:
-            pairs = _line_pairs(url, encoding, columns, found.left_out)
-        for pair in filter(None, pairs):
-            if all(map(str.strip, pair)):
-                found.pairs.append(pair)
-            elif url in bilingual or any(pair):
+            pairs = filter(None, _line_pairs(url, encoding, columns, found.left_out))
+            messages = (Message(text, translation=own, state="approved") for text, own in pairs)
+        for message in filter(None, messages):
+            if message.text.strip() and message.translation.strip():
+                found.messages.append(message)
+            elif url in bilingual or message.text or message.translation:
                 found.left_out[EMPTY] += 1
-    if not found.pairs:
+    if not found.messages:
         raise no_pairs(inputs, found.left_out)
     return found
 
 
 def names_languages(url: str) -> bool:
     """Whether a file is a memory or a catalogue, and not lines of text."""
-    return suffix_of(url) in _READERS
+    found = format_of(url)
+    return found is not None and found.kind in ("memory", "bilingual")
 
 
 def survey(url: str) -> Census:
@@ -80,6 +81,13 @@ def survey(url: str) -> Census:
 def entry_pairs(
     url: str, languages: Languages, tagged: bool, left_out: Counter[str]
 ) -> Iterator[Pair | None]:
+    for message in entry_messages(url, languages, tagged, left_out):
+        yield message and (message.text, message.translation)
+
+
+def entry_messages(
+    url: str, languages: Languages, tagged: bool, left_out: Counter[str]
+) -> Iterator[Message | None]:
     """A memory's or a catalogue's pairs. None keeps the place of one that cannot be read."""
     kinds: set[tuple[str | None, ...]] = set()
     has_languages = False
@@ -96,7 +104,8 @@ def entry_pairs(
                 left_out[CONTROL] += 1
                 yield None
             else:
-                yield _pair(source, target, tagged)
+                text, own = _pair(source, target, tagged)
+                yield Message(text, entry.key, entry.context, entry.plural, (), own, "approved")
     if kinds and not has_languages:
         raise _other_languages(url, kinds, languages)
 
@@ -119,10 +128,10 @@ def _other_languages(url: str, kinds: set[tuple[str | None, ...]], wanted: Langu
 
 @contextlib.contextmanager
 def _entries(url: str) -> Iterator[Iterator[Entry]]:
-    module, function = _READERS[suffix_of(url)]
-    read = getattr(importlib.import_module(f"mtcore.formats.{module}"), function)
+    found = format_of(url)
+    assert found
     with naming_formats(), open_input(url) as file:
-        yield read(iter(lambda: file.read(READ_BYTES), b""), url)
+        yield found.module.entries(iter(lambda: file.read(READ_BYTES), b""), url)
 
 
 @contextlib.contextmanager
@@ -160,8 +169,3 @@ def count_strays(name: str, rows: Sequence[int], left_out: Counter[str]) -> None
 def no_pairs(inputs: Iterable[str], left_out: Counter[str]) -> InputError:
     remedy = f"Left out: {described(left_out)}" if left_out else "Check the path"
     return InputError(f"{', '.join(inputs)} holds no sentence pairs. {remedy}.")
-
-
-def described(left_out: Counter[str]) -> str:
-    """Such as "3 fuzzy, 1 obsolete"."""
-    return ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())

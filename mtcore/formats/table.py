@@ -1,35 +1,66 @@
 """The one table from file names to formats.
 
-A format is a module with `translate(data: bytes, job: Job) -> bytes`.
+A format is a module with `read(file: File, languages: Languages) -> Document`. One that is KEYED
+takes the file of existing translations as a third argument. One that holds both languages may
+have `entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]`, which streams for training.
 """
 
 import importlib
+from collections.abc import Iterable
 from types import ModuleType
+from typing import Literal, NamedTuple
 
-from mtcore.inputs.inputs import suffix_of
-from storage.errors import InputError
+Kind = Literal["memory", "bilingual", "keyed", "page"]
 
-# Each module, with the format's name and the endings of its files' names.
-_FORMATS = {
-    "po_filling": ("PO", (".po", ".pot")),
-    "xliff_filling": ("XLIFF", (".xlf", ".xliff", ".sdlxliff", ".mqxliff")),
-    "html": ("HTML", (".html", ".htm", ".xhtml")),
-    "markdown": ("Markdown", (".md", ".markdown")),
-    "srt": ("SRT", (".srt",)),
-    "json_messages": ("JSON messages", (".json", ".arb")),
-    "plain": ("plain text", (".txt", ".text")),
-}
-SUFFIXES = {suffix: module for module, (_, own) in _FORMATS.items() for suffix in own}
-THAT_WORK = "The formats that work are {}.".format(
-    ", ".join(f"{name} ({suffixes[0]})" for name, suffixes in _FORMATS.values())
+
+class Format(NamedTuple):
+    """A "memory" can only be trained on. A "bilingual" file holds its translations, while those
+    of a "keyed" file or a "page" are in another file.
+    """
+
+    name: str
+    suffixes: str
+    kind: Kind
+    path: str
+
+    @property
+    def module(self) -> ModuleType:
+        return importlib.import_module(f"mtcore.formats.{self.path}")
+
+
+FORMATS = (
+    Format("TMX", ".tmx", "memory", "catalogues.tmx"),
+    Format("MO", ".mo .gmo", "memory", "catalogues.mo"),
+    Format("PO", ".po .pot", "bilingual", "catalogues.po"),
+    Format("XLIFF", ".xlf .xliff .sdlxliff .mqxliff", "bilingual", "catalogues.xliff"),
+    Format("JSON messages", ".json .arb", "keyed", "catalogues.json_messages"),
+    # Pages
+    Format("HTML", ".html .htm .xhtml", "page", "pages.html"),
+    Format("Markdown", ".md .markdown", "page", "pages.markdown"),
+    Format("SRT", ".srt", "page", "pages.srt"),
+    Format("plain text", ".txt .text", "page", "pages.plain"),
 )
 
 
-def module_name(name: str) -> str | None:
-    return SUFFIXES.get(f".{suffix_of(name)}")
+def _listed(formats: Iterable[Format]) -> str:
+    return ", ".join(f"{each.name} ({each.suffixes.split()[0]})" for each in formats)
 
 
-def format_of(name: str) -> ModuleType:
-    if not (module := module_name(name)):
-        raise InputError(f"{name} is not named as a document that can be translated. {THAT_WORK}")
-    return importlib.import_module(f"mtcore.formats.{module}")
+_BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes.split()}
+SUFFIXES = [suffix for suffix, each in _BY_SUFFIX.items() if each.kind != "memory"]
+DOCUMENTS = _listed(each for each in FORMATS if each.kind != "memory")
+WITH_PAIRS = _listed(each for each in FORMATS if each.kind in ("memory", "bilingual"))
+THAT_WORK = f"The formats that work are {DOCUMENTS}."
+
+
+def format_of(name: str) -> Format | None:
+    # The help is made from this table, and must not wait for the file systems to load.
+    from mtcore.inputs.inputs import suffix_of
+
+    return _BY_SUFFIX.get(f".{suffix_of(name)}")
+
+
+def is_document(name: str) -> bool:
+    """Whether a file of this name can be translated."""
+    found = format_of(name)
+    return found is not None and found.kind != "memory"

@@ -1,50 +1,21 @@
-"""Translate one document, from its bytes or from its file."""
+"""Open a document of any format, and translate it."""
 
-from typing import NamedTuple
-
+from mtcore.formats.document import Document, File
 from mtcore.formats.entries import Broken
+from mtcore.formats.filling import Filled, fill
 from mtcore.formats.languages import Languages
-from mtcore.formats.table import THAT_WORK, format_of
-from mtcore.formats.units import Job, Translate
+from mtcore.formats.table import THAT_WORK, Format, format_of
 from mtcore.inputs.lines import READ_BYTES
 from mtcore.inputs.opening import open_input
+from mtcore.text.message import Translate
 from storage.errors import InputError
 
 MAX_DOCUMENT_BYTES = 64 << 20
 
 
-class Translated(NamedTuple):
-    """`kept` counts the units that were finished already, or not to be translated."""
-
-    data: bytes
-    translated: int
-    kept: int
-
-    def __str__(self) -> str:
-        return f"{self.translated:,} translated" + f", {self.kept:,} kept" * bool(self.kept)
-
-
-def translate_document(
-    data: bytes,
-    name: str,
-    translate: Translate,
-    languages: Languages = (None, None),
-    encoding: str = "utf-8",
-) -> Translated:
-    """`name` gives the format. `languages` are the system's, as far as they are known.
-
-    `encoding` is that of a file that does not name its own.
-    """
-    job = Job(name, translate, languages, encoding)
-    try:
-        data = format_of(name).translate(data, job)
-    except Broken as error:
-        raise InputError(f"{error} {THAT_WORK}") from None
-    return Translated(data, job.translated, job.finished)
-
-
-def read_document(url: str) -> bytes:
-    format_of(url)
+def read_file(url: str, encoding: str = "utf-8", like: str = "") -> File:
+    """The name of the file, or else `like`, must be that of a document."""
+    _document_format(like or url)
     data = bytearray()
     with open_input(url) as file:
         while piece := file.read(READ_BYTES):
@@ -54,4 +25,37 @@ def read_document(url: str) -> bytes:
                     f"{url} is larger than a document's limit of {MAX_DOCUMENT_BYTES >> 20} MiB. "
                     "Split it, or use `decode` for lines of text."
                 )
-    return bytes(data)
+    return File(url, bytes(data), encoding)
+
+
+def open_document(
+    file: File, languages: Languages = (None, None), target: File | None = None
+) -> Document:
+    """`languages` are those to translate between, as far as they are known.
+
+    `target` has the existing translations of a file in a "keyed" format. The document's messages
+    then have these, and it writes that file with the answers added.
+    """
+    own = _document_format(file.name)
+    try:
+        return own.module.read(file, languages, *([target] if own.kind == "keyed" else []))
+    except Broken as error:
+        raise InputError(f"{error} {THAT_WORK}") from None
+
+
+def translate_document(
+    file: File,
+    translate: Translate,
+    languages: Languages = (None, None),
+    min_confidence: float = 0,
+    target: File | None = None,
+) -> tuple[bytes, Filled]:
+    document = open_document(file, languages, target)
+    filled = fill(document, translate, min_confidence)
+    return document.write(filled.answers), filled
+
+
+def _document_format(name: str) -> Format:
+    if not (found := format_of(name)) or found.kind == "memory":
+        raise InputError(f"{name} is not named as a document that can be translated. {THAT_WORK}")
+    return found

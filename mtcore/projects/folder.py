@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple
 
 import xxhash
 
-from mtcore.formats.table import THAT_WORK, module_name
-from mtcore.formats.translating import read_document, translate_document
+from mtcore.formats.table import THAT_WORK, is_document
+from mtcore.formats.translating import read_file, translate_document
 from mtcore.inputs.inputs import expand_inputs, file_name, is_output
 from mtcore.mapreduce.engine import Engine
 from mtcore.translator.translator import Translator
@@ -107,22 +107,20 @@ def _earlier_outcomes(out: str) -> dict[str, Outcome]:
 def _translate(task: _Task, translator: Translator, out: str, encoding: str) -> Outcome:
     url, before = files.join(out, task.name), task.before
     try:
-        data = read_document(task.url)
-        made_from = fingerprint(REVISION, _hash(data), translator.fingerprint, encoding)
+        file = read_file(task.url, encoding)
+        made_from = fingerprint(REVISION, _hash(file.data), translator.fingerprint, encoding)
         if before and before.made_from == made_from and files.exists(url):
             return before._replace(status="unchanged")
-        done = translate_document(
-            data, task.url, translator.translate, translator.languages, encoding
-        )
+        data, done = translate_document(file, translator.answer, translator.languages)
     except InputError as error:
         return Outcome(task.name, "failed", str(error))
     detail = str(done)
-    old = files.read_bytes(url) if files.exists(url) else done.data
-    if old != done.data and not (before and before.written == _hash(old)):
+    old = files.read_bytes(url) if files.exists(url) else data
+    if old != data and not (before and before.written == _hash(old)):
         copy = files.join(_EDITED, _hash(old)[:8], task.name)
         files.write_bytes(files.join(out, copy), old, durable=True)
         detail += f"; the edited translation is now {copy}"
-    files.write_pieces(url, [done.data])
+    files.write_pieces(url, [data])
     return Outcome(task.name, "translated", detail, made_from, _hash(files.read_bytes(url)))
 
 
@@ -138,7 +136,7 @@ def _named_documents(inputs: Sequence[str], out: str) -> tuple[dict[str, str], l
         if folders.is_within(given, out):
             raise UsageError(f"--input {given} lies in --out. Choose another folder for --out.")
         for name, url in _files(given):
-            if url != given and not module_name(url):
+            if url != given and not is_document(url):
                 others.append(name)
             elif documents.setdefault(name, url) != url:
                 raise UsageError(

@@ -5,6 +5,7 @@ import errno
 import io
 import os
 import re
+import stat
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from glob import has_magic
@@ -220,12 +221,28 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
     partial = f"{os.path.dirname(path)}/.mtflows-partial-{uuid.uuid4().hex}"
     try:
         with open(partial, "wb", _WRITE_BUFFER_BYTES) as file:
+            _take_permissions(file.fileno(), path)
             yield file
         os.replace(partial, path)
     except BaseException:
         with contextlib.suppress(OSError):
             os.remove(partial)
         raise
+
+
+def _take_permissions(descriptor: int, path: str) -> None:
+    """Give a new file the owner and mode of the one that it replaces, before it has content."""
+    try:
+        old = os.lstat(path)
+    except FileNotFoundError:
+        return
+    if stat.S_ISREG(old.st_mode):
+        # Only root may give a file away, and some file systems have no owners or modes.
+        for owner in (-1, old.st_gid), (old.st_uid, -1):
+            with contextlib.suppress(OSError):
+                os.fchown(descriptor, *owner)
+        with contextlib.suppress(OSError):
+            os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
 
 
 @contextlib.contextmanager

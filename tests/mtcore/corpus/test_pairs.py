@@ -109,7 +109,8 @@ def test_a_segment_travels_as_one_line(segment):
 
 def test_a_catalogue_gives_its_finished_entries_and_counts_the_others(read):
     found = read({"ru.po.gz": gzip.compress(RUSSIAN.encode("koi8-r"))})
-    assert found == (RUSSIAN_PAIRS, ("en", "ru-RU"), {"fuzzy": 1, "empty": 1, "obsolete": 1})
+    assert found.pairs == RUSSIAN_PAIRS
+    assert found[1:] == (("en", "ru-RU"), {"fuzzy": 1, "empty": 1, "obsolete": 1})
 
 
 def test_a_compiled_catalogue_gives_the_same_pairs(read):
@@ -191,7 +192,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
         ("m.po", 'msgid "a"\nmsgstr "b"\n\nmsgid "c\n', (), "m.po, line 4 is not valid PO"),
         ("m.po", 'msgid "a"\nmsgstr "b"\n\n#\nmsgid "c"\n', (), "line 4.*no msgstr"),
         ("m.po", b'msgid "a"\nmsgstr "b"\n\nmsgid "c"\nmsgstr "\xe4"\n', (), "line 5 has bytes"),
-        ("m.csv", "a,b\n", (), "m.csv, line 1 .*TMX, XLIFF"),
+        ("m.csv", "a,b\n", (), "m.csv, line 1 .*TMX .*XLIFF"),
         ("m.tsv", "1\ta\tb\n2\tc\td\n", (), "line 1 has 3 .*--columns"),
     ],
     ids=range(14),

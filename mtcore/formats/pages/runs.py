@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from mtcore.formats.document import Answers, Unit
+from mtcore.formats.edits import Edit
 from mtcore.formats.inline import Code, Part, Tagged, partners
-from mtcore.formats.units import Edit, Job, Unit
+from mtcore.text.message import Message
 
 _BLANKS = " \t\r\n\f"
 _SPACE = re.compile(f"[{_BLANKS}]+")
@@ -85,13 +87,29 @@ def _is_text(part: Part) -> bool:
     )
 
 
-def translate_runs(document: str, runs: Sequence[Run], job: Job) -> list[Edit]:
-    sources = [Tagged(list(_parts(document, run.pieces))) for run in runs]
-    units = [_unit(run, source) for run, source in zip(runs, sources, strict=True)]
+class Runs:
+    """The units of a document's runs."""
+
+    def __init__(self, document: str, runs: Sequence[Run]) -> None:
+        self._runs = runs
+        self._sources = [Tagged(list(_parts(document, run.pieces))) for run in runs]
+        self.units = list(map(_unit, runs, self._sources))
+
+    def edits(self, answers: Answers, first: int = 0) -> list[Edit]:
+        """`first` is the place of the first run's unit among the document's."""
+        return [
+            _edit(run, source, answers[at].text)
+            for at, (run, source) in enumerate(zip(self._runs, self._sources, strict=True), first)
+            if at in answers and answers[at].text != source.text
+        ]
+
+
+def changes(texts: Sequence[Edit], answers: Answers, spell: Callable[[str], str]) -> list[Edit]:
+    """For texts with no markup, whose units are the document's first."""
     return [
-        _edit(run, source, translation)
-        for run, source, translation in zip(runs, sources, job.translate(units), strict=True)
-        if translation != source.text
+        text._replace(text=spell(answers[at].text))
+        for at, text in enumerate(texts)
+        if at in answers and answers[at].text != text.text
     ]
 
 
@@ -111,7 +129,7 @@ def _unit(run: Run, source: Tagged) -> Unit:
             return True
         return source.is_kept_by(translation) and run.fits(_edit(run, source, translation))
 
-    return Unit(source.text, source.spans(source.text), accepts)
+    return Unit(Message(source.text), source.spans(source.text), accepts)
 
 
 def _edit(run: Run, source: Tagged, translation: str) -> Edit:

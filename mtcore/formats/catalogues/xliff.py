@@ -1,15 +1,22 @@
 """The segments of XLIFF 1.2 and 2.0, with their states, read as a stream."""
 
-from collections.abc import Iterable, Iterator
+import copy
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from lxml import etree
+
 from mtcore.formats import xml
+from mtcore.formats.document import Answers, Document, File, Unit
 from mtcore.formats.entries import EMPTY, FUZZY, LOCKED, Broken, Entry
-from mtcore.formats.inline import text_only
-from mtcore.formats.languages import tag_of
+from mtcore.formats.inline import Part, Tagged, text_only
+from mtcore.formats.languages import Languages, tag_of
+from mtcore.inputs.lines import READ_BYTES
+from mtcore.text.message import Message
 
 # XLIFF 2.0 has no state for a machine's translation, but lets a tool refine "translated".
 MACHINE_SUBSTATE = "mtflows:needs-review"
+_DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 _MACHINE_QUALIFIERS = ("mt-suggestion", "leveraged-mt", "fuzzy-match")
 
 
@@ -119,3 +126,88 @@ def _sentences(segment: Segment) -> list[tuple[xml.Element, xml.Element]]:
     )
     marked = [(source, targets[mid]) for mid, source in sources.items() if mid in targets]
     return marked or [(segment.child("source"), target)]
+
+
+def read(file: File, languages: Languages) -> Document:
+    found = _parsed(file)
+    for own in dict.fromkeys(segment.languages for segment in found):
+        file.check_languages(own, languages)
+
+    def render(answers: Answers) -> bytes:
+        if not answers:
+            return file.data
+        found = _parsed(file)
+        for at, answer in answers.items():
+            source, target = Tagged(xml.content(_source(found[at]))), _empty_target(found[at])
+            _fill(target, source.parts(answer.text))
+            _mark(found[at], target, languages[1])
+        tree = found[0].element.getroottree()
+        written = _DECLARATION + etree.tostring(tree, encoding="utf-8") + b"\n"
+        return written.replace(b"\n", b"\r\n") if b"\r\n" in file.data else written
+
+    named = found[0].languages if found else (None, None)
+    return Document(file.name, list(map(_unit, found)), render, named, marks_review=True)
+
+
+def _parsed(file: File) -> list[Segment]:
+    pieces = (file.data[at : at + READ_BYTES] for at in range(0, len(file.data), READ_BYTES))
+    return list(segments(xml.events(pieces, file.name), file.name))
+
+
+def _unit(segment: Segment) -> Unit:
+    source = Tagged(xml.content(_source(segment)))
+    message = Message(source.text, state="locked" if segment.is_locked else "missing")
+    if not (segment.is_locked or segment.is_empty):
+        message = message._replace(state="draft" if segment.is_draft else "approved")
+    return Unit(message, source.spans(source.text), source.is_kept_by)
+
+
+def _source(segment: Segment) -> xml.Element:
+    """Where version 1.2 marks the sentences of a unit, its target must mark them too."""
+    marked = segment.child("seg-source")
+    return segment.child("source") if marked is None else marked
+
+
+def _empty_target(segment: Segment) -> xml.Element:
+    target, source = segment.child("target"), _source(segment)
+    if target is None:
+        target = etree.SubElement(
+            segment.element, etree.QName(etree.QName(source).namespace, "target")
+        )
+        source.addnext(target)
+        target.tail, source.tail = source.tail, segment.element.text
+    target.text, target[:] = None, []
+    return target
+
+
+def _fill(target: xml.Element, parts: Sequence[Part]) -> None:
+    parent = target
+    for part in parts:
+        if isinstance(part, str):
+            if len(parent):
+                parent[-1].tail = part
+            else:
+                parent.text = part
+            continue
+        element, wraps_text = part.markup
+        if not wraps_text:
+            parent.append(copy.deepcopy(element))
+            parent[-1].tail = None
+        elif part.role == "open":
+            parent = etree.SubElement(parent, element.tag, element.attrib)
+        else:
+            parent = parent.getparent()
+
+
+def _mark(segment: Segment, target: xml.Element, language: str | None) -> None:
+    if segment.is_version_2:
+        segment.element.attrib.update({"state": "translated", "subState": MACHINE_SUBSTATE})
+        # This version needs a target language wherever there is a target.
+        language = language or "und"
+    else:
+        target.set("state", "needs-review-translation")
+        target.set("state-qualifier", "mt-suggestion")
+        if segment.element.get("approved") == "yes":
+            segment.element.set("approved", "no")
+    if language and not segment.languages[1]:
+        segment.scope.set(segment.language_attributes[1], language)

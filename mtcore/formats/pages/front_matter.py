@@ -5,8 +5,8 @@ import re
 
 import yaml
 
+from mtcore.formats.edits import Edit
 from mtcore.formats.entries import Broken
-from mtcore.formats.units import Edit, Job, Unit, edited
 
 _FRONT_MATTER = re.compile(
     r"\ufeff?(?:---[ \t]*\r?\n(?P<yaml>(?:#.*\n|\s*\n)*[\w\"'$-][^:\n]*:(?s:.*?)\n)(?:---|\.\.\.)"
@@ -22,17 +22,17 @@ def split(text: str) -> tuple[str, str]:
     return match[0], text[match.end() :]
 
 
-def translate(head: str, job: Job) -> str:
+def texts(head: str, name: str) -> list[Edit]:
     match = _FRONT_MATTER.match(head)
     if not match or not match["yaml"]:
-        return head
+        return []
     try:
         root = yaml.compose(match["yaml"], yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 2 if error.problem_mark else 2
-        raise Broken.at(job.name, line, f"is not valid YAML ({error.problem})") from None
+        raise Broken.at(name, line, f"is not valid YAML ({error.problem})") from None
     except yaml.YAMLError:
-        raise Broken.at(job.name, 1, "starts front matter with a control character") from None
+        raise Broken.at(name, 1, "starts front matter with a control character") from None
     wanted = []
     for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
         if str(key.value).lower() in _READ_OUT and value.tag == "tag:yaml.org,2002:str":
@@ -41,16 +41,10 @@ def translate(head: str, job: Job) -> str:
             # A value with an anchor is also that of other keys.
             if written[:1] not in "&!":
                 wanted.append(Edit(start, start + len(written), value.value))
-    translations = job.translate([Unit(edit.text) for edit in wanted])
-    edits = [
-        edit._replace(text=_scalar(translation))
-        for edit, translation in zip(wanted, translations, strict=True)
-        if translation != edit.text
-    ]
-    return edited(head, edits)
+    return wanted
 
 
-def _scalar(text: str) -> str:
+def scalar(text: str) -> str:
     """Plain where YAML reads that as the same text, and else in JSON's quotes, which YAML takes."""
     plain = yaml.safe_dump({"key": text}, allow_unicode=True, width=len(text) + 10)
     return text if plain == f"key: {text}\n" else json.dumps(text, ensure_ascii=False)

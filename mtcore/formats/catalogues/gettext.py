@@ -3,15 +3,14 @@
 import codecs
 import gettext
 import re
-import struct
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from translate.storage import mo, poparser, pypo
+from translate.storage import poparser, pypo
 from translate.storage.poheader import parseheaderstring
 
-from mtcore.formats.entries import EMPTY, FUZZY, MESSAGE_IDS, OBSOLETE, Broken, Entry
+from mtcore.formats.entries import EMPTY, MESSAGE_IDS, Broken, Entry
 from mtcore.formats.languages import tag_of
 
 Header = Mapping[str, str]
@@ -121,34 +120,9 @@ def strings(unit: pypo.pounit, encoding: str) -> tuple[list[str], list[str]]:
     return sources, [text(form) for form in _forms(unit)]
 
 
-def po_entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]:
-    store = parse_po(po_lines(b"".join(pieces), name), name)
-    header = header_of(store)
-    for unit in messages(store):
-        if unit.isobsolete() or unit.isfuzzy():
-            yield Entry(languages_of(header), (), left_out=OBSOLETE if unit.isobsolete() else FUZZY)
-        else:
-            yield from _entries(*strings(unit, store.encoding), header)
-
-
-def mo_entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]:
-    data = b"".join(pieces)
-    try:
-        units = mo.mofile.parsestring(data).units
-        order, _, _, size, _, targets, _, _ = mo.mofile.parse_header(data)
-        spans = struct.iter_unpack(f"{order}II", data[targets : targets + 8 * size])
-        if any(start + length >= len(data) for length, start in spans):
-            raise ValueError("it is cut short")
-    except (ValueError, LookupError, struct.error, mo.base.ParseError) as error:
-        raise Broken(f"{name} is not a whole MO file ({error}).") from None
-    header = parseheaderstring(next((unit.target for unit in units if not unit.source), ""))
-    for unit in units:
-        if unit.source:
-            sides = ([*map(str, side.strings)] for side in (unit.source, unit.target))
-            yield from _entries(next(sides), next(sides), header)
-
-
-def _entries(sources: Sequence[str], targets: Sequence[str], header: Header) -> Iterator[Entry]:
+def entries_of(
+    sources: Sequence[str], targets: Sequence[str], header: Header, context: str
+) -> Iterator[Entry]:
     """The singular pairs with the form for a count of one, and the plural with each other form.
 
     The form that most counts take comes last, since the latest translation of a segment wins.
@@ -162,6 +136,6 @@ def _entries(sources: Sequence[str], targets: Sequence[str], header: Header) -> 
         pairs += [(sources[1], targets[at]) for at in sorted(others, key=forms.count)]
     pairs = [pair for pair in pairs if all(map(str.strip, pair))]
     for source, target in pairs:
-        yield Entry(languages_of(header), ([source], [target]))
+        yield Entry(languages_of(header), ([source], [target]), context=context)
     if not pairs:
         yield Entry(languages_of(header), (), left_out=EMPTY)

@@ -11,7 +11,7 @@ from html.parser import HTMLParser
 from typing import Literal, NamedTuple
 
 from mtcore.formats.inline import Code, Role
-from mtcore.formats.runs import Piece, sentences, text_pieces
+from mtcore.formats.pages.runs import Piece, sentences, text_pieces
 
 Kind = Literal["start", "empty", "end", "text", "other"]
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate
 
+from mtcore.formats.document import Document, File
+from mtcore.formats.edits import edited
 from mtcore.formats.entries import Broken
 from mtcore.formats.inline import Code, Part
-from mtcore.formats.runs import Piece, Run, sentences, text_pieces, translate_runs
-from mtcore.formats.units import Job, edited
+from mtcore.formats.languages import Languages
+from mtcore.formats.pages.runs import Piece, Run, Runs, sentences, text_pieces
 
 _TIME = r"\d+:\d\d?:\d\d?(?:[,.:]\d+)?"
 _CUE = re.compile(rf"^\ufeff?(?:[ \t]*\d+[ \t]*\r?\n)?[ \t]*{_TIME}[ \t]*-->[ \t]*{_TIME}.*", re.M)
@@ -17,16 +19,17 @@ _SPEECH = re.compile(r"\S(?:.|\n(?![ \t]*(?:\r?\n|(?:<[^<>]*>)*[-–—])))*")
 _MARKUP = re.compile(r"</?(b|i|u|font)\b[^<>]*>|\{\\[^{}]*\}|(?<![^\n>])[-–—](?!-)", re.I)
 
 
-def translate(data: bytes, job: Job) -> bytes:
-    text = job.decode(data)
+def read(file: File, languages: Languages) -> Document:
+    text = file.text()
     newline = "\r\n" if "\r\n" in text else "\n"
     runs = []
-    for start, stop in _cue_texts(text, job.name):
+    for start, stop in _cue_texts(text, file.name):
         for speech in _SPEECH.finditer(text, start, stop):
             for pieces in sentences(list(_pieces(text, *speech.span()))):
                 lines = text.count("\n", pieces[0].start, pieces[-1].stop) + 1
                 runs.append(Run(pieces, partial(_write, lines, newline)))
-    return edited(text, translate_runs(text, runs, job)).encode()
+    cues = Runs(text, runs)
+    return Document(file.name, cues.units, lambda own: edited(text, cues.edits(own)).encode())
 
 
 def _cue_texts(text: str, name: str) -> Iterator[tuple[int, int]]:

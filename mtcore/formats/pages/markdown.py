@@ -10,12 +10,15 @@ from typing import Any
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.token import Token
 
-from mtcore.formats import front_matter, html
-from mtcore.formats.html_scope import Collector
+from mtcore.formats.document import Answers, Document, File, Unit
+from mtcore.formats.edits import Edit, edited
 from mtcore.formats.inline import Code
-from mtcore.formats.markdown_text import FOREIGN, KEPT, write
-from mtcore.formats.runs import Piece, Run, text_pieces, translate_runs
-from mtcore.formats.units import Edit, Job, edited
+from mtcore.formats.languages import Languages
+from mtcore.formats.pages import front_matter, html
+from mtcore.formats.pages.html_scope import Collector
+from mtcore.formats.pages.markdown_text import FOREIGN, KEPT, write
+from mtcore.formats.pages.runs import Piece, Run, Runs, changes, text_pieces
+from mtcore.text.message import Message
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _BREAK = re.compile(r"[ \t]*\\?\n[ \t]*")
@@ -49,8 +52,8 @@ _PARSER.disable("inline")
 _INLINE = _PARSER.inline
 
 
-def translate(data: bytes, job: Job) -> bytes:
-    head, document = front_matter.split(job.decode(data))
+def read(file: File, languages: Languages) -> Document:
+    head, document = front_matter.split(file.text())
     lines = [match.span(1) for match in _LINE.finditer(document)]
     references: dict[str, Any] = {}
     collector, runs, done = Collector(document), [], 0
@@ -72,8 +75,13 @@ def translate(data: bytes, job: Job) -> bytes:
         spell = partial(write, in_table=bool(within["table"]))
         runs += [Run(pieces, spell, inline.fits) for pieces in collector.take()]
         done = inline.places[-1]
-    head = front_matter.translate(head, job)
-    return (head + edited(document, translate_runs(document, runs, job))).encode()
+    fields, body = front_matter.texts(head, file.name), Runs(document, runs)
+
+    def render(answers: Answers) -> bytes:
+        start = edited(head, changes(fields, answers, front_matter.scalar))
+        return (start + edited(document, body.edits(answers, len(fields)))).encode()
+
+    return Document(file.name, [*(Unit(Message(f.text)) for f in fields), *body.units], render)
 
 
 class _Inline:

@@ -1,0 +1,1 @@
+"""Formats of keyed messages, and translation memories."""
