@@ -6,6 +6,8 @@ from typing import Any
 
 _HOMES = {
     "Aligner": "mtcore.models.align.api",
+    "Answer": "mtcore.text.message",
+    "Message": "mtcore.text.message",
     "alignment_score": "mtcore.models.align.api",
     "Cell": "storage.cells.model",
     "CellTable": "storage.cells.table",
@@ -21,7 +23,7 @@ _HOMES = {
     "run_job": "mtcore.toolkit.jobs.running",
     "side_file": "mtcore.toolkit.jobs.task",
     "StreamingJob": "mtcore.toolkit.jobs.job",
-    "Translation": "mtcore.translator.translator",
+    "Translation": "mtcore.translator.translation",
     "Translator": "mtflows.translator",
     "Lesson": "mtcore.translator.lessons.teaching",
     "Match": "mtcore.translator.memory.matching",

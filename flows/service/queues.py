@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from flows.service.settings import busy
 from flows.service.systems import Served
 from flows.service.texts import translate_texts
-from mtcore.translator.translations import Translation
+from mtcore.translator.translation import Translation
 from mtcore.translator.translator import Translator
 
 SHORT = 2000  # characters

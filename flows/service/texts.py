@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Callable
 
-from mtcore.translator.translations import Translation
+from mtcore.translator.translation import Translation
 from mtcore.translator.translator import Translator
 
 NBest = Callable[[Translator, list[str], int], list[list[Translation]]]

@@ -1,7 +1,7 @@
 """Translations as lines of text."""
 
 from mtcore.search.options.unknown import UNKNOWN_PENALTY
-from mtcore.translator.translator import Translation
+from mtcore.translator.translation import Translation
 
 SEPARATOR = "|||"
 ESCAPED_SEPARATOR = "&#124;" * 3

@@ -47,6 +47,7 @@ class Design:
 
     weights: Weights = field(default_factory=dict)
     search: Search = field(default_factory=Search)
+    confidence: Mapping[str, float] | None = None  # as `confidence.fit` gives it
 
 
 def write_system(draft: Draft, design: Design, parts: Mapping[str, Artifact]) -> None:
@@ -63,6 +64,8 @@ def write_system(draft: Draft, design: Design, parts: Mapping[str, Artifact]) ->
     draft.statistics["weights"] = features.named(features.vector(design.weights))
     draft.statistics["features"] = list(sizes)
     draft.statistics["search"] = dataclasses.asdict(design.search)
+    if design.confidence:
+        draft.statistics["confidence"] = dict(design.confidence)
 
 
 def create_system(
@@ -116,7 +119,7 @@ class System:
         weights = {name: stored["weights"][name] for name in stored["features"]}
         known = {each.name for each in dataclasses.fields(Search)}
         search = {name: value for name, value in stored["search"].items() if name in known}
-        self.design = Design(weights, Search(**search))
+        self.design = Design(weights, Search(**search), stored.get("confidence"))
         self.parts = {
             name: _model(artifact, name) for name in artifact.parts if not _is_stage(name)
         }
@@ -150,7 +153,7 @@ class System:
             if name not in draft.parts and name not in _WEIGHED_STAGES:
                 with contextlib.suppress(CorruptionError):  # A user may remove these to save room.
                     draft.parts[name] = artifact.part(name, None)
-        stale = {"tuning", "test", "version"}
+        stale = {"tuning", "test", "version", "confidence"}
         kept = {name: value for name, value in artifact.statistics.items() if name not in stale}
         draft.statistics = kept | draft.statistics
 

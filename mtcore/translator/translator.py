@@ -3,32 +3,45 @@
 import functools
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
-from mtcore.corpus.rawtext import languages_of, steps_of
+from mtcore.corpus.rawtext import SIDES, languages_of, steps_of
 from mtcore.models.phrases.table import PhraseTable
-from mtcore.search.decoder import MOST_CANDIDATES
+from mtcore.search.decoder import MOST_CANDIDATES, Decoder
+from mtcore.search.phrase_search import PhraseSearch
 from mtcore.search.settings import Room
 from mtcore.text.message import Answer, Message
 from mtcore.text.passage import Passage
 from mtcore.text.steps.chain import Steps
-from mtcore.translator.approved import Approved
-from mtcore.translator.memory.matching import Match
+from mtcore.translator.checks.checked import Known
+from mtcore.translator.checks.table import flags_of
+from mtcore.translator.confidence import Confidence
+from mtcore.translator.glossary.stored import load_glossary
+from mtcore.translator.glossary.terms import Glossary
+from mtcore.translator.lessons.folder import has_lessons, lessons_url
+from mtcore.translator.memory.matching import Match, nearest, recall
+from mtcore.translator.memory.pairs import Memory
+from mtcore.translator.memory.stored import StoredSegments
+from mtcore.translator.path import Locate, Path, Wanted
+from mtcore.translator.quantities import Quantities
 from mtcore.translator.system import KIND, VERSION, System
-from mtcore.translator.translations import Translation, translations
+from mtcore.translator.translation import Translation
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
 from storage.columns import Ragged
 from storage.errors import CorruptionError, UsageError
 from storage.fs import files
 
+# What only a glossary file, a lesson or an editor needs is imported when it is used.
 if TYPE_CHECKING:
     from mtcore.translator.editing.completion import Completer
     from mtcore.translator.editing.drafts import Draft
     from mtcore.translator.glossary.reading import GivenGlossary
-    from mtcore.translator.lessons.teaching import Lesson
+    from mtcore.translator.lessons.aligning import PairAligner
+    from mtcore.translator.lessons.layer import Layer
+    from mtcore.translator.lessons.teaching import Lesson, Lessons
 
 MEMORY = 1 << 30
 
@@ -37,7 +50,7 @@ BATCH_TEXT = 1 << 17
 BATCH_OUTPUT = 1 << 23
 
 Unknown = Literal["copy", "split"]
-Locate = Callable[[int], str]
+Lines = Iterable[str | Message]
 Result = TypeVar("Result")
 
 
@@ -78,29 +91,34 @@ class Translator:
         self.languages = languages_of(self.system.artifact)
         self.source, self.target = (
             Steps.tokenized() if prepared else steps_of(self.system.artifact, side)
-            for side in ("source", "target")
+            for side in SIDES
         )
+        self._known = Known(self.system.artifact, self.source, self.target)
         # The memory and the lessons hold raw text.
-        exact_matches, lessons = exact_matches and not prepared, lessons and not prepared
-        steps = self.source, self.target
-        self._approved = Approved(
-            self.system, self.decoder, steps, glossary, exact_matches, lessons
-        )
+        self._exact_matches = exact_matches and not prepared
+        self._follows_lessons = lessons and not prepared
+        self._given = self._glossary = Glossary()
+        if glossary is not None:
+            from mtcore.translator.glossary.reading import as_glossary
+
+            self._given = self._glossary = as_glossary(glossary, self.languages)
+        if stored := self.system.parts.get("glossary"):
+            self._glossary = load_glossary(stored) | self._given
         self._open = functools.partial(
             type(self),
             memory=memory,
             prepared=prepared,
             unknown=unknown,
-            glossary=self._approved.given or None,
+            glossary=self._given or None,
             exact_matches=exact_matches,
             lessons=lessons,
         )
-        self._successor: Translator | None = None
+        self._successor: Self | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._open, (self._origin,)
 
-    def reopened(self) -> "Translator":
+    def reopened(self) -> Self:
         """This one, or a new one if training or a rollback has put another system at its URL."""
         if isinstance(self._origin, Artifact):
             return self
@@ -110,28 +128,69 @@ class Translator:
     @property
     def fingerprint(self) -> str:
         """Of all that a translation depends on: the system, glossary, lessons and settings."""
+        if self._successor:
+            return self._successor.fingerprint
+        state = self.lessons.state if self._has_lessons() else None
+        approved = fingerprint(self._given.fingerprint, self._exact_matches, state)
         search, steps = vars(self.decoder.search), self.source.record
-        own = self.system.artifact.fingerprint, search, steps, self._approved.fingerprint
-        return self._successor.fingerprint if self._successor else fingerprint(*own)
+        return fingerprint(self.system.artifact.fingerprint, search, steps, approved)
+
+    def translate(self, lines: Lines) -> list[str]:
+        """One translation for each line."""
+        return [only.text for (only,) in self._translations(lines, Wanted(trust=False), _numbered)]
+
+    def answer(self, messages: Lines) -> list[Answer]:
+        """Each translation with its origin, its confidence and its flags."""
+        return [translation.answer for translation in self.best(messages)]
+
+    def best(
+        self, lines: Lines, links: bool = False, locate: Locate = _numbered, trust: bool = True
+    ) -> list[Translation]:
+        """What `translate` gives, with scores. `locate` names a line's place in an error.
+
+        Without `trust`, no time is spent on flags and confidence.
+        """
+        wanted = Wanted(links=links, trust=trust)
+        return [only for (only,) in self._translations(lines, wanted, locate)]
+
+    def nbest(
+        self,
+        lines: Lines,
+        n: int,
+        distinct: bool = True,
+        links: bool = False,
+        locate: Locate = _numbered,
+    ) -> list[list[Translation]]:
+        """Up to `n` translations of each line, by score. Without `distinct`, a text may recur."""
+        if not 1 <= n <= MOST_CANDIDATES:
+            raise UsageError(f"An n-best list holds 1 to {MOST_CANDIDATES:,} entries, not {n:,}.")
+        return list(self._translations(lines, Wanted(n, distinct, links), locate))
+
+    def check(self, source: str | Message, translation: str) -> tuple[str, ...]:
+        """The flags of the checks that a person's translation fails."""
+        message, path = _message(source), self.path(matches=False)
+        checked = self._known.written(message, translation, passage=path.prepare(message.text))
+        return flags_of(checked, self._known)
 
     def learn(self, pairs: Iterable[tuple[str, str]]) -> "Lesson":
         """Teach the system (source, target) pairs. They are on disk when this returns."""
         listed = list(pairs)
-        return self._while_stored(lambda live: live._approved.lessons.learn(listed))
+        return self._while_stored(lambda live: live.lessons.learn(listed))
 
     def undo(self, number: int | None = None) -> "Lesson":
         """Take back the lesson of this number, or the latest."""
-        return self._approved.lessons.undo(number)
+        return self.lessons.undo(number)
 
     def nearest(self, text: str, n: int = 5, least: float = 50) -> list[Match]:
         """Up to `n` stored segments that match `text` by `least` percent or more, best first."""
         if n < 1 or not 0 <= least <= 100:
             raise UsageError("Give an n of 1 or more, and a least match from 0 to 100.")
-        return self._while_stored(lambda live: live._approved.nearest(text, n, least))
+        return self._while_stored(lambda live: nearest(live._memories(), text, n, least))
 
     def remembers(self, text: str) -> bool:
         """Whether the memory has a translation for `text`."""
-        return self._while_stored(lambda live: live._approved.remembers(text))
+        asked = [Message(text)]
+        return self._while_stored(lambda live: any(recall(live.path().memories, asked)[0]))
 
     def complete(self, source: str, prefix: str) -> str:
         """The best translation of `source` that starts with `prefix`, which may end amid a word."""
@@ -151,17 +210,75 @@ class Translator:
         text = text or (best.text if complete else "")
         return self._while_stored(lambda live: draft(live._completer(), source, text, best))
 
+    def tokenize(self, lines: list[str], target: bool = False) -> Ragged:
+        """Lines of either language as the system's tables spell them."""
+        return Ragged.of_strings((self.target if target else self.source).tokens(lines))
+
+    def prepare(self, lines: list[str], split: bool = True) -> list[Passage]:
+        """Each line's segments, with the glossary's terms forced."""
+        path = self.path(matches=False)
+        return [path.prepare(line, split) for line in lines]
+
+    def path(self, matches: bool = True) -> Path:
+        """With the lessons that have been acknowledged by now."""
+        return Path(
+            self._known,
+            self._glossary,
+            self._memories() if matches and self._exact_matches else [],
+            PhraseSearch(self._taught_decoder()),
+            self._quantities,
+            Confidence(self.system.design.confidence),
+            lambda pairs: self._aligner.links(pairs),
+        )
+
+    @functools.cached_property
+    def lessons(self) -> "Lessons":
+        from mtcore.translator.lessons.teaching import Lessons
+
+        if not self._follows_lessons:
+            raise UsageError("This Translator was opened without lessons, so it cannot learn.")
+        return Lessons(self.system, self.decoder, self._aligner, self.languages)
+
+    def _has_lessons(self) -> bool:
+        return self._follows_lessons and has_lessons(lessons_url(self.system.artifact))
+
+    def _layer(self) -> "Layer | None":
+        return self.lessons.layer() if self._has_lessons() else None
+
+    def _taught_decoder(self) -> Decoder:
+        return layer.decoder if (layer := self._layer()) else self.decoder
+
+    def _memories(self) -> list[Memory]:
+        layer = self._layer()
+        return [each for each in (layer and layer.segments, self._stored) if each]
+
+    @functools.cached_property
+    def _stored(self) -> StoredSegments | None:
+        return StoredSegments(part) if (part := self.system.parts.get("memory")) else None
+
+    @functools.cached_property
+    def _quantities(self) -> Quantities:
+        """A memory that has not counted its translators' habits leaves numbers as they are."""
+        habits = self._stored.number_habits if self._stored else {}
+        return Quantities((None, None) if habits is None else self.languages, habits)
+
+    @functools.cached_property
+    def _aligner(self) -> "PairAligner":
+        from mtcore.translator.lessons.aligning import PairAligner
+
+        return PairAligner(self.system.artifact, (self.source, self.target))
+
     def _completer(self) -> "Completer":
         from mtcore.translator.editing.completion import Completer
 
         steps = self.source, self.target
-        return Completer(self._approved.decoder(), steps, self.prepare, self._phrases.target)
+        return Completer(self._taught_decoder(), steps, self.prepare, self._phrases.target)
 
     @functools.cached_property
     def _phrases(self) -> PhraseTable:
         return PhraseTable.open(self.system.parts["phrases"])
 
-    def _while_stored(self, work: Callable[["Translator"], Result]) -> Result:
+    def _while_stored(self, work: Callable[[Self], Result]) -> Result:
         """Training again removes the old system's files. The work then goes on with the new."""
         try:
             return work(self._successor or self)
@@ -171,88 +288,36 @@ class Translator:
         self._successor = successor = self._open(self._origin)
         return work(successor)
 
-    def translate(self, lines: Iterable[str]) -> list[str]:
-        """One translation for each line."""
-        return [translation.text for translation in self.best(lines)]
-
-    def answer(self, messages: Sequence[Message]) -> list[Answer]:
-        """Each message's translation, with its origin."""
-        found = self.best([message.text for message in messages])
-        return [Answer(each.text, "memory" if each.from_memory else "model") for each in found]
-
-    def best(
-        self, lines: Iterable[str], links: bool = False, locate: Locate = _numbered
-    ) -> list[Translation]:
-        """What `translate` gives, with scores. `locate` names a line's place in an error."""
-        return [only for (only,) in self._translations(lines, 1, True, links, locate)]
-
-    def nbest(
-        self,
-        lines: Iterable[str],
-        n: int,
-        distinct: bool = True,
-        links: bool = False,
-        locate: Locate = _numbered,
-    ) -> list[list[Translation]]:
-        """Up to `n` translations of each line, by score. Without `distinct`, a text may recur."""
-        if not 1 <= n <= MOST_CANDIDATES:
-            raise UsageError(f"An n-best list holds 1 to {MOST_CANDIDATES:,} entries, not {n:,}.")
-        return list(self._translations(lines, n, distinct, links, locate))
-
-    def tokenize(self, lines: list[str], target: bool = False) -> Ragged:
-        """Lines of either language as the system's tables spell them."""
-        return Ragged.of_strings((self.target if target else self.source).tokens(lines))
-
-    def prepare(self, lines: list[str], split: bool = True) -> list[Passage]:
-        """Each line's segments, which a caller may add constraints to before the `search`."""
-        passages = [self.source.prepare(line, split) for line in lines]
-        for passage in passages if self._approved.glossary else ():
-            self._approved.glossary.force(passage, self.target)
-        return passages
-
-    def search(
-        self, passages: list[Passage], count: int, distinct: bool, links: bool, locate: Locate
-    ) -> list[list[Translation]]:
-        """Up to `count` translations of each passage."""
-        decoder, steps = self._approved.decoder(), (self.source, self.target)
-        return translations(decoder, steps, passages, count, distinct, links, locate)
-
     def _translations(
-        self, lines: Iterable[str], count: int, distinct: bool, links: bool, locate: Locate
+        self, lines: Lines, wanted: Wanted, locate: Locate
     ) -> Iterator[list[Translation]]:
-        if isinstance(lines, str):
+        if isinstance(lines, str | Message):
             raise UsageError("Give a list of lines, such as [text] or text.splitlines().")
         if isinstance(lines, io.IOBase) or not self.source.has_marks:
-            lines = (line.removesuffix("\n") for line in lines)
-        first = 0
-        for some in _batches(lines, min(BATCH_TEXT // self.decoder.bulk, BATCH_OUTPUT // count)):
-            yield from self._batch(some, count, distinct, links, _shifted(locate, first))
-            first += len(some)
+            lines = (each.removesuffix("\n") if isinstance(each, str) else each for each in lines)
+        first, size = 0, min(BATCH_TEXT // self.decoder.bulk, BATCH_OUTPUT // wanted.count)
+        for batch in _batches(map(_message, lines), size):
+            yield from self._batch(batch, wanted, first, locate)
+            first += len(batch)
 
     def _batch(
-        self, lines: list[str], count: int, distinct: bool, links: bool, locate: Locate
+        self, batch: list[Message], wanted: Wanted, first: int, locate: Locate
     ) -> list[list[Translation]]:
-        def translate(live: Translator) -> list[list[Translation]]:
-            def search(rows: list[int]) -> list[list[Translation]]:
-                chosen = [passages[row] for row in rows]
-                return live.search(chosen, count, distinct, links, lambda at: locate(rows[at]))
-
-            passages = live.prepare(lines)
-            return live._approved.translations(passages, search, count, links)
-
-        return self._while_stored(translate)
+        return self._while_stored(
+            lambda live: live.path().translate(batch, wanted, lambda row: locate(first + row))
+        )
 
 
-def _shifted(locate: Locate, first: int) -> Locate:
-    return lambda row: locate(first + row)
+def _message(line: str | Message) -> Message:
+    return line if isinstance(line, Message) else Message(line)
 
 
-def _batches(lines: Iterable[str], characters: int) -> Iterator[list[str]]:
-    batch: list[str] = []
+def _batches(messages: Iterable[Message], characters: int) -> Iterator[list[Message]]:
+    batch: list[Message] = []
     size = 0
-    for line in lines:
-        batch.append(line)
-        size += len(line) + 1
+    for message in messages:
+        batch.append(message)
+        size += len(message.text) + 1
         if size >= characters:
             yield batch
             batch, size = [], 0

@@ -14,7 +14,7 @@ from mtcore.text.segment import Span
 from mtcore.text.steps.chain import Steps
 from mtcore.translator.editing.completion import Completer, Decoded
 from mtcore.translator.glossary.terms import term_spans
-from mtcore.translator.translations import Translation
+from mtcore.translator.translation import Translation
 
 _ALTERNATIVES = 8
 _PUNCTUATION = regex.compile(r"(?!['’-]\p{L})\p{P}")

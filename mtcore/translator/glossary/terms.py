@@ -112,3 +112,10 @@ def term_spans(passage: Passage, translation: str) -> Iterator[tuple[Span, Span]
             taken.add(target)
             first, last = segment.spans[start][0], segment.spans[stop - 1][1]
             yield target and (passage.span_in_text(offset + first, offset + last), target)
+
+
+def missing_terms(passage: Passage, translation: str) -> tuple[str, ...]:
+    """The targets of the forced terms that a translation lacks."""
+    terms = [term.text for segment in passage.segments for term in segment.forced]
+    spans = term_spans(passage, translation)
+    return tuple(term for term, found in zip(terms, spans, strict=True) if not found)

@@ -11,7 +11,7 @@ from mtcore.translator.lessons.corpus import Corpus
 from mtcore.translator.lessons.lexicon import Lexicon
 from mtcore.translator.lessons.ngrams import TRAINED_LM, LearnedNgrams
 from mtcore.translator.lessons.phrases import LearnedPhrases
-from mtcore.translator.memory.matching import LearnedSegments
+from mtcore.translator.lessons.segments import LearnedSegments
 from mtcore.translator.system import System
 
 # Of the scores of `phrases.LEARNED`, in nats of all the system's probabilities. docs/learning.md

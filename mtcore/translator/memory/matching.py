@@ -1,12 +1,14 @@
 """What a system's memories answer: exact matches, filled-in ones, and the nearest segments."""
 
-import copy
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mtcore.text.steps.chain import CUTTING
-from mtcore.translator.memory.stored import MOST_TEMPLATES, StoredSegments
-from mtcore.translator.memory.templates import Pair, Templates, normal
+from mtcore.text.message import Message, Origin
+from mtcore.translator.memory.pairs import ApprovedPair, Memory
+from mtcore.translator.memory.templates import normal
+
+# The plural forms that a message with no count takes, from the least fit to the best.
+_GENERAL_FORMS = ("one", "many", "other")
 
 
 class Match(NamedTuple):
@@ -18,66 +20,62 @@ class Match(NamedTuple):
     learned: bool
 
 
-class LearnedSegments:
-    """The pairs of lessons, held in memory. Those that are added go into a copy."""
+class Recalled(NamedTuple):
+    """`text` is the target of `pair`, filled in unless the source `is_same`.
 
-    def __init__(self) -> None:
-        self.templates = Templates(CUTTING)
-        self._by_source: dict[str, Pair] = {}
-        self._by_outline: dict[int, tuple[str, ...]] = {}
+    Without `is_same_use`, the pair was approved for another context or for no known plural form.
+    """
 
-    def adding(self, pairs: Sequence[Pair]) -> "LearnedSegments":
-        more = copy.copy(self)
-        more._by_source = self._by_source | {normal(pair.source): pair for pair in pairs}
-        more._by_outline = by_outline = dict(self._by_outline)
-        outlines = self.templates.outlines(pair.source for pair in pairs).tolist()
-        for pair, outline in zip(pairs, outlines, strict=True):
-            earlier = by_outline.get(outline, ())[: MOST_TEMPLATES - 1]
-            by_outline[outline] = (normal(pair.source), *earlier)
-        return more
-
-    def like(self, segments: Sequence[str]) -> list[list[Pair]]:
-        """As `StoredSegments.like`."""
-        outlines = self.templates.outlines(segments).tolist()
-        return [
-            [same]
-            if (same := self._by_source.get(normal(segment)))
-            else [self._by_source[source] for source in self._by_outline.get(outline, ())]
-            for segment, outline in zip(segments, outlines, strict=True)
-        ]
-
-    def batches(self) -> Iterable[tuple[list[str], list[str]]]:
-        pairs = self._by_source.values()
-        return [([pair.source for pair in pairs], [pair.target for pair in pairs])]
-
-
-Segments = LearnedSegments | StoredSegments
-
-
-class Answer(NamedTuple):
     text: str
-    learned: bool
+    origin: Origin
+    pair: ApprovedPair
+    is_same: bool
+    is_same_use: bool
 
 
-def answers(memories: Sequence[Segments], segments: Sequence[str]) -> dict[int, Answer]:
-    """By row. An exact match in any memory comes before one that is filled in."""
-    found: dict[int, Answer] = {}
-    candidates = [(memory, memory.like(segments)) for memory in memories]
-    for is_exact in (True, False):
-        for memory, lists in candidates:
-            for row, pairs in enumerate(lists):
-                for pair in pairs if row not in found else ():
-                    if is_exact:
-                        text = pair.target if normal(pair.source) == normal(segments[row]) else None
-                    else:
-                        text = memory.templates.fill(pair, segments[row])
-                    if text is not None:
-                        found[row] = Answer(text, isinstance(memory, LearnedSegments))
-                        break
-    return found
+def recall(memories: Sequence[Memory], messages: Sequence[Message]) -> list[Iterator[Recalled]]:
+    """For each message, what the memories offer, best first. Of equals, an earlier memory wins."""
+    sources = [message.text for message in messages]
+    found = [[(memory, pairs) for pairs in memory.like(sources)] for memory in memories]
+    return [_offers(message, own) for message, *own in zip(messages, *found, strict=True)]
 
 
-def nearest(memories: Sequence[Segments], segment: str, count: int, least: float) -> list[Match]:
+def _offers(message: Message, found: list[tuple[Memory, list[ApprovedPair]]]) -> Iterator[Recalled]:
+    """Another plural form is never offered, since its endings would be wrong."""
+    fitting = [
+        (_rank(message, pair, memory), memory, pair)
+        for memory, pairs in found
+        for pair in pairs
+        if pair.plural == message.plural or not (pair.plural and message.plural)
+    ]
+    for rank, memory, pair in sorted(fitting, key=lambda each: each[0], reverse=True):
+        text = pair.target if rank[0] else memory.templates.fill(pair[:2], message.text)
+        if text is not None:
+            is_same_use = _is_same_form(message, pair) and pair.context == message.context
+            yield Recalled(text, memory.origin, pair, bool(rank[0]), is_same_use)
+
+
+def _rank(message: Message, pair: ApprovedPair, memory: Memory) -> tuple[int, ...]:
+    """A lesson that names no key corrects its source under every key."""
+    has_key = pair.key == message.key
+    return (
+        normal(pair.source) == normal(message.text),
+        _is_same_form(message, pair),
+        pair.context == message.context,
+        not pair.context,
+        has_key or (memory.origin == "lesson" and not pair.key),
+        memory.origin == "lesson",
+        pair.plural == message.plural,
+        _GENERAL_FORMS.index(pair.plural) if pair.plural in _GENERAL_FORMS else -1,
+    )
+
+
+def _is_same_form(message: Message, pair: ApprovedPair) -> bool:
+    forms = {message.plural, pair.plural}
+    return len(forms) == 1 or forms in ({"", "one"}, {"", "other"})
+
+
+def nearest(memories: Sequence[Memory], segment: str, count: int, least: float) -> list[Match]:
     """The best first. Of one source, only the first memory's translation is given."""
     best: dict[str, Match] = {}
     for memory in memories:
@@ -86,11 +84,11 @@ def nearest(memories: Sequence[Segments], segment: str, count: int, least: float
     return sorted(best.values(), key=lambda m: (-m.percent, not m.learned, m.source))[:count]
 
 
-def _near(memory: Segments, segment: str, count: int, least: float) -> Iterator[Match]:
+def _near(memory: Memory, segment: str, count: int, least: float) -> Iterator[Match]:
     from rapidfuzz import process
     from rapidfuzz.distance import Levenshtein
 
-    scorer, learned = Levenshtein.normalized_similarity, isinstance(memory, LearnedSegments)
+    scorer, learned = Levenshtein.normalized_similarity, memory.origin == "lesson"
     for sources, targets in memory.batches():
         found = process.extract(
             segment, sources, scorer=scorer, limit=count, score_cutoff=least / 100

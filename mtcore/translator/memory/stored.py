@@ -11,7 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from mtcore.translator.memory.templates import Pair, Templates, hashes, normal
+from mtcore.text.message import Origin
+from mtcore.translator.memory.pairs import MOST_TEMPLATES, ApprovedPair
+from mtcore.translator.memory.templates import Templates, hashes, normal
 from storage.artifacts.artifact import Artifact
 from storage.columns import Rows
 
@@ -19,16 +21,18 @@ KIND = "memory"
 VERSION = 1
 TABLE = "segments"
 
-MOST_TEMPLATES = 8  # of the latest segments with one outline are tried
 _MOST_HELD_BYTES = 64 << 20
 
 
 class StoredSegments:
+    origin: Origin = "memory"
+
     def __init__(self, artifact: Artifact) -> None:
         self.templates = Templates(artifact.parameters["steps"])
+        self.number_habits = artifact.statistics.get("numbers")
         self._table = artifact.table(TABLE)
 
-    def like(self, segments: Sequence[str]) -> list[list[Pair]]:
+    def like(self, segments: Sequence[str]) -> list[list[ApprovedPair]]:
         """For each, the stored pair with that very source. Failing that, those of its outline."""
         outlines, own = self.templates.outlines(segments), hashes(map(normal, segments))
         low, high = (np.column_stack([outlines, np.full_like(own, end)]) for end in (0, 2**64 - 1))
@@ -43,7 +47,7 @@ class StoredSegments:
             else:
                 chosen.append(list(start + np.argsort(-rows["line"][start:stop])[:MOST_TEMPLATES]))
         keys = rows["key"][[row for some in chosen for row in some]]
-        pairs = _pairs(self._table.lookup(keys, Pair._fields).in_order().rows)
+        pairs = _pairs(self._table.lookup(keys, ("source", "target")).in_order().rows)
         return [[next(pairs) for _ in some] for some in chosen]
 
     def batches(self) -> Iterable[tuple[list[str], list[str]]]:
@@ -55,9 +59,9 @@ class StoredSegments:
         return list(self._read())
 
     def _read(self) -> Iterator[tuple[list[str], list[str]]]:
-        for rows in self._table.scan(Pair._fields, 1 << 16):
+        for rows in self._table.scan(("source", "target"), 1 << 16):
             yield rows["source"].to_strings(), rows["target"].to_strings()
 
 
-def _pairs(rows: Rows) -> Iterator[Pair]:
-    return map(Pair, rows["source"].to_strings(), rows["target"].to_strings())
+def _pairs(rows: Rows) -> Iterator[ApprovedPair]:
+    return map(ApprovedPair, rows["source"].to_strings(), rows["target"].to_strings())

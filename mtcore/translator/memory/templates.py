@@ -68,12 +68,12 @@ class Templates:
     def outlines(self, segments: Iterable[str]) -> np.ndarray:
         return outline_hashes(self._steps.tokens(map(to_line, segments)))
 
-    def fill(self, stored: Pair, segment: str) -> str | None:
+    def fill(self, stored: tuple[str, str], segment: str) -> str | None:
         """The stored translation with the slots of `segment`, or None if they don't surely fit."""
-        old, new = self._template(stored.source), self._template(segment)
+        old, new = self._template(stored[0]), self._template(segment)
         if old.kinds != new.kinds or old.wording != new.wording:
             return None
-        target = self._template(stored.target)
+        target = self._template(stored[1])
         edits = sorted(_edits(old, new, target))
         text = edited(target.text, [], edits)[0]
         if _RUN.findall(old.text) != _RUN.findall(new.text):

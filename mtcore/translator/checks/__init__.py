@@ -1,0 +1,1 @@
+"""Checks: a source and its translation go in, and flags come out."""
