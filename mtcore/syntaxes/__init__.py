@@ -1,1 +1,1 @@
-"""Message syntaxes: the placeholders, inline markup and branches within a message."""
+"""The placeholders, inline markup and branches within a message, whatever file it came from."""

@@ -12,6 +12,7 @@ _PRINTF = regex.compile(f"%%|{PRINTF}", FLAGS)
 _FREE = re.compile(r"%(?:%|m|\d+\$|\()")
 _OF_C = re.compile(r"%[-+#0'\d.]*(?:hh|ll|[hlLqjzt])?(?:[diouxXeEfgGscp@]|<PRI\w+>)")
 _BRACES = re.compile(r"\{(?:![rsa])?(?::[^{}]*)?\}")
+_OF_WEBLATE = re.compile(r"\[X\d+X\]")  # It may hide a tag, whose partner must follow it.
 _NUMBERED = re.compile(r"%%|%(\d+)\$")
 
 
@@ -19,7 +20,7 @@ def takes_next_value(copy: str) -> bool:
     """Also true of a URL, a tag or inline code with such a placeholder in it."""
     if "%" in copy and any(not _FREE.match(match[0]) for match in _PRINTF.finditer(copy)):
         return True
-    return bool(_BRACES.fullmatch(copy))
+    return bool(_BRACES.fullmatch(copy) or _OF_WEBLATE.fullmatch(copy))
 
 
 def numbered(placeholders: Sequence[str], printf: bool) -> list[str] | None:
