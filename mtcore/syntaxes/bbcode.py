@@ -1,0 +1,19 @@
+"""Tags in square brackets: the BBCode of forums and games, and WordPress's shortcodes."""
+
+from mtcore.syntaxes.syntax import Syntax, reader
+
+_ATTRIBUTES = r"(?:[=\ ][^\[\]]{0,500})?"
+
+BBCODE = Syntax(
+    reader(
+        rf"""(?is)
+          \[(?P<name>code|pre|noparse|img|embed|youtube|(?:url|email)(?=\])){_ATTRIBUTES}\]
+            .{{0,2000}}?\[/(?P=name)\]
+        | \[(?P<name>[a-z][\w-]{{0,30}}){_ATTRIBUTES}\](?P<text>.{{1,2000}}?)\[/(?P=name)\]
+        | (?P<break>\[(?:\*|br|hr)\])
+        | (?P<single>\[/[a-z][\w-]{{0,30}}\])
+        | \[[a-z][\w-]{{0,30}}(?:\ [\w-]{{1,30}}=[^\[\]]{{1,500}}|\ ?/)\](?!\()"""
+    ),
+    r"""\[(?:/[A-Za-z][\w-]{0,30}\]|[a-z][\w-]{0,30} [\w-]{1,30}=["'\d][^\[\]]{0,500}\])""",
+    reserved="[]",
+)
