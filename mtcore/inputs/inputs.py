@@ -19,16 +19,7 @@ from storage.artifacts.manifest import read_manifests
 from storage.errors import InputError
 from storage.fs import files
 
-COMPRESSIONS = {
-    "gz": "gzip",
-    "tgz": "gzip",
-    "bz2": "bz2",
-    "xz": "xz",
-    "lzma": "lzma",
-    "zst": "zstd",
-    "lz4": "lz4",
-    "zip": "zip",
-}
+PACKED = ("gz", "tgz", "bz2", "xz", "zst", "zip", "tar")
 _HIDDEN = ("_", ".")
 _WILD = re.compile(r"[*?[]")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
@@ -63,7 +54,7 @@ def last_suffix(url: str) -> str:
 def suffix_of(url: str) -> str:
     """The suffix that tells a file's format: "tmx" for `Memory.TMX.gz?download=true`."""
     suffixes = file_name(url).lower().split(".")[:0:-1]
-    return next((suffix for suffix in suffixes if suffix not in {*COMPRESSIONS, "tar"}), "")
+    return next((suffix for suffix in suffixes if suffix not in PACKED), "")
 
 
 def _expand(url: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from mtcore.inputs.opening import HEAD_BYTES, open_input, packing_of
+from mtcore.inputs.opening import HEAD_BYTES, is_packed, open_input
 from storage.columns import Ragged, take_spans
 from storage.errors import InputError, UsageError
 
@@ -47,8 +47,11 @@ def whole_lines(
     while more:
         data = read()
         more, start = bool(data), rest
-        if not (lines or rest) and (packing := packing_of(data[:HEAD_BYTES])):
-            raise InputError(f"{name} is {packing} data, not lines of text. Unpack it first.")
+        if not (lines or rest) and is_packed(data[:HEAD_BYTES]):
+            raise InputError(
+                f"{name} is compressed or an archive, not lines of text. Unpack it first, or save "
+                "a spreadsheet as CSV."
+            )
         try:
             data = rest + (decoder.decode(data, not more).encode() if decoder else data)
             cut = data.rfind(b"\n") + 1 if more else len(data)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import google_crc32c
 
+from mtcore.inputs.inputs import PACKED, last_suffix
 from mtcore.inputs.lines import (
     MAX_LINE_BYTES,
     READ_BYTES,
@@ -13,7 +14,7 @@ from mtcore.inputs.lines import (
     is_utf8,
     whole_lines,
 )
-from mtcore.inputs.opening import HEAD_BYTES, open_input, packing_of
+from mtcore.inputs.opening import HEAD_BYTES, UNREAD, is_packed, open_input
 from storage.artifacts.stream import StreamPart
 from storage.errors import InputError
 from storage.fs import files
@@ -75,7 +76,7 @@ def plan_surveys(file: int, url: str, encoding: str) -> list[Survey]:
         return [Survey(file, url, 0, None)]
     (filesystem, path), size = files.locate(url), files.size(url)
     # To seek in an archive's member is to read all that comes before.
-    packed = packing_of(b"", url) or ("::" in url and not files.is_local(url))
+    packed = last_suffix(url) in PACKED + UNREAD or ("::" in url and not files.is_local(url))
     if packed or not is_utf8(encoding) or not filesystem.isfile(path):
         return [Survey(file, url, size, None)]
     step = _split_bytes(size)
@@ -112,7 +113,7 @@ def survey(share: Survey, encoding: str, raw: bool, scratch: str) -> list[Split]
 
 def _is_packed(url: str) -> bool:
     with files.naming("read", url):
-        return bool(packing_of(files.read_bytes(url, 0, HEAD_BYTES)))
+        return is_packed(files.read_bytes(url, 0, HEAD_BYTES))
 
 
 def write_split(url: str, data: bytes, name: str) -> Split:

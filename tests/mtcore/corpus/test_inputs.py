@@ -128,6 +128,7 @@ READ = {
     "tarahumara.tar": TEXT,
     "x.GZ": gzip.compress(TEXT),
     "gzip-by-another-name.txt": gzip.compress(TEXT),
+    "unpacked-on-the-way.gz": TEXT,
     "bzip2": bz2.compress(TEXT),
     "twice.gz": gzip.compress(gzip.compress(TEXT)),
     "x.zip": zipped({"f/": b"", "f/a.txt": TEXT, "__MACOSX/f/._a.txt": b"\0"}),
@@ -144,10 +145,14 @@ REFUSED = {
     "cut.zip": (READ["x.zip"][:-30], "cut short"),
     "cut.tar": (READ["x.tar"][:9000], "cut short"),
     "cut.tar.gz": (READ["x.tar.gz"][:-4], "cut short"),
-    "plain.gz": (TEXT, "not gzip data"),
+    **{
+        f"damaged-{name}": (data[:30] + bytes(byte ^ 85 for byte in data[30:]), "damaged")
+        for name, pack in {"gzip": gzip, "bzip2": bz2, "xz": lzma}.items()
+        for data in [pack.compress(TEXT)]
+    },
     "x.deflate": (zlib.compress(TEXT), "is deflate data"),
     "x.7z": (b"7z\xbc\xaf\x27\x1c...", "is 7z data"),
-    "sheet.xlsx": (zipped(TWO), "is zip data"),
+    "sheet.xlsx": (zipped(TWO), "an archive, not lines"),
 }
 
 

@@ -76,12 +76,11 @@ def test_folders_and_globs_are_read_in_name_order(engine, tmp_path):
         ("latin", b"one\ntwo\nthree\ncaf\xe9\n", "latin, line 4 .* --encoding"),
         ("latin.gz", gzip.compress(b"one\ncaf\xe9\n"), "latin.gz, line 2 .* --encoding"),
         ("short.gz", gzip.compress(b"one\n" * 99)[:-9], "short.gz is cut short"),
-        ("plain.gz", b"one\n", "plain.gz is cut short, or is not gzip"),
         ("blank", b"\n \n", "blank holds no text"),
         ("long", b"one\n" + b"x" * 5000, "long, line 2 is longer than the limit"),
         ("long.gz", gzip.compress(b"x" * 5000), "long.gz, line 1 is longer than the limit"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_bad_text_is_refused_with_its_place(engine, tmp_path, monkeypatch, name, data, message):
     monkeypatch.setattr(line_reader, "MAX_LINE_BYTES", 1000)
