@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, model_validator
 
-from flows.flags.base import OptionalInputs, ToolParameters, Url
+from flows.flags.base import OptionalInputs, Url
+from mtcore.corpus.parameters import FieldParameters
 from storage.errors import UsageError
 
 if TYPE_CHECKING:
@@ -14,12 +15,12 @@ if TYPE_CHECKING:
 log = logging.getLogger("mtflows")
 
 
-class Parameters(ToolParameters):
+class Parameters(FieldParameters):
     """Teach a system new pairs, in place. One call is one lesson, which --undo takes back."""
 
     model: Url = Field(title="System", description="A system, or a folder of versions.")
     bitext: OptionalInputs = Field(
-        [], description="The pairs: PO, MO, XLIFF, TMX, TSV or 'source ||| target' lines."
+        [], description="The pairs: PO, MO, XLIFF, TMX, CSV, TSV, JSONL or Parquet."
     )
     columns: tuple[int, int] | None = Field(
         None, description="The source's and the target's columns in a TSV file, from 1."
@@ -64,9 +65,9 @@ def run(parameters: Parameters) -> None:
 def _pairs(parameters: Parameters, translator: "Translator") -> list[tuple[str, str]]:
     from mtcore.formats.pairs import described, read_pairs
 
-    tagged, columns = translator.source.has_marks, parameters.columns or ()
+    tagged = translator.source.has_marks
     found = read_pairs(
-        parameters.bitext, translator.languages, parameters.encoding, columns, tagged
+        parameters.bitext, translator.languages, parameters.encoding, parameters.choice(), tagged
     )
     if found.left_out:
         log.info("Left out: %s.", described(found.left_out))

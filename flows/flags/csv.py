@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from flows.flags.base import FlowParameters, Inputs
 
 if TYPE_CHECKING:
-    from mtcore.toolkit.learners.csv.layout import CsvOptions
+    from mtcore.formats.tables.numbers import CsvOptions
 
 
 class CsvParameters(FlowParameters):
@@ -35,6 +35,6 @@ class CsvParameters(FlowParameters):
         return value
 
     def csv_options(self) -> "CsvOptions":
-        from mtcore.toolkit.learners.csv.layout import CsvOptions
+        from mtcore.formats.tables.numbers import CsvOptions
 
         return CsvOptions(self.delimiter, self.decimal, self.header_line)

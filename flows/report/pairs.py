@@ -53,12 +53,11 @@ def chosen_pair(artifact: Artifact, choice: str) -> Pair:
 
 
 def _aligned(artifact: Artifact, text: str) -> Pair:
-    from mtcore.corpus.bitext import split_pairs
+    from mtcore.formats.tables.pairs import Bars
     from mtcore.models.align.api import Aligner
 
-    sides = [
-        side.to_strings() for side in split_pairs(Ragged.of_strings([text]), lambda _: "--pair")
-    ]
+    (row,) = Bars().pairs([text], lambda _: "--pair", 0)
+    sides = [[row.source], [row.target]]
     sides = [steps_of(artifact, name).tokens(side) for name, side in zip(SIDES, sides, strict=True)]
     (source,), (target,) = (_words(Ragged.of_strings(side)) for side in sides)
     if not (0 < len(source) <= LONGEST_DRAWN and 0 < len(target) <= LONGEST_DRAWN):

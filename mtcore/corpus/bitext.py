@@ -1,31 +1,50 @@
 """A parallel corpus on the cluster, from two sides or from files of pairs in any format."""
 
+import json
 import logging
+import os
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mtcore.corpus.oneline import to_line
-from mtcore.corpus.text import Text, scan, scan_parallel
-from mtcore.formats import tabular
-from mtcore.inputs.inputs import expand_inputs, suffix_of
+from mtcore.corpus import damage
+from mtcore.corpus.oneline import from_line, to_line
+from mtcore.corpus.text import Text, in_order, named_stream, scan, scan_parallel
+from mtcore.formats import pairs as reading
+from mtcore.formats.entries import BAD_RECORD, CONTROL, STRAY_TAB
+from mtcore.formats.languages import Languages, settle
+from mtcore.formats.tables import records
+from mtcore.formats.tables.pairs import (
+    Choice,
+    Delimited,
+    JsonLines,
+    PairLines,
+    PairRow,
+    ParquetPairs,
+    pair_lines,
+)
+from mtcore.inputs.inputs import expand_inputs, is_output
 from mtcore.inputs.splits import Split, write_split
-from storage.columns import Ragged
+from storage.artifacts.artifact import Artifact
+from storage.errors import UsageError
 from storage.fs import files
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from mtcore.mapreduce.engine import Engine
 
-Languages = tuple[str | None, str | None]
-
-_SPLIT_PAIRS = 50_000
+_SPLIT_PAIRS = 20_000
+_MARKS = {STRAY_TAB: damage.STRAY_TAB, BAD_RECORD: damage.BAD_RECORD}
 
 
 class Bitext(NamedTuple):
     """`left_out` counts entries by the reason. `blanks` of them stand as pairs of empty lines, so
     that the rows of a TSV file and the units of a TMX file keep their numbers.
+
+    `records` are scratch files with all the fields of each pair, in JSONL or Parquet.
     """
 
     source: Text
@@ -33,6 +52,7 @@ class Bitext(NamedTuple):
     languages: Languages
     left_out: Counter[str]
     blanks: int = 0
+    records: Sequence[Split] = ()
 
     def counted_in(self, statistics: Mapping[str, Any]) -> dict[str, Any]:
         """A corpus's statistics, with each entry that was left out under its true reason."""
@@ -41,12 +61,81 @@ class Bitext(NamedTuple):
 
 
 class _Written(NamedTuple):
-    """A task's pairs. `blanks` are the numbers, in their file, of the rows that it left out."""
+    """A task's pairs. `faults` has the numbers, in their file, of the rows that it left out."""
 
     name: str
-    splits: list[tuple[Split, Split]]
-    blanks: list[int]
+    splits: list[list[Split]]  # For each batch: its sources, its targets and perhaps its records
+    faults: dict[str, list[int]]
     left_out: Counter[str]
+
+
+class _Writer(NamedTuple):
+    scratch: str
+    for_cleaning: bool
+    keeps_records: bool
+
+    def write(
+        self,
+        rows: Iterable[PairRow],
+        name: str,
+        line: int,
+        names: Sequence[str] = (),
+        table: "pa.Table | None" = None,
+    ) -> _Written:
+        """`names` head the fields of CSV. A `table` has the records of one batch of Parquet."""
+        written, rows = _Written(name, [], {}, Counter()), iter(rows)
+        while batch := list(islice(rows, _SPLIT_PAIRS)):
+            kept = [self._record(row, names) for row in batch if self.keeps_records and not table]
+            for at, row in enumerate(batch):
+                if row.fault and self.for_cleaning and row.fault in _MARKS:
+                    batch[at] = PairRow(_MARKS[row.fault] + row.source, "")
+                elif row.fault:
+                    batch[at] = PairRow("", "")
+                    written.faults.setdefault(row.fault, []).append(line + at)
+            texts = [[to_line(row[at]) for row in batch] for at in (0, 1)] + [kept] * bool(kept)
+            splits = [self._split("\n".join([*text, ""]).encode(), name) for text in texts]
+            if table and self.keeps_records:
+                data = b"".join(records.parquet_pieces([table], table.schema))
+                splits.append(self._split(data, name, ".parquet")._replace(lines=len(batch)))
+            written.splits.append([split._replace(line=line) for split in splits])
+            line += len(batch)
+        return written
+
+    def _split(self, data: bytes, name: str, suffix: str = "") -> Split:
+        return write_split(files.join(self.scratch, uuid.uuid4().hex + suffix), data, name)
+
+    @staticmethod
+    def _record(row: PairRow, names: Sequence[str]) -> str:
+        record: Any = row.record
+        if record is None:
+            record = {"row": row.source} if row.fault else {"source": row[0], "target": row[1]}
+        elif isinstance(record, list):
+            fields = enumerate(record + [""] * (len(names) - len(record)))
+            record = {}
+            for at, field in fields:
+                name = names[at] if at < len(names) else ""
+                if name or field:
+                    record[name if name and name not in record else str(at + 1)] = field
+        line = record if isinstance(record, str) else json.dumps(record, ensure_ascii=False)
+        return damage.shown(line)
+
+
+def scan_sides(
+    engine: "Engine",
+    source: Sequence[str],
+    target: Sequence[str],
+    encoding: str = "utf-8",
+    damaged: bool = False,
+) -> list[Text]:
+    """A text and its translation. With `damaged`, bad bytes are marked and not refused."""
+    sides = scan_parallel(engine, [source, target], encoding, raw=damaged)
+    names = ({_real(split.name) for split in side.splits} for side in sides)
+    if both := set.intersection(*names):
+        raise UsageError(
+            f"{min(both)} is given as both the source and the target. Give its translation as "
+            "one of them. A file that holds both sides goes in --bitext."
+        )
+    return [damage.marked(engine, side, encoding) for side in sides] if damaged else sides
 
 
 def scan_pairs(
@@ -56,103 +145,129 @@ def scan_pairs(
     bitext: Sequence[str] = (),
     encoding: str = "utf-8",
     languages: Languages = (None, None),
-    columns: Sequence[int] = (),
+    choice: Choice = Choice(),  # noqa: B008
     tagged: bool = True,
+    for_cleaning: bool = False,
 ) -> Bitext:
     """The two sides, whose lines keep the names and numbers that the user knows.
 
     The files give the languages that are None. Without `tagged`, inline codes become spaces.
+    `for_cleaning` keeps the records, and the rows that `mtcore.corpus.damage` describes.
     """
     if not bitext:
-        first, second = scan_parallel(engine, [source, target], encoding)
+        first, second = scan_sides(engine, source, target, encoding, for_cleaning)
         return Bitext(first, second, languages, Counter())
-    from mtcore.formats import pairs as reading
-    from mtcore.formats.languages import settle
-
-    urls = _files(bitext)
+    urls = [url for given in bitext for url in _files(given)]
     bilingual = list(filter(reading.names_languages, urls))
     if bilingual and not all(languages):
         surveys = engine.gather(engine.bag(bilingual).map(reading.survey), "Finding languages")
         languages = settle(dict(zip(bilingual, surveys, strict=True)), languages)
-    written: list[_Written] = []
-    left_out = Counter[str]()
-    for is_bilingual, group in groupby(urls, reading.names_languages):
-        if is_bilingual:
-            tasks = engine.bag(group).map(_convert, languages, tagged, engine.scratch())
-            written += engine.gather(tasks, "Reading pairs")
-            continue
-        parts = _split_text(engine, scan(engine, list(group), encoding), columns)
-        for name, own in groupby(parts, lambda part: part.name):
-            reading.count_strays(name, [row for part in own for row in part.blanks], left_out)
-        written += parts
-    left_out = sum((part.left_out for part in written), left_out)
-    first, second = (Text(pair[at] for part in written for pair in part.splits) for at in (0, 1))
-    blanks = sum(len(part.blanks) for part in written)
+    tasks: list[tuple[Any, ...]] = []
+    has_records = False
+    for kind, group in groupby(urls, _kind):
+        if kind == "lines":
+            text = scan(engine, list(group), encoding, damaged=for_cleaning)
+            for file in (damage.marked(engine, text, encoding) if for_cleaning else text).files():
+                with reading.naming_formats():
+                    reader = pair_lines(
+                        file.splits[0].read().decode(), file.name, choice, languages
+                    )
+                table = reader if isinstance(reader, Delimited) else None
+                has_records |= isinstance(reader, JsonLines) or bool(table and table.columns)
+                # A quoted field may run over lines, so such a file is one task.
+                is_whole = table and table.dialect.quoted
+                shares = [file.splits] if is_whole else [[split] for split in file.splits]
+                tasks += [(_split, splits, reader) for splits in shares]
+                languages = reader.languages
+        for url in group if kind != "lines" else []:
+            if kind == "parquet":
+                parquet, has_records = ParquetPairs.of(url, choice, languages), True
+                tasks += [(_row_group, parquet, at) for at in range(parquet.groups)]
+                languages = parquet.languages
+            else:
+                tasks.append(
+                    (_cleaned, url) if kind == "cleaned" else (_convert, url, languages, tagged)
+                )
+    writer = _Writer(engine.scratch(), for_cleaning, for_cleaning and has_records)
+    written: list[_Written] = engine.gather(engine.bag(tasks).map(_run, writer), "Reading pairs")
+    left_out = sum((part.left_out for part in written), Counter[str]())
+    for name, own in groupby(written, lambda part: part.name):
+        faults = [part.faults for part in own]
+        for fault in _MARKS:
+            rows = [row for each in faults for row in each.get(fault, [])]
+            reading.count_faults(name, fault, rows, left_out)
+    batches = [batch for part in written for batch in part.splits]
+    first, second = (Text(batch[at] for batch in batches) for at in (0, 1))
+    blanks = sum(len(rows) for part in written for rows in part.faults.values())
     if first.lines == blanks:
         raise reading.no_pairs(bitext, left_out)
     if left_out:
         logging.getLogger("mtflows").info("Left out on reading: %s.", reading.described(left_out))
-    return Bitext(first, second, languages, left_out, blanks)
+    kept = [split for batch in batches for split in batch[2:]]
+    return Bitext(first, second, languages, left_out, blanks, kept)
 
 
-def split_pairs(lines: Ragged, locate: tabular.Locate) -> tuple[Ragged, Ragged]:
-    """The sides of `source ||| target` lines. A blank line is a pair of empty sides."""
-    pairs = list(tabular.at_bars(lines.to_strings(), locate))
-    sources, targets = (Ragged.of_strings(pair[at] for pair in pairs) for at in (0, 1))
-    return sources, targets
+def _real(url: str) -> str:
+    return os.path.realpath(url) if files.is_local(url) else url
 
 
-def _files(inputs: Sequence[str]) -> list[str]:
-    """A folder is opened up only if it holds more than lines, for it may be a stream artifact."""
-    from mtcore.formats.pairs import names_languages
-
-    urls = []
-    for url in inputs:
-        within = expand_inputs([url])
-        urls += within if any(map(names_languages, within)) else [url]
-    return urls
+def _files(url: str) -> list[str]:
+    """A folder of lines is left whole, since `scan` knows which of its files are a run's own."""
+    if is_output(url):
+        return records.files_in(url) or [url]
+    within = expand_inputs([url])
+    return [url] if all(_kind(each) == "lines" for each in within) else within
 
 
-def _convert(url: str, languages: Languages, tagged: bool, scratch: str) -> _Written:
-    from mtcore.formats.pairs import entry_pairs
+def _kind(url: str) -> str:
+    if is_output(url):
+        return "cleaned" if Artifact.open(url, version=None).kind == "cleaned" else "lines"
+    if reading.names_languages(url):
+        return "messages"
+    return "parquet" if records.is_parquet(url) else "lines"
 
+
+def _run(task: tuple[Any, ...], writer: _Writer) -> _Written:
+    return task[0](writer, *task[1:])
+
+
+def _convert(writer: _Writer, url: str, languages: Languages, tagged: bool) -> _Written:
     left_out = Counter[str]()
-    written = _write(entry_pairs(url, languages, tagged, left_out), url, 0, scratch)
-    return written._replace(left_out=left_out)
+    messages = reading.entry_messages(url, languages, tagged, left_out)
+    rows = (PairRow(m.text, m.translation) if m else PairRow("", "", CONTROL) for m in messages)
+    return writer.write(rows, url, 0)._replace(left_out=left_out)
 
 
-def _split_text(engine: "Engine", text: Text, columns: Sequence[int]) -> list[_Written]:
-    """A task for each split. A quoted field may run over lines, so such a file is one task."""
-    plans = []
-    for file in text.files():
-        start = file.splits[0].read().decode()
-        layout = tabular.layout_of(start, file.name, suffix_of(file.name) == "tsv", columns)
-        shares = [file.splits] if layout.quoted else [[split] for split in file.splits]
-        plans += [(splits, layout) for splits in shares]
-    return engine.gather(engine.bag(plans).map(_split, engine.scratch()), "Splitting pairs")
-
-
-def _split(plan: tuple[list[Split], tabular.Layout], scratch: str) -> _Written:
-    from mtcore.formats.pairs import naming_formats
-
-    splits, layout = plan
-    name, start = splits[0].name, splits[0].line
-    lines = (line for split in splits for line in split.read().decode().split("\n")[: split.lines])
-    rows = tabular.rows(lines, layout, lambda row: f"{name}, line {start + row + 1:,}")
-    with naming_formats():
-        return _write(rows, name, start, scratch)
-
-
-def _write(rows: Iterable[tuple[str, str] | None], name: str, line: int, scratch: str) -> _Written:
-    written = _Written(name, [], [], Counter())
-    rows = iter(rows)
-    while batch := list(islice(rows, _SPLIT_PAIRS)):
-        written.blanks.extend(line + at for at, pair in enumerate(batch) if pair is None)
-        sides = ("".join(f"{to_line(p[at])}\n" if p else "\n" for p in batch) for at in (0, 1))
-        first, second = (
-            write_split(files.join(scratch, uuid.uuid4().hex), side.encode(), name)
-            for side in sides
+def _cleaned(writer: _Writer, url: str) -> _Written:
+    """The kept pairs exactly as they were given, which their TSV would only approach."""
+    artifact = Artifact.open(url, version=None)
+    source, target = (named_stream(artifact, side).splits for side in ("source", "target"))
+    if writer.keeps_records:
+        texts = (
+            (from_line(line) for split in side for line in split.strings())
+            for side in (source, target)
         )
-        written.splits.append((first._replace(line=line), second._replace(line=line)))
-        line += len(batch)
+        return writer.write(map(PairRow, *texts), url, 0)
+    sides = (in_order(split._replace(name=url) for split in side) for side in (source, target))
+    return _Written(url, [list(pair) for pair in zip(*sides, strict=True)], {}, Counter())
+
+
+def _row_group(writer: _Writer, file: ParquetPairs, group: int) -> _Written:
+    written, line = _Written(file.url, [], {}, Counter()), file.first_rows[group]
+    errors = damage.ERRORS if writer.for_cleaning else "strict"
+    for rows, table in file.batches(group, _SPLIT_PAIRS, errors):
+        written.splits.extend(writer.write(rows, file.url, line, table=table).splits)
+        line += len(rows)
     return written
+
+
+def _split(writer: _Writer, splits: list[Split], reader: PairLines) -> _Written:
+    name, start = splits[0].name, splits[0].line
+    lines = (line for split in splits for line in split.strings())
+    locate = None if writer.for_cleaning else lambda line: f"{name}, line {line + 1:,}"
+    table = reader if isinstance(reader, Delimited) else None
+    with reading.naming_formats():
+        first = max(start, table.dialect.first if table else 0)
+        return writer.write(
+            reader.pairs(lines, locate, start), name, first, table.names if table else ()
+        )

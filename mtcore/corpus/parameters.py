@@ -4,14 +4,43 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from mtcore.mapreduce.parameters import OptionalInputs, RunParameters
+from mtcore.mapreduce.parameters import CheckedParameters, OptionalInputs, RunParameters
 
 if TYPE_CHECKING:
     from mtcore.corpus.bitext import Bitext
+    from mtcore.formats.tables.pairs import Choice
     from mtcore.mapreduce.engine import Engine
 
 
-class PairParameters(RunParameters):
+class FieldParameters(CheckedParameters):
+    """The fields of a table that hold a pair, where its header does not tell."""
+
+    source_field: str | None = Field(
+        None,
+        title="Source field",
+        description="Of JSONL, Parquet or CSV. Default: the one named source, or by its language.",
+    )
+    target_field: str | None = Field(
+        None, title="Target field", description="Likewise. One within another is written a.b."
+    )
+
+    @model_validator(mode="after")
+    def _two_fields(self) -> Self:
+        fields = [self.source_field, self.target_field]
+        if any(fields) and not (all(fields) and fields[0] != fields[1]):
+            raise ValueError("Give two different names as --source-field and --target-field")
+        if any(fields) and (getattr(self, "columns", None) or not getattr(self, "bitext", None)):
+            raise ValueError("--source-field goes with --bitext, in place of --columns")
+        return self
+
+    def choice(self, binding: bool = True) -> "Choice":
+        from mtcore.formats.tables.pairs import Choice
+
+        fields = tuple(filter(None, (self.source_field, self.target_field)))
+        return Choice(getattr(self, "columns", None) or (), fields, binding)
+
+
+class PairParameters(FieldParameters, RunParameters):
     """A parallel corpus, as two sides or as one file of pairs."""
 
     source: OptionalInputs = Field(
@@ -25,12 +54,12 @@ class PairParameters(RunParameters):
     bitext: OptionalInputs = Field(
         [],
         title="Sentence pairs",
-        description="Instead of the two sides: PO, MO, XLIFF, TMX, TSV or 'source ||| target' "
-        "lines, as files or a folder.",
+        description="Instead of the two sides: PO, MO, XLIFF, TMX, CSV, TSV, JSONL, Parquet or "
+        "'source ||| target' lines, as files or a folder.",
     )
     columns: list[Annotated[int, Field(ge=1)]] = Field(
         [],
-        title="TSV columns",
+        title="Columns",
         description="The source's and the target's column, from 1, if there are more than two.",
     )
     source_lang: str | None = Field(
@@ -55,11 +84,18 @@ class PairParameters(RunParameters):
             raise ValueError("--columns takes two different numbers, and goes with --bitext")
         return self
 
-    def read(self, engine: "Engine", tagged: bool = True) -> "Bitext":
+    def read(self, engine: "Engine", tagged: bool = True, for_cleaning: bool = False) -> "Bitext":
         """Without `tagged`, as for tokenized text, a memory's inline codes become spaces."""
         from mtcore.corpus.bitext import scan_pairs
 
         languages, sides = (self.source_lang, self.target_lang), (self.source, self.target)
         return scan_pairs(
-            engine, *sides, self.bitext, self.encoding, languages, self.columns, tagged
+            engine,
+            *sides,
+            self.bitext,
+            self.encoding,
+            languages,
+            self.choice(),
+            tagged,
+            for_cleaning,
         )

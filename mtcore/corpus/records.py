@@ -1,10 +1,9 @@
 """Documents: the records of JSONL or Parquet files, which each hold a text, or else plain lines."""
 
-import base64
 import json
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,11 +12,19 @@ import pyarrow as pa
 
 from mtcore.corpus.text import Text, TextBlock, in_order, scan
 from mtcore.corpus.units import Cutting
+from mtcore.formats.tables.records import (
+    files_in,
+    is_parquet,
+    listed,
+    open_parquet,
+    rows_at,
+    with_columns,
+    with_fields,
+)
 from mtcore.inputs.digests import file_digest
-from mtcore.inputs.inputs import expand_inputs, is_output, suffix_of
+from mtcore.inputs.inputs import expand_inputs, is_output
 from mtcore.inputs.lines import join_lines
 from mtcore.inputs.splits import Split, write_split
-from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
 from storage.columns import Ragged, offsets_of, take
 from storage.errors import InputError, UsageError
@@ -26,10 +33,7 @@ from storage.fs import files
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
 
-PARQUET = "parquet"  # the statistic in which an artifact lists its Parquet files
 BLOCK_BYTES = 4 << 20
-_PARQUET_MAGIC = b"PAR1"
-_MOST_NAMES = 20
 
 
 class Batch(NamedTuple):
@@ -46,13 +50,10 @@ class Batch(NamedTuple):
         if isinstance(self.records, list):
             values = zip(*(column[rows].tolist() for column in gained.values()), strict=True)
             added = (dict(zip(gained, each, strict=True)) for each in values)
-            kept = map(_with_fields, (self.records[row] for row in rows.tolist()), added)
+            kept = map(with_fields, (self.records[row] for row in rows.tolist()), added)
             return join_lines(Ragged.of_bytes(kept))
-        table = self.records.take(rows)
-        table = table.drop_columns([name for name in gained if name in table.column_names])
-        for name, column in gained.items():
-            table = table.append_column(name, pa.array(column[rows]))
-        return table
+        added = {name: column[rows] for name, column in gained.items()}
+        return with_columns(rows_at(self.records, rows), added)
 
 
 class _Lines(NamedTuple):
@@ -131,64 +132,18 @@ def lines_of(engine: "Engine", documents: Documents, cutting: Cutting) -> Text:
     return Text(in_order(chain.from_iterable(engine.gather(written, "Preparing the text"))))
 
 
-def json_lines(table: "pa.Table | pa.RecordBatch") -> bytes:
-    """What JSON has no type for becomes a string: bytes in Base64, times in ISO 8601."""
-    for at, column in enumerate(table.schema):
-        # Python's times stop at microseconds.
-        if pa.types.is_temporal(column.type) and getattr(column.type, "unit", "") == "ns":
-            table = table.set_column(at, column.name, table.column(at).cast(pa.string()))
-    rows = (json.dumps(row, ensure_ascii=False, default=_as_string) for row in table.to_pylist())
-    return "".join(f"{row}\n" for row in rows).encode()
-
-
-@contextmanager
-def open_parquet(url: str) -> Iterator[Any]:
-    from pyarrow import parquet
-
-    filesystem, path = files.locate(url)
-    with files.naming("read", url), filesystem.open(path, "rb") as file:
-        try:
-            yield parquet.ParquetFile(
-                file, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
-            )
-        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-            if getattr(error, "errno", None):
-                raise
-            raise InputError(
-                f"{url} is cut short, damaged or not Parquet ({error}). Get a whole copy, and "
-                "give files of other formats in a run of their own."
-            ) from None
-
-
 def _parquet_files(inputs: Sequence[str]) -> list[str]:
     """All the files, if the first is Parquet."""
-    if is_output(inputs[0]):
-        if PARQUET not in Artifact.open(inputs[0], version=None).statistics:
-            return []
-    elif not any(map(_is_parquet, expand_inputs(inputs[:1])[:1])):
+    if not any(map(is_parquet, _files_of(inputs[0])[:1])):
         return []
+    for url in inputs:
+        if is_output(url) and not files_in(url):
+            raise InputError(f"{url} holds no Parquet files. Give it in a run of its own.")
     return [file for url in inputs for file in _files_of(url)]
 
 
 def _files_of(url: str) -> list[str]:
-    if not is_output(url):
-        return expand_inputs([url])
-    artifact = Artifact.open(url)
-    if PARQUET not in artifact.statistics:
-        raise InputError(f"{url} holds no Parquet files. Give it in a run of its own.")
-    return [artifact.data(name) for name in artifact.statistics[PARQUET]]
-
-
-def _is_parquet(url: str) -> bool:
-    """A pipe is not looked into, since that would take bytes from it."""
-    filesystem, path = files.locate(url)
-    if suffix_of(url) == "parquet":
-        return True
-    if files.is_web(url) or not filesystem.isfile(path):
-        return False
-    with files.naming("read", url):
-        start = files.read_bytes(url, 0, len(_PARQUET_MAGIC) + 1)
-    return start[:-1] == _PARQUET_MAGIC and start[-1:] < b" "
+    return files_in(url) if is_output(url) else expand_inputs([url])
 
 
 def _scan_parquet(engine: "Engine", urls: list[str], field: str | None) -> Documents:
@@ -214,7 +169,7 @@ def _describe_parquet(url: str, field: str | None) -> tuple[str, list[tuple[_Row
     if field is None:
         raise UsageError(
             f"{url} is a Parquet file. Name the column that has the text with --text-field. "
-            f"Its columns are: {_listed(names)}."
+            f"Its columns are: {listed(names)}."
         )
     if field not in names:
         raise _no_field(url, field, names)
@@ -235,7 +190,7 @@ def _warn_of_json(text: Text) -> None:
                 logging.getLogger("mtflows").warning(
                     "%s looks like JSONL, whose syntax will be read as words. Name the field "
                     "that has the text with --text-field. Its fields are: %s.",
-                    *(file.name, _listed(list(record))),
+                    *(file.name, listed(list(record))),
                 )
 
 
@@ -263,15 +218,6 @@ def _batch(texts: list[str], records: "list[bytes] | pa.Table") -> Batch:
     return Batch(Ragged.of_bytes(chain.from_iterable(lines)), firsts, records)
 
 
-def _with_fields(record: bytes, fields: dict[str, Any]) -> bytes:
-    """The record keeps its own spelling, unless it has one of these fields already."""
-    if any(f'"{name}"'.encode() in record for name in fields):
-        old = json.loads(record.decode(), strict=False)
-        if old.keys() & fields.keys():
-            return json.dumps(old | fields, ensure_ascii=False).encode(errors="backslashreplace")
-    return record.rstrip()[:-1] + b", " + json.dumps(fields).encode()[1:]
-
-
 def _write_lines(piece: tuple[int, Block], cutting: Cutting, folder: str, name: str) -> list[Split]:
     index, block = piece
     texts = (join_lines(cutting.cut(batch.lines)).tobytes() for batch in block.batches())
@@ -281,19 +227,9 @@ def _write_lines(piece: tuple[int, Block], cutting: Cutting, folder: str, name: 
     ]
 
 
-def _as_string(value: Any) -> str:
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    return value.isoformat() if hasattr(value, "isoformat") else str(value)
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(name[:40] for name in names[:_MOST_NAMES]) or "none"
-
-
 def _no_field(place: str, field: str, names: list[str]) -> InputError:
     return InputError(
-        f"{place} has no field '{field}'. Its fields are: {_listed(names)}. Check --text-field."
+        f"{place} has no field '{field}'. Its fields are: {listed(names)}. Check --text-field."
     )
 
 

@@ -15,7 +15,7 @@ from mtcore.mapreduce.lineage import Located
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
-from storage.artifacts.stream import StreamPart
+from storage.artifacts.stream import StreamPart, part_url
 from storage.columns import Ragged, offsets_of
 from storage.errors import InputError
 from storage.fs import files
@@ -121,7 +121,8 @@ class Text:
         return Text([*self.splits, *other.splits])
 
     def files(self) -> list["Text"]:
-        starts = [at for at, split in enumerate(self.splits) if split.line == 0]
+        places = pairwise([("", 0), *((split.name, split.line) for split in self.splits)])
+        starts = [at for at, (old, new) in enumerate(places) if new[0] != old[0] or new <= old]
         return [Text(self.splits[start:stop]) for start, stop in pairwise([*starts, None])]
 
     def read(self, start: int, stop: int) -> Ragged:
@@ -173,6 +174,14 @@ def text_of_stream(parts: Sequence[StreamPart] | None) -> Text:
     return Text(map(Split.of_part, parts or []))
 
 
+def named_stream(artifact: Artifact, name: str) -> Text:
+    """One of the texts whose parts an artifact lists in its arrays "streams"."""
+    parts = enumerate(artifact.arrays("streams")[name].tolist())
+    return text_of_stream(
+        [StreamPart(part_url(artifact.data(name), at), *row) for at, row in parts]
+    )
+
+
 def text_of(engine: "Engine", strings: Iterable[str], name: str = "The text") -> Text:
     """A text with a line for each string. A string may end with a line feed, but not hold one."""
     if isinstance(strings, str):
@@ -193,13 +202,18 @@ def text_of(engine: "Engine", strings: Iterable[str], name: str = "The text") ->
 
 
 def scan(
-    engine: "Engine", inputs: Sequence[str], encoding: str = "utf-8", raw: bool = False
+    engine: "Engine",
+    inputs: Sequence[str],
+    encoding: str = "utf-8",
+    raw: bool = False,
+    damaged: bool = False,
 ) -> Text:
     """Check, count and fingerprint files, folders, globs and stream artifacts.
 
     Blank lines at a file's end are dropped. `raw` keeps them, and any bytes that are not UTF-8.
+    `damaged` keeps only those bytes.
     """
-    (found,) = _scan_sides(engine, [inputs], encoding, raw)
+    (found,) = _scan_sides(engine, [inputs], encoding, raw or damaged)
     text = Text(split for file in found for split in file.head(file.lines if raw else file.least))
     if not text.lines:
         raise _no_text(inputs)
@@ -207,10 +221,10 @@ def scan(
 
 
 def scan_parallel(
-    engine: "Engine", sides: Sequence[Sequence[str]], encoding: str = "utf-8"
+    engine: "Engine", sides: Sequence[Sequence[str]], encoding: str = "utf-8", raw: bool = False
 ) -> list[Text]:
     """Texts that match line for line. Sides of as many files each also match file for file."""
-    found = _scan_sides(engine, sides, encoding, raw=False)
+    found = _scan_sides(engine, sides, encoding, raw)
     if len({len(side) for side in found}) > 1:
         found = [[_as_one(inputs, side)] for inputs, side in zip(sides, found, strict=True)]
     splits: list[list[Split]] = [[] for _ in sides]

@@ -12,6 +12,7 @@ EMPTY = "empty"
 LOCKED = "not to be translated"
 CONTROL = "with a control character"
 STRAY_TAB = "with a stray or missing tab"
+BAD_RECORD = "with a missing or broken field"
 
 # In place of a language: gettext's catalogues seldom name that of their message ids.
 MESSAGE_IDS = "C"

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from mtcore.formats import tabular
-from mtcore.formats.entries import CONTROL, EMPTY, MESSAGE_IDS, STRAY_TAB, Broken, Entry
+from mtcore.formats.entries import CONTROL, EMPTY, MESSAGE_IDS, Broken, Entry
 from mtcore.formats.filling import described
 from mtcore.formats.inline import Numbers, Part, Tagged, plain
 from mtcore.formats.languages import Census, Languages, census_of, direction, settle, sides
 from mtcore.formats.table import WITH_PAIRS, format_of
-from mtcore.inputs.inputs import expand_inputs, suffix_of
+from mtcore.formats.tables.pairs import Choice, PairRow, ParquetPairs, pair_lines
+from mtcore.formats.tables.records import is_parquet
+from mtcore.inputs.inputs import expand_inputs
 from mtcore.inputs.lines import READ_BYTES, whole_lines
 from mtcore.inputs.opening import open_input
 from mtcore.text.message import Message
@@ -21,7 +22,7 @@ from storage.errors import InputError
 
 Pair = tuple[str, str]
 
-_FORMATS = f"{WITH_PAIRS}, TSV or 'source ||| target' lines"
+_FORMATS = f"{WITH_PAIRS}, CSV, TSV, JSONL, Parquet or 'source ||| target' lines"
 
 log = logging.getLogger("mtflows")
 
@@ -42,7 +43,7 @@ def read_pairs(
     inputs: Sequence[str],
     languages: Languages = (None, None),
     encoding: str = "utf-8",
-    columns: Sequence[int] = (),
+    choice: Choice = Choice(),  # noqa: B008
     tagged: bool = True,
 ) -> Pairs:
     """The pairs of files, folders and globs, in order. Without `tagged`, codes become spaces."""
@@ -55,7 +56,11 @@ def read_pairs(
         if url in bilingual:
             messages = entry_messages(url, languages, tagged, found.left_out)
         else:
-            pairs = filter(None, _line_pairs(url, encoding, columns, found.left_out))
+            rows, languages = _table_rows(url, encoding, choice, languages)
+            for fault in dict.fromkeys(row.fault for row in rows if row.fault):
+                at_fault = [at for at, row in enumerate(rows) if row.fault == fault]
+                count_faults(url, fault, at_fault, found.left_out)
+            pairs = (row[:2] for row in rows if not row.fault)
             messages = (Message(text, translation=own, state="approved") for text, own in pairs)
         for message in filter(None, messages):
             if message.text.strip() and message.translation.strip():
@@ -64,7 +69,7 @@ def read_pairs(
                 found.left_out[EMPTY] += 1
     if not found.messages:
         raise no_pairs(inputs, found.left_out)
-    return found
+    return found._replace(languages=languages)
 
 
 def names_languages(url: str) -> bool:
@@ -76,13 +81,6 @@ def names_languages(url: str) -> bool:
 def survey(url: str) -> Census:
     with _entries(url) as entries:
         return census_of(entries)
-
-
-def entry_pairs(
-    url: str, languages: Languages, tagged: bool, left_out: Counter[str]
-) -> Iterator[Pair | None]:
-    for message in entry_messages(url, languages, tagged, left_out):
-        yield message and (message.text, message.translation)
 
 
 def entry_messages(
@@ -142,27 +140,26 @@ def naming_formats() -> Iterator[None]:
         raise InputError(f"{error} Pairs can be read from {_FORMATS}.") from None
 
 
-def _line_pairs(
-    url: str, encoding: str, columns: Sequence[int], left_out: Counter[str]
-) -> Iterator[Pair | None]:
+def _table_rows(
+    url: str, encoding: str, choice: Choice, languages: Languages
+) -> tuple[list[PairRow], Languages]:
+    if is_parquet(url):
+        table = ParquetPairs.of(url, choice, languages)
+        batches = (batch for at in range(table.groups) for batch, _ in table.batches(at, 1 << 16))
+        return list(chain.from_iterable(batches)), table.languages
     with naming_formats(), open_input(url) as file:
         text = b"".join(whole_lines(lambda: file.read(READ_BYTES), url, encoding)).decode()
-        layout = tabular.layout_of(text, url, suffix_of(url) == "tsv", columns)
-        rows = list(tabular.rows(text.split("\n"), layout, lambda row: f"{url}, line {row + 1:,}"))
-    strays = [row for row, pair in enumerate(rows) if pair is None]
-    count_strays(url, strays, left_out)
-    return iter(rows)
+        reader = pair_lines(text, url, choice, languages)
+        rows = reader.pairs(text.split("\n"), lambda line: f"{url}, line {line + 1:,}", 0)
+        return list(rows), reader.languages
 
 
-def count_strays(name: str, rows: Sequence[int], left_out: Counter[str]) -> None:
+def count_faults(name: str, fault: str, rows: Sequence[int], left_out: Counter[str]) -> None:
     if rows:
-        left_out[STRAY_TAB] += len(rows)
+        left_out[fault] += len(rows)
+        count, first = f"{len(rows):,}", f"{rows[0] + 1:,}"
         log.warning(
-            "%s: %s row(s) have more or fewer tabs than the others, and are left out. "
-            "The first is line %s.",
-            name,
-            f"{len(rows):,}",
-            f"{rows[0] + 1:,}",
+            "%s: %s row(s) %s are left out. The first is row %s.", name, count, fault, first
         )
 
 

@@ -57,6 +57,9 @@ class Split(NamedTuple):
             )
         return clean(data, self.start == 0)
 
+    def strings(self) -> list[str]:
+        return self.read().decode().split("\n")[: self.lines]
+
 
 class Survey(NamedTuple):
     """A task's share of a file: the lines that start at `starts`, or with None all of it."""

@@ -5,9 +5,9 @@ import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mtcore.corpus.bitext import Bitext, scan_pairs
+from mtcore.corpus.bitext import Bitext, scan_pairs, scan_sides
 from mtcore.corpus.preparing import choose_workers
-from mtcore.corpus.text import Text, scan, scan_parallel
+from mtcore.corpus.text import Text, scan
 from mtcore.corpus.trimming import stream
 from mtcore.mapreduce.engine import Engine
 from mtcore.training.direction import check_direction, sample
@@ -48,7 +48,7 @@ def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
             + p.background_target,
         )
     dev, test = (
-        scan_parallel(engine, sides, p.encoding) if sides[0] else []
+        scan_sides(engine, sides[0], sides[1], p.encoding) if sides[0] else []
         for sides in ([p.dev_source, p.dev_target], [p.test_source, p.test_target])
     )
     if dev:
@@ -66,11 +66,12 @@ def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
 def _background(engine: Engine, p: TrainParameters, own: Bitext) -> list[Text]:
     corpora = []
     if p.background_source:
-        corpora.append(
-            scan_parallel(engine, [p.background_source, p.background_target], p.encoding)
-        )
+        corpora.append(scan_sides(engine, p.background_source, p.background_target, p.encoding))
     for url in p.background:
-        pairs = scan_pairs(engine, (), (), [url], p.encoding, own.languages, (), not p.tokenized)
+        choice = p.choice(binding=False)
+        pairs = scan_pairs(
+            engine, (), (), [url], p.encoding, own.languages, choice, not p.tokenized
+        )
         corpora.append([pairs.source, pairs.target])
     for sides in corpora:
         check_direction("background", sides, sample(own.source), sample(own.target))

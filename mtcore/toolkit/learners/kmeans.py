@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from mtcore.corpus.text import Text
+from mtcore.formats.tables.numbers import CsvOptions
 from mtcore.mapreduce.bags import FOLD_WIDTH, partition
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.waiting import check_wanted
 from mtcore.toolkit.learners import kmeans_model, lloyd, seeding, tracking
-from mtcore.toolkit.learners.csv.layout import CsvOptions
-from mtcore.toolkit.learners.csv.matrix import Chunk, CsvFiles, Matrix
-from mtcore.toolkit.learners.csv.stream import RowStream, Schema
+from mtcore.toolkit.learners.matrix import Chunk, CsvFiles, Matrix
+from mtcore.toolkit.learners.rows import RowStream, Schema
 from storage.artifacts.artifact import Artifact, Draft
 from storage.errors import InputError, UsageError
 from storage.fs import files

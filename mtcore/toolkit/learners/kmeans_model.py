@@ -6,9 +6,8 @@ from functools import partial
 import numpy as np
 
 from mtcore.formats.sheets import Row, sheet_exports
-from mtcore.toolkit.learners.csv.fields import as_points
-from mtcore.toolkit.learners.csv.stream import CLUSTER_COLUMN
 from mtcore.toolkit.learners.distances import nearest
+from mtcore.toolkit.learners.rows import CLUSTER_COLUMN, as_points
 from storage.artifacts.artifact import Artifact
 
 KIND = "kmeans"

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 
 from mtcore.toolkit.learners import bayes_model, kmeans_model, regression_model
-from mtcore.toolkit.learners.csv.stream import RowStream, Schema
+from mtcore.toolkit.learners.rows import RowStream, Schema
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
 from storage.errors import InputError, UsageError

@@ -7,12 +7,12 @@ from dataclasses import asdict
 import numpy as np
 
 from mtcore.corpus.text import Text
+from mtcore.formats.tables.numbers import CsvOptions
 from mtcore.mapreduce.engine import Engine
 from mtcore.toolkit.learners import regression_model
-from mtcore.toolkit.learners.csv.layout import CsvOptions
-from mtcore.toolkit.learners.csv.matrix import Chunk, CsvFiles
-from mtcore.toolkit.learners.csv.stream import Schema
 from mtcore.toolkit.learners.least_squares import Factor, factor, merge_factors, solve
+from mtcore.toolkit.learners.matrix import Chunk, CsvFiles
+from mtcore.toolkit.learners.rows import Schema
 from storage.artifacts.artifact import Artifact, Draft
 from storage.errors import InputError, UsageError
 

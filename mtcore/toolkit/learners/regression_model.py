@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mtcore.formats.sheets import Row, sheet_exports
-from mtcore.toolkit.learners.csv.fields import as_points
+from mtcore.toolkit.learners.rows import as_points
 from storage.artifacts.artifact import Artifact
 
 KIND = "regression"

@@ -1,25 +1,21 @@
 """Glossaries from TSV and CSV files, and from TBX."""
 
 import codecs
-import csv
-import io
-import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import IO, NamedTuple
 
-import langcodes
-
 from mtcore.formats.entries import Broken
 from mtcore.formats.languages import Languages
+from mtcore.formats.tables.dialect import Dialect, text_dialect
+from mtcore.formats.tables.headings import find_header
 from mtcore.inputs.inputs import expand_inputs, suffix_of
 from mtcore.inputs.lines import READ_BYTES, whole_lines
 from mtcore.inputs.opening import open_input
-from mtcore.text.languages import best_match, parse
 from mtcore.translator.glossary import tbx
 from mtcore.translator.glossary.terms import Glossary, Term
-from storage.errors import InputError, UsageError, redact
+from storage.errors import InputError, UsageError
 
 
 class GlossaryFile(NamedTuple):
@@ -32,13 +28,7 @@ GivenGlossary = Glossary | GlossaryFile | Mapping[str, str | None] | str | os.Pa
 MOST_BYTES = 256 << 20
 _FORMATS = "A glossary can be TSV, CSV or TBX."
 _TABLES, _TERM_BASES = ("tsv", "csv", "tab", "txt", ""), ("tbx", "xml")
-_HEADINGS = (
-    re.compile(r"(source|src|original)([ _]?(term|text|language))?|terms?", re.IGNORECASE),
-    re.compile(r"(target|tgt|translation)([ _]?(term|text|language))?", re.IGNORECASE),
-)
-_ROWS_ABOVE_HEADER = 5
-
-Row = tuple[int, list[str]]  # its line, and its fields
+_SAMPLE_LINES = 1000
 
 
 def as_glossary(given: GivenGlossary, languages: Languages) -> Glossary:
@@ -72,7 +62,7 @@ def read_glossary(url: str, languages: Languages, encoding: str = "utf-8") -> Gl
     except Broken as error:
         raise InputError(f"{error} {_FORMATS}") from None
     if not glossary:
-        logging.getLogger("mtflows").warning("%s has no terms.", redact(url))
+        raise InputError(f"{url} has no terms. Put one on each row, or leave out --glossary.")
     return glossary
 
 
@@ -94,81 +84,28 @@ def _text(pieces: list[bytes], url: str, encoding: str) -> str:
 
 
 def _table_terms(text: str, url: str, languages: Languages) -> Iterator[Term]:
-    rows = _rows(text, url)
-    first = next((at for at in (0, 1, 2) if any("".join(row[: at + 1]) for _, row in rows)), 0)
-    columns = first, first + 1
-    for at, (line, fields) in enumerate(rows[:_ROWS_ABOVE_HEADER]):
-        if named := _header(fields, languages, f"{url}, line {line}"):
-            rows, columns = rows[at + 1 :], named
-            break
-    for line, fields in rows:
-        source, target = (fields[at] if at < len(fields) else "" for at in columns)
-        if target and not source:
-            raise Broken.at(url, line, f"has the translation '{target}', but no term")
-        yield Term(source, target, f"line {line:,}")
+    def locate(line: int) -> str:
+        return f"{url}, line {line + 1:,}"
 
-
-def _rows(text: str, url: str) -> list[Row]:
-    """Those that are not empty."""
-    lines = [line for line in text.split("\n") if line.strip()]
-    split = {mark: sum(mark in line for line in lines) for mark in "\t;,"}
-    mark = max(split, key=split.__getitem__)
-    # In any other file, commas may be part of a list of terms that are not translated.
-    if suffix_of(url) != "csv" and (split["\t"] or split[mark] < len(lines)):
-        mark = "\t"
+    lines = re.split(r"\r\n?|\n", text)
+    dialect = text_dialect(lines[:_SAMPLE_LINES], locate, suffix_of(url))._replace(quoted=True)
+    rows = [row for row in dialect.rows(lines[:_SAMPLE_LINES]) if any(row.fields)]
+    header = find_header(rows, languages, locate)
+    # Except in CSV, commas may be part of a list of terms that are not translated.
+    if suffix_of(url) != "csv" and not header and any(len(row.fields) < 2 for row in rows):
+        dialect = Dialect("\t", first=dialect.first)
+    dialect = dialect._replace(first=header.row.next_line) if header else dialect
     try:
-        return list(_parsed(text, url, mark, csv.QUOTE_MINIMAL))
-    except Broken:
-        if mark != "\t":
+        rows = list(dialect.rows(lines, locate))
+    except InputError:
+        if dialect.delimiter != "\t":
             raise
-        return list(_parsed(text, url, mark, csv.QUOTE_NONE))
-
-
-def _parsed(text: str, url: str, mark: str, quoting: int) -> Iterator[Row]:
-    lines = io.StringIO(text, newline=None)
-    reader = csv.reader(lines, delimiter=mark, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
-    line = 1
-    try:
-        for fields in reader:
-            fields = [field.strip() for field in fields]
-            if any(fields) and fields[0] != "sep=":
-                yield line, fields
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise Broken.at(url, line, f"has a misplaced quote ({error})") from None
-
-
-def _header(fields: list[str], languages: Languages, place: str) -> tuple[int, int] | None:
-    """The columns of the terms and of their translations, if this row names them."""
-    source, target = (
-        next((at for at, field in enumerate(fields) if heading.fullmatch(field)), None)
-        for heading in _HEADINGS
-    )
-    if source is not None and target is not None:
-        return source, target
-    tags = {tag: at for at, field in enumerate(fields) if (tag := _language(field, languages))}
-    if len(tags) < 2:
-        return None
-    if not (languages[0] and languages[1]):
-        source, target, *_ = tags.values()
-        return source, target
-    first, second = (best_match(wanted, tags) for wanted in (languages[0], languages[1]))
-    if first and second and first != second:
-        return tags[first], tags[second]
-    if first or second:
-        raise tbx.other_languages(place, tags, languages)
-    return None
-
-
-def _language(field: str, expected: Languages) -> str | None:
-    """Most words of three letters are some language's tag, so only expected ones count."""
-    if re.fullmatch(r"[A-Za-z]{2}([-_]\w+)*", field) or (
-        len(field) == 3 and parse(field) in expected
-    ):
-        return parse(field)
-    try:
-        language = langcodes.find(field, "en")
-    except LookupError:
-        return None
-    is_whole = field.partition("(")[0].strip().lower() == language.language_name().lower()
-    return language.to_tag() if is_whole else None
+        rows = list(dialect._replace(quoted=False).rows(lines))
+    first = next((at for at in (0, 1, 2) if any(any(row.fields[: at + 1]) for row in rows)), 0)
+    columns = header.columns if header else (first, first + 1)
+    for line, _, fields in rows:
+        source, target = (fields[at].strip() if at < len(fields) else "" for at in columns)
+        if target and not source:
+            raise Broken.at(url, line + 1, f"has the translation '{target}', but no term")
+        if source:
+            yield Term(source, target, f"line {line + 1:,}")

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from mtcore.corpus.bitext import scan_pairs
 from mtcore.corpus.oneline import from_line, to_line
 from mtcore.formats import pairs as reading
+from mtcore.formats.tables.pairs import Choice
 from storage.errors import InputError
 
 RUSSIAN = r"""msgid ""
@@ -192,7 +193,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
         ("m.po", 'msgid "a"\nmsgstr "b"\n\nmsgid "c\n', (), "m.po, line 4 is not valid PO"),
         ("m.po", 'msgid "a"\nmsgstr "b"\n\n#\nmsgid "c"\n', (), "line 4.*no msgstr"),
         ("m.po", b'msgid "a"\nmsgstr "b"\n\nmsgid "c"\nmsgstr "\xe4"\n', (), "line 5 has bytes"),
-        ("m.csv", "a,b\n", (), "m.csv, line 1 .*TMX .*XLIFF"),
+        ("m.txt", "a, b\n", (), "m.txt, line 1 .*TMX .*XLIFF"),
         ("m.tsv", "1\ta\tb\n2\tc\td\n", (), "line 1 has 3 .*--columns"),
     ],
     ids=range(14),
@@ -234,6 +235,8 @@ def test_quotes_that_are_part_of_a_sentence_stay(read, pairs):
 
 @pytest.mark.parametrize(("columns", "more"), [((), ""), ((1, 2), ""), ((1, 2), "\t0.9")])
 def test_a_row_with_a_stray_tab_is_left_out_and_counted(read, columns, more):
-    rows = ["half a\tsource\ttarget", *map("\t".join, PLAIN)]
-    found = read({"p.tsv": "".join(f"{row}{more}\n" for row in rows) + "no tab\n"}, columns=columns)
+    rows = ["half a\tline\tZeile", *map("\t".join, PLAIN)]
+    found = read(
+        {"p.tsv": "".join(f"{row}{more}\n" for row in rows) + "no tab\n"}, choice=Choice(columns)
+    )
     assert found.pairs == PLAIN and found.left_out == {"with a stray or missing tab": 2}

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 
-from mtcore.formats import tabular
+from mtcore.formats.tables.pairs import pairs_in_turn
 from storage.columns import Ragged
 from storage.errors import InputError
 
@@ -17,12 +17,12 @@ def pair_batches(
     The lines before one that is no pair are still given.
     """
     waiting: deque[str] = deque()
-    rows, answered = tabular.pairs_in_turn(iter(waiting.popleft, None), columns), 0
+    rows, answered = pairs_in_turn(iter(waiting.popleft, None), columns), 0
     for batch in batches:
         waiting.extend(batch.to_strings())
-        pairs = list(takewhile(bool, islice(rows, batch.rows)))
+        pairs = list(takewhile(lambda row: not row.fault, islice(rows, batch.rows)))
         if pairs:
-            yield answered, [[pair[at] for pair in pairs if pair] for at in (0, 1)]
+            yield answered, [[row.source for row in pairs], [row.target for row in pairs]]
         answered += len(pairs)
         if len(pairs) < batch.rows:
             raise InputError(

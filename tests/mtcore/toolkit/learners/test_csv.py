@@ -3,10 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mtcore.toolkit.learners.csv.fields import Layout
-from mtcore.toolkit.learners.csv.layout import CsvOptions, Head
-from mtcore.toolkit.learners.csv.numbers import read_in_bulk, read_numbers
-from mtcore.toolkit.learners.csv.stream import RowStream, Schema
+from mtcore.formats.tables.numbers import CsvOptions, Head, NumberColumns
+from mtcore.toolkit.learners.rows import RowStream, Schema
 from storage.columns import Ragged
 from storage.errors import InputError
 
@@ -54,9 +52,9 @@ def read(text, **options):
     head = Head(lines, lambda line: f"line {line + 1}", CsvOptions(**options), [])
     if not head.rows:
         return []
-    layout, first = head.layout(head.default_columns()), head.first_line
+    layout, first = head.columns(head.default_columns()), head.first_line
     body = Ragged.of_strings(lines[first:])
-    return read_numbers(body, layout, lambda line: f"line {first + line + 1}").values.tolist()
+    return layout.read(body, lambda line: f"line {first + line + 1}").values.tolist()
 
 
 def streamed(text, features=("x", "y"), columns=("x", "y"), delimiter=","):
@@ -80,7 +78,7 @@ def test_a_spreadsheets_file_reads_as_the_clean_one(reader, form):
         ("x,y\n1,2\nNaN,3", "line 3: column 'x' holds 'NaN'"),
         ("x,y\n1,2\n1e200,3", "line 3: .* past the limit"),
         ("x,y\n1,2\n1,2\n1,2,3", "line 4: the row has 3 fields"),
-        ('x,y\n1,2\n"1,2', "line 3: a quote is not closed"),
+        ('x,y\n1,2\n"1,2', "line 3 has a misplaced quote"),
         ("x;y\n1.234;2\n5.678;3", "line 2: '1.234' may have .* --decimal"),
         ("x;y\n1.5;2\n1,5;3", "line 3: .* decimal mark is taken to be '.'"),
         ("x,2024\n1,2\n3,4", "line 1: .* --header-line 1"),
@@ -89,7 +87,7 @@ def test_a_spreadsheets_file_reads_as_the_clean_one(reader, form):
         ("x,x\n1,2", "line 1: two columns are named 'x'"),
         ("x\n1,5\n2,5", "line 1: .* --delimiter ';'"),
         ("x,y\r1,2\r3,4", "line 1: the rows end with CR alone"),
-        ('x,"y\n1,2\n3,4', "line 1: a quote is not closed"),
+        ('x,"y\n1,2\n3,4', "line 1 has a misplaced quote"),
         ("x,y\n" + "1,2\n" * 3000 + "1,", "line 3002: column 'y' is empty"),
     ],
     ids=range(16),
@@ -126,12 +124,14 @@ def test_rows_to_predict_may_have_other_columns():
 @settings(max_examples=200)
 @given(LINES, st.sampled_from([0, 40, 80]), st.sampled_from([",.", ";,", ";."]), st.integers(1, 2))
 def test_the_bulk_reader_accepts_only_what_the_plain_one_does(odd, at, dialect, wanted):
-    layout = Layout(*dialect, ["x", "y"], list(range(wanted)))
+    layout = NumberColumns(*dialect, ["x", "y"], list(range(wanted)))
     lines = [f"1{dialect[1]}5{dialect[0]}2"] * 80
-    assert read_in_bulk(Ragged.of_strings(lines), layout)
+    assert layout.read_in_bulk(Ragged.of_strings(lines))
     lines.insert(at, odd)
-    if numbers := read_in_bulk(Ragged.of_strings(lines), layout):
-        assert numbers.values.tolist() == list(filter(None, map(layout.row, lines)))
+    if numbers := layout.read_in_bulk(Ragged.of_strings(lines)):
+        assert numbers.values.tolist() == list(
+            filter(None, (layout.row(line, str, 0) for line in lines))
+        )
 
 
 @settings(max_examples=300)

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtcore.corpus.text import text_of
-from mtcore.toolkit.learners import kmeans, seeding, tracking
-from mtcore.toolkit.learners.csv import matrix
+from mtcore.toolkit.learners import kmeans, matrix, seeding, tracking
 from mtcore.toolkit.learners.distances import nearest
 from mtcore.toolkit.learners.kmeans import KmeansSettings, train_kmeans
 from mtcore.toolkit.learners.kmeans_model import Clusters

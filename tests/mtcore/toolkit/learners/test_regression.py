@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtcore.corpus.text import scan
-from mtcore.toolkit.learners.csv import matrix
+from mtcore.toolkit.learners import matrix
 from mtcore.toolkit.learners.least_squares import factor, merge_factors, solve
 from mtcore.toolkit.learners.regression import DEFAULT_TOLERANCE, train_regression
 from mtcore.toolkit.learners.regression_model import LinearModel

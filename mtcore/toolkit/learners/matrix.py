@@ -10,10 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.corpus.text import Text, TextBlock
+from mtcore.formats.tables.numbers import CsvOptions, Head, NumberColumns
 from mtcore.mapreduce.engine import Engine
-from mtcore.toolkit.learners.csv.fields import Layout
-from mtcore.toolkit.learners.csv.layout import CsvOptions, Head
-from mtcore.toolkit.learners.csv.numbers import read_numbers
 from storage.columns import as_bytes, offsets_of, slice_rows
 from storage.errors import InputError
 from storage.fs import files
@@ -49,7 +47,7 @@ class Matrix(NamedTuple):
 class _Piece(NamedTuple):
     block: TextBlock
     skipped: int
-    layout: Layout
+    columns: NumberColumns
     url: str
 
 
@@ -84,12 +82,14 @@ class CsvFiles:
         for blocks in self._files:
             head = self._head(blocks)
             if head.rows:
-                head.follow(self.head)
-                layout = head.layout(wanted)
+                # A later part of the first file need not repeat its header.
+                if not head.has_header and len(head.names) == len(self.head.names):
+                    head.names = self.head.names
+                columns = head.columns(wanted)
                 for block in blocks:
                     skipped = head.first_line if block is blocks[0] else 0
                     url = files.join(scratch, f"numbers-{len(pieces)}")
-                    pieces.append(_Piece(block, skipped, layout, url))
+                    pieces.append(_Piece(block, skipped, columns, url))
         counts = engine.gather(engine.bag(pieces).map(_parse, last_is_weight), "Reading numbers")
         urls = [piece.url for piece in pieces]
         return Matrix(sum(counts), list(_chunks(urls, offsets_of(counts), len(wanted))))
@@ -100,7 +100,7 @@ def _parse(piece: _Piece, last_is_weight: bool) -> int:
         return piece.block.locate(piece.skipped + line)
 
     lines = slice_rows(piece.block.read(), piece.skipped, piece.block.lines)
-    values, numbers = read_numbers(lines, piece.layout, place)
+    values, numbers = piece.columns.read(lines, place)
     if last_is_weight and len(negative := np.flatnonzero(values[:, -1] < 0)):
         raise InputError(
             f"{place(int(numbers[negative[0]]))}: the weight {values[negative[0], -1]:g} is "
