@@ -74,6 +74,8 @@ def store(build):
         os.chdir(folder)
         os.environ["FSSPEC_CONFIG_DIR"] = folder
         build()
+        for report in Path().rglob("report.*"):
+            report.write_text(report.read_text().replace(folder, "/sample"))
         with tarfile.open(archive, "w:xz") as tar:
             tar.add(".")
 

@@ -6,9 +6,22 @@ Run it at each release. `test_surface.py` then holds every later commit to that 
 import dataclasses
 import inspect
 import json
+import pkgutil
 
 import mtflows
 from flows import catalog
+from mtflows import kenlm
+
+# The members and parameters that the manual does not show, and that are free to change.
+_CELLS = "batches cuts last_commit select writer"
+UNDOCUMENTED = {
+    "CellTable": _CELLS,
+    "PhraseCells": _CELLS,
+    "Engine": "bag fold fold_by_key gather in_process new_run observer of output persist records "
+    "root run share sharing_scratch side_by_side slots stage task_bytes traffic use_processes "
+    "used_memory",
+    "Translator": "distinct draft locate memory prepare prepared remembers search tokenize",
+}
 
 
 def parameter_models():
@@ -66,10 +79,36 @@ def describe_name(value):
 
 PROTOCOLS = ("__enter__", "__contains__", "__iter__", "__len__", "__getitem__")
 
+
+def public(name):
+    return pkgutil.resolve_name(f"mtflows.{name}")
+
+
+def documented(name):
+    hidden = UNDOCUMENTED.get(name, "").split()
+    return {
+        member: each and shown_parameters(each, hidden)
+        for member, each in describe_name(public(name)).items()
+        if member not in hidden and (name, member) != ("Engine", "scratch")
+    }
+
+
+def shown_parameters(parameters, hidden):
+    """After one that is left out, the manual can have shown the others only as keywords."""
+    kept, prefix = [], ""
+    for each in parameters:
+        if each.strip("*, =") in hidden:
+            prefix = "*, "
+        else:
+            kept.append(each if each.startswith("*") else prefix + each)
+    return kept
+
+
 if __name__ == "__main__":
+    names = [*mtflows.__all__, *(f"kenlm.{name}" for name in kenlm.__all__)]
     surface = {
         "commands": {name: describe_command(model) for name, model in parameter_models()},
-        "python": {name: describe_name(getattr(mtflows, name)) for name in mtflows.__all__},
+        "python": {name: documented(name) for name in names},
     }
     sections = [
         f' "{section}": {{\n'

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-import mtflows
 from flows import catalog
-from tests.released.surface import describe_command, describe_name, parameter_models
+from tests.released.surface import describe_command, describe_name, parameter_models, public
 
 RELEASED = json.loads(Path(__file__).with_name("surface.json").read_text())
 
@@ -31,7 +30,7 @@ def having(fields, fact):
 
 @pytest.mark.parametrize("name", RELEASED["python"])
 def test_a_public_name_takes_the_calls_that_it_took(name):
-    new = describe_name(getattr(mtflows, name))
+    new = describe_name(public(name))
     for member, old in RELEASED["python"][name].items():
         if old is None or member == "unpacks as":
             assert new[member] == old, member
