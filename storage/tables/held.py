@@ -17,10 +17,15 @@ IDLE_SECONDS = 60
 
 class _HeldTablet:
     def __init__(self, info: TabletInfo) -> None:
-        self.rows = open_tablet(info).read()
-        keys = self.rows["key"]
-        self.index = KeyIndex(keys) if isinstance(keys, Ragged) else None
+        stored = open_tablet(info)
+        self.index = self.rows = stored.read()
+        self.is_packed, keys = stored.is_packed, self.rows["key"]
+        self._pages = stored.pages(np.arange(info.rows)) if self.is_packed else Ragged.of_bytes([])
+        self._hashed = KeyIndex(keys) if isinstance(keys, Ragged) else None
         self.used = time.monotonic()
+
+    def pages(self, numbers: np.ndarray) -> Ragged:
+        return take(self._pages, numbers)
 
     def read(self, columns: Sequence[str], start: int, stop: int) -> Rows:
         return {name: slice_rows(self.rows[name], start, stop) for name in columns}
@@ -28,9 +33,9 @@ class _HeldTablet:
     def find(self, query: Query) -> Found:
         self.used = time.monotonic()
         if query.visitor:
-            return query.visitor(self.read, query.low)
-        if self.index and query.high is None and isinstance(query.low, Ragged):
-            starts, stops = self.index.spans(query.low)
+            return query.visitor(self, query.low)
+        if self._hashed and query.high is None and isinstance(query.low, Ragged):
+            starts, stops = self._hashed.spans(query.low)
         else:
             starts, stops = query.among(self.rows["key"], self.rows["key"])
         wanted = {name: self.rows[name] for name in query.columns or self.rows}

@@ -1,15 +1,32 @@
 """Batched lookup in sorted rows that lie in pieces: blocks of a tablet, or tablets of a table."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from storage.columns import Column, Rows, concatenate, expand, offsets_of, row_count, take
+from storage.columns import Column, Ragged, Rows, concatenate, expand, offsets_of, row_count, take
 from storage.tables.keys import search
 
-# Gives some columns of a tablet's rows from `start` up to `stop`.
-Read = Callable[[Sequence[str], int, int], Rows]
+
+class TabletReader(Protocol):
+    """A tablet in storage or in memory, as a visitor sees it."""
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether its rows are the index of a file of pages."""
+
+    @property
+    def index(self) -> Rows:
+        """All the rows of a packed tablet. The arrays are shared, so don't change them."""
+
+    def pages(self, numbers: np.ndarray) -> Ragged:
+        """The bytes of a packed tablet's pages, whose `numbers` ascend."""
+
+    def read(self, columns: Sequence[str], start: int, stop: int) -> Rows: ...
+
+
+Visitor = Callable[[TabletReader, Any], "Found"]
 
 
 class Query(NamedTuple):
@@ -23,7 +40,7 @@ class Query(NamedTuple):
     low: Column
     high: Column | None = None
     columns: tuple[str, ...] | None = None
-    visitor: Callable[[Read, Any], "Found"] | None = None
+    visitor: Visitor | None = None
 
     def select(self, indices: np.ndarray) -> "Query":
         """The probes at `indices`, which ascend."""

@@ -12,7 +12,7 @@ from storage.columns import Column, Ragged, Rows, row_count
 from storage.fs import files
 from storage.tables.arrays import Arrays, write_arrays
 from storage.tables.keys import keys_from_bytes
-from storage.tables.lookup import Found, Query, Route, assemble, nothing_found, route
+from storage.tables.lookup import Found, Query, Route, Visitor, assemble, nothing_found, route
 from storage.tables.tablet import TabletInfo, open_tablet
 
 METADATA_ENTRIES = 1024
@@ -115,7 +115,7 @@ class Table:
     @functools.cached_property
     def _root(self) -> _Level:
         entries = [TabletInfo.of_json(self.url, each) for each in self._header.header["metadata"]]
-        return _Level(entries, self.no_rows()["key"])
+        return _Level(entries, self._header.column("key", 0, 0))
 
     def _level(self, index: int) -> _Level:
         if index not in self._metadata:
@@ -174,7 +174,11 @@ class Table:
         """For each i, the rows with keys from `low[i]` to `high[i]`, both included."""
         return self._find(Query(low, high, tuple(columns) if columns else None))
 
-    def _find(self, query: Query) -> Found:
+    def visit(self, keys: Column, visitor: Visitor, no_rows: Rows) -> Found:
+        """What `visitor` finds for the keys that reach each tablet. `no_rows` has its columns."""
+        return self._find(Query(keys, visitor=visitor), no_rows)
+
+    def _find(self, query: Query, no_rows: Rows | None = None) -> Found:
         routes, requests = [], []
         for group, reaching in self._root.route(query):
             level, part = self._level(group), query.select(reaching)
@@ -182,5 +186,5 @@ class Table:
                 routes.append(Route(tablet, reaching[chosen]))
                 requests.append((level.entries[tablet], part.select(chosen)))
         if not routes:
-            return nothing_found(query, self.no_rows(query.columns))
+            return nothing_found(query, no_rows or self.no_rows(query.columns))
         return assemble(query, routes, current_source().find(requests))

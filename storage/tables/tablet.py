@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from storage.columns import Column, Rows, byte_size, row_count, slice_rows, take
+from storage.columns import Column, Ragged, Rows, byte_size, offsets_of, row_count, slice_rows, take
 from storage.fs import files
 from storage.tables.arrays import Arrays, write_arrays
 from storage.tables.cache import cached_block
 from storage.tables.keys import keys_from_bytes, keys_to_bytes
 from storage.tables.lookup import Found, Query, assemble, find, nothing_found, route
+from storage.tables.pages import read_pages, write_pages
 from storage.tables.shards import Codec
 
 BLOCK_BYTES = 1 << 18
+SIZE = "page_bytes"  # the column that makes a tablet a packed one
 _APART_CHUNK_ITEMS = 1 << 14
 # Scans are cut at blocks, so even a block whose values lie apart must not stand for too much.
 _MOST_SPANNED_BYTES = 1 << 20
@@ -85,6 +87,21 @@ def write_tablet(
     return TabletInfo(url, first, last, count, size, checksum)
 
 
+def write_packed_tablet(
+    url: str, index: Rows, pages: Ragged, last_key: Column | None = None
+) -> TabletInfo:
+    """Write pages of bytes, with a row of `index` for each. Its "key" is the page's first.
+
+    `last_key` is a batch of the greatest key in the last page, if that holds several.
+    """
+    rows = index | {SIZE: write_pages(url, pages)}
+    info = write_tablet(url, rows, codec="zstd", block_bytes=byte_size(rows) + 1)
+    info = info._replace(memory_bytes=info.memory_bytes + int(rows[SIZE].sum()))
+    if last_key is None or not info.rows:
+        return info
+    return info._replace(last_key=keys_to_bytes(last_key)[0])
+
+
 class Tablet:
     """Reads a tablet whole, or by blocks through the process's block cache."""
 
@@ -93,10 +110,11 @@ class Tablet:
         self.arrays = Arrays(info.url, info.checksum)
         self.block_rows: int = self.arrays.header["block_rows"]
         self._apart: list[str] = self.arrays.header.get("apart", [])
-        self.first_keys = self._index("first_keys")
-        self.last_keys = self._index("last_keys")
+        self.first_keys = self._ends("first_keys")
+        self.last_keys = self._ends("last_keys")
+        self.is_packed = SIZE in self.arrays.columns
 
-    def _index(self, name: str) -> Column:
+    def _ends(self, name: str) -> Column:
         keys = [bytes.fromhex(key) for key in self.arrays.header[name]]
         return keys_from_bytes(keys, like=self.arrays.column("key", 0, 0))
 
@@ -105,9 +123,22 @@ class Tablet:
     ) -> Rows:
         return self.arrays.read(columns, start, stop)
 
+    @property
+    def index(self) -> Rows:
+        def read() -> Rows:
+            rows = self.read()
+            return rows | {"start": offsets_of(rows[SIZE])[:-1]}
+
+        return cached_block((self.info.url, self.info.checksum), read, byte_size)
+
+    def pages(self, numbers: np.ndarray) -> Ragged:
+        index = self.index
+        starts = index["start"][numbers]
+        return read_pages(self.info.url, starts, starts + index[SIZE][numbers])
+
     def find(self, query: Query) -> Found:
         if query.visitor:
-            return query.visitor(self.read, query.low)
+            return query.visitor(self, query.low)
         routes = route(query, self.first_keys, self.last_keys)
         if not routes:
             return nothing_found(query, self.read(query.columns, 0, 0))

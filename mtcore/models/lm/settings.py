@@ -25,6 +25,7 @@ class LmSettings:
     prune_entropy: float = 0.0
     of_classes: bool = False  # Too few to estimate the lowest discounts from, which is no fault
     units: Units = "words"  # What the text was cut into, so that scoring can do the same
+    packed: bool = False  # Round the weights, and store them in small pages of bits
 
     def __post_init__(self) -> None:
         if not 1 <= self.order <= MAX_ORDER:

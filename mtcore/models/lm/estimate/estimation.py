@@ -83,7 +83,7 @@ def estimate(
     """`counts` says how often each word is predicted, and never rises after the markers."""
     least = settings.thresholds[0]
     kept = END + 1 + int(np.count_nonzero(counts[END + 1 :] > least)) if least else len(counts)
-    destination = Destination.of(draft, settings.order, kept)
+    destination = Destination.of(draft, settings.order, kept, settings.packed)
     if settings.order == 1:
         estimator = _estimator(draft, np.zeros((1, HISTOGRAM_BINS)), counts, counts, kept, settings)
         written = [write_range(smoothing.unigram_tree(estimator), 0, destination)]

@@ -19,7 +19,7 @@ from mtcore.models.lm.estimate.estimation import estimate
 from mtcore.models.lm.estimate.numbering import SpreadWords
 from mtcore.models.lm.estimate.windows import counted_windows, longest_ngrams
 from mtcore.models.lm.settings import LmSettings
-from mtcore.models.lm.store.model import KIND, VERSION
+from mtcore.models.lm.store.model import KIND, PLAIN_VERSION, VERSION
 from mtcore.models.lm.store.tree import BEGIN, END
 from mtcore.models.lm.store.words import UPPER_UNKNOWN, Words
 from storage.artifacts.artifact import Artifact, Draft
@@ -107,6 +107,7 @@ def _stage(
     build: Callable[[Draft], None],
 ) -> Artifact:
     parameters: dict[str, Any] = dataclasses.asdict(settings)
+    del parameters["packed"]  # The version tells it.
     parameters["fixed_vocabulary"] = vocabulary is not None
     inputs = [*inputs, vocabulary.fingerprint] if vocabulary else inputs
     name = "class lm" if settings.of_classes else "lm"
@@ -114,7 +115,7 @@ def _stage(
         name,
         out,
         kind=KIND,
-        version=VERSION,
+        version=VERSION if settings.packed else PLAIN_VERSION,
         parameters=parameters,
         inputs=inputs,
         build=build,

@@ -23,7 +23,7 @@ from mtcore.models.lm.mix.mixture import ABSENT
 from mtcore.models.lm.settings import Units
 from mtcore.models.lm.store.entries import rows_tree
 from mtcore.models.lm.store.keys import pack_ngrams
-from mtcore.models.lm.store.model import KIND, VERSION
+from mtcore.models.lm.store.model import KIND, PLAIN_VERSION
 from mtcore.models.lm.store.tree import BEGIN, END, LOG_ZERO, UNKNOWN, Tree
 from mtcore.models.lm.store.words import MARKERS, UPPER_UNKNOWN, Words
 from mtcore.models.lm.store.writing import Destination, finish_model
@@ -152,7 +152,7 @@ def _stage(
     digest: str,
     build: Callable[[Draft], None],
     kind: str = KIND,
-    version: int = VERSION,
+    version: int = PLAIN_VERSION,
     longest: int | None = None,
 ) -> Artifact:
     parameters = {"imported": form} | ({} if file.units == "words" else {"units": file.units})

@@ -18,7 +18,7 @@ from mtcore.models.lm.mix.mixture import ABSENT
 from mtcore.models.lm.query.loading import partial_block_bytes
 from mtcore.models.lm.query.scorer import Scorer
 from mtcore.models.lm.store.entries import tree_rows
-from mtcore.models.lm.store.model import KIND, VERSION, Batch, StoredModel, read_batch
+from mtcore.models.lm.store.model import KIND, PLAIN_VERSION, Batch, StoredModel, read_batch
 from mtcore.models.lm.store.tree import BEGIN, UNKNOWN, Tree
 from mtcore.models.lm.store.words import Words
 from mtcore.models.lm.store.writing import Destination, finish_model
@@ -66,7 +66,7 @@ def interpolate(
         "interpolate",
         out,
         kind=KIND,
-        version=VERSION,
+        version=PLAIN_VERSION,
         parameters={"interpolated": len(models), "weights": list(weights), **_units(models)},
         inputs=[*inputs, held_out.fingerprint] if held_out else inputs,
         build=build,

@@ -11,15 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.kernels.packing import NO_WORD, Packing
-from mtcore.models.lm.store.model import BATCH_PAGES, StoredModel, tree_of
+from mtcore.models.lm.store import packed
+from mtcore.models.lm.store.model import BATCH_PAGES, StoredModel, packed_pages, tree_of
 from mtcore.models.lm.store.tree import Tree
-from storage.columns import expand, offsets_of
+from storage.columns import Rows, expand, offsets_of
 from storage.jit import leaf
-from storage.tables.lookup import Found, Query, Read
+from storage.tables.lookup import Found, Query, TabletReader
 from storage.tables.table import current_source
 
 # Two reads cost more than the pages between them, up to about so many.
 _MOST_SKIPPED_PAGES = 16
+_PACKED_BATCH_PAGES = 1024
 
 
 class Answers(NamedTuple):
@@ -76,21 +78,27 @@ def _spelled_next(model: StoredModel, keys: np.ndarray, pages: np.ndarray) -> np
     return same.sum(axis=1, dtype=np.uint8)
 
 
-def _answer(packing: Packing, pages: np.ndarray, read: Read, keys: np.ndarray) -> Found:
+def _answer(packing: Packing, pages: np.ndarray, tablet: TabletReader, keys: np.ndarray) -> Found:
     """What these pages of one tablet know of each query."""
     queries, answers = packing.unpack(keys), _no_answers(len(keys), packing.order)
     spans = np.zeros((packing.order + 1, 2), np.int64)
     places = np.zeros(int(packing.mask), np.int32)
-    for some in _reads(pages):
-        rows = read(Tree._fields, some[0], some[-1] + 1)
+    for rows, chosen in _reads(tablet, pages):
         offsets = rows["depths"].offsets, rows["successors"].offsets
-        _walk_pages(tree_of(rows), *offsets, some - some[0], queries, spans, places, answers)
+        _walk_pages(tree_of(rows), *offsets, chosen, queries, spans, places, answers)
     return Found(answers._asdict(), np.zeros(1, np.int64), np.full(1, len(keys)))
 
 
-def _reads(pages: np.ndarray) -> Iterator[np.ndarray]:
+def _reads(tablet: TabletReader, pages: np.ndarray) -> Iterator[tuple[Rows, np.ndarray]]:
+    """Batches of pages, each with the rows in it that are among `pages`."""
+    if tablet.is_packed:
+        for at in range(0, len(pages), _PACKED_BATCH_PAGES):
+            some = pages[at : at + _PACKED_BATCH_PAGES]
+            yield packed.unpack(packed_pages(tablet, some)), np.arange(len(some))
+        return
     apart = (np.diff(pages) > _MOST_SKIPPED_PAGES) | (np.diff(pages // BATCH_PAGES) > 0)
-    return iter(np.split(pages, np.flatnonzero(apart) + 1))
+    for some in np.split(pages, np.flatnonzero(apart) + 1):
+        yield tablet.read(Tree._fields, some[0], some[-1] + 1), some - some[0]
 
 
 @leaf

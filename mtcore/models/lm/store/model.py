@@ -8,7 +8,7 @@ import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
 from mtcore.kernels.packing import NO_WORD, Packing
-from mtcore.models.lm.store import restriction
+from mtcore.models.lm.store import packed, restriction
 from mtcore.models.lm.store.automaton import Automaton, automaton_bytes, build_automaton
 from mtcore.models.lm.store.paging import PAGE_ENTRIES
 from mtcore.models.lm.store.tree import END, UNKNOWN, Tree, join_trees
@@ -16,15 +16,17 @@ from mtcore.models.lm.store.words import WORDS, Words, look_up
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged, Rows, offsets_of
 from storage.tables.keys import search
+from storage.tables.lookup import Found, TabletReader
 from storage.tables.tablet import TabletInfo, open_tablet
 
 KIND = "lm"
-VERSION = 2
+VERSION = 3
+PLAIN_VERSION = 2  # of a model whose pages are not packed
 BATCH_PAGES = 128
 # More words than this are looked up in their table, until the whole model is loaded.
 _MOST_HELD_WORDS = 1_500_000
 
-Batch = tuple[TabletInfo, int]  # a tablet, and the first of BATCH_PAGES rows in it
+Batch = tuple[TabletInfo, int, int]  # a tablet, and its pages from and up to
 
 
 class TooManyNgrams(Exception):
@@ -39,6 +41,7 @@ class StoredModel:
         self.packing = Packing.of(self.order, self.ngrams[0])
         self.table = artifact.table("pages")
         self.holds_words = artifact.version == 1 or self.ngrams[0] <= _MOST_HELD_WORDS
+        self.is_packed = artifact.version > PLAIN_VERSION
         self._word_table = artifact.table(WORDS)
 
     @staticmethod
@@ -90,8 +93,12 @@ class StoredModel:
 
     def batches(self) -> list[Batch]:
         """All pages in order, in pieces for `read_batch`."""
-        tablets = self.table.tablets()
-        return [(info, start) for info in tablets for start in range(0, info.rows, BATCH_PAGES)]
+        step = BATCH_PAGES * (PAGE_ENTRIES // packed.PAGE_ENTRIES if self.is_packed else 1)
+        return [
+            (info, start, min(start + step, info.rows))
+            for info in self.table.tablets()
+            for start in range(0, info.rows, step)
+        ]
 
     def pages_of(self, histories: np.ndarray) -> np.ndarray:
         """The pages that would hold any suffix of these (n, order - 1), newest word first."""
@@ -110,13 +117,26 @@ class StoredModel:
     def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
         """Through `Table.lookup`, so from the block cache or from tablet servers."""
         # The page of a frequent context holds a large part of the vocabulary.
-        sizes = self._index["entries"][numbers] if "entries" in self._index else PAGE_ENTRIES
-        before = offsets_of(np.broadcast_to(sizes, len(numbers)))[:-1]
+        before = offsets_of(self._sizes(numbers))[:-1]
         starts = np.flatnonzero(np.diff(before // (BATCH_PAGES * PAGE_ENTRIES), prepend=-1))
         for batch in np.split(numbers, starts)[1:]:
-            found = self.table.lookup(self.page_keys[batch])
+            keys = self.page_keys[batch]
+            if self.is_packed:
+                yield tree_of(packed.unpack(self.table.visit(keys, _find_packed, {}).rows))
+                continue
+            found = self.table.lookup(keys)
             in_order = (np.diff(found.starts) > 0).all()
             yield tree_of((found if in_order else found.in_order()).rows)
+
+    def entries_for(self, groups: Ragged) -> int:
+        """The contexts and n-grams in the pages that `automaton` would read for these groups."""
+        masks = restriction.word_masks(groups.data, groups.offsets, self.ngrams[0])
+        return int(self._sizes(restriction.wanted_pages(self._firsts, masks)).sum())
+
+    def _sizes(self, numbers: np.ndarray) -> np.ndarray:
+        if "entries" in self._index:
+            return self._index["entries"][numbers]
+        return np.full(len(numbers), PAGE_ENTRIES)
 
     def _restricted(self, groups: Ragged) -> Iterator[Tree]:
         masks = restriction.word_masks(groups.data, groups.offsets, self.ngrams[0])
@@ -138,8 +158,22 @@ class StoredModel:
 
 
 def read_batch(batch: Batch) -> Tree:
-    info, start = batch
-    return tree_of(open_tablet(info).read(Tree._fields, start, start + BATCH_PAGES))
+    info, start, stop = batch
+    tablet = open_tablet(info)
+    if tablet.is_packed:
+        return tree_of(packed.unpack(packed_pages(tablet, np.arange(start, stop))))
+    return tree_of(tablet.read(Tree._fields, start, stop))
+
+
+def packed_pages(tablet: TabletReader, numbers: np.ndarray) -> Rows:
+    sizes = {name: tablet.index[name][numbers] for name in ("contexts", "ngrams")}
+    return sizes | {"page": tablet.pages(numbers)}
+
+
+def _find_packed(tablet: TabletReader, keys: np.ndarray) -> Found:
+    """The pages that have these ascending keys. They travel packed."""
+    places = np.arange(len(keys))
+    return Found(packed_pages(tablet, search(tablet.index["key"], keys)), places, places + 1)
 
 
 def tree_of(pages: Rows) -> Tree:
