@@ -41,6 +41,12 @@ class Parameters(FlowParameters):
     count_bins: bool = Field(
         False, title="Count bins", description="Add scores that tell how rare each pair is."
     )
+    prune: bool = Field(
+        False,
+        title="Prune",
+        description="As train does: drop the pairs of a large corpus that are least likely to be "
+        "used, and round the lexical weights.",
+    )
 
 
 EXAMPLE = (

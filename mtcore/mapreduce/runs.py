@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numcodecs import blosc
 
 from mtcore.mapreduce.spill import Spill, spill
 from storage.columns import (
     Column,
     Ragged,
     Rows,
+    as_bytes,
     byte_size,
     concatenate,
     row_count,
@@ -25,6 +27,7 @@ Combine = Callable[[Rows], Rows]
 
 _INDEX = " index"
 _INDEX_KEYS = 1024
+_LEAST_CHUNK_ROWS = 1024
 # Sorting needs memory for each row, however small the row is.
 _ROW_OVERHEAD = 16
 
@@ -54,7 +57,23 @@ class SpilledRun(NamedTuple):
         }
 
 
-Run = Rows | SpilledRun
+class CompressedRun(NamedTuple):
+    """Its file has the rows in compressed chunks, and an index of each chunk's first key."""
+
+    file: Spill
+    no_rows: Rows
+
+    def between(self, low: Column | None, high: Column | None) -> Rows:
+        first, last = _bounds(self.file.column(_INDEX), low, high)
+        rows = {}
+        for name, like in self.no_rows.items():
+            chunks = self.file.column(name, max(first - 1, 0), last).to_bytes()
+            data = np.frombuffer(bytearray().join(map(blosc.decompress, chunks)), like.dtype)
+            rows[name] = data.reshape(-1, *like.shape[1:])
+        return slice_rows(rows, *_bounds(rows["key"], low, high))
+
+
+Run = Rows | SpilledRun | CompressedRun
 
 
 class Sample(NamedTuple):
@@ -70,6 +89,21 @@ def spill_run(rows: Rows, folder: str) -> SpilledRun:
     step = count // _INDEX_KEYS + 1
     index = take(rows["key"], np.arange(0, count, step))
     return SpilledRun(spill(files.join(folder, uuid.uuid4().hex), {**rows, _INDEX: index}), step)
+
+
+def compress_run(rows: Rows, folder: str) -> CompressedRun:
+    """Like `spill_run`, for wide rows of numbers. Each byte of a row is coded as a column."""
+    count = row_count(rows)
+    step = max(count // _INDEX_KEYS + 1, _LEAST_CHUNK_ROWS)
+    columns: Rows = {_INDEX: take(rows["key"], np.arange(0, count, step))}
+    for name, column in rows.items():
+        width = min(column[:1].nbytes, blosc.MAX_TYPESIZE)
+        columns[name] = Ragged.of_bytes(
+            blosc.compress(as_bytes(column[at : at + step]), b"zstd", 1, blosc.SHUFFLE, 0, width)
+            for at in range(0, count, step)
+        )
+    no_rows = take(rows, np.zeros(0, np.int64))
+    return CompressedRun(spill(files.join(folder, uuid.uuid4().hex), columns), no_rows)
 
 
 def sample_run(rows: Rows, range_bytes: int) -> Sample:
@@ -100,9 +134,9 @@ def merge_runs(
 ) -> Rows:
     """The rows with keys from `low` up to `high`. Equal keys keep the order of their runs."""
     pieces = [
-        run.between(low, high)
-        if isinstance(run, SpilledRun)
-        else slice_rows(run, *_bounds(run["key"], low, high))
+        slice_rows(run, *_bounds(run["key"], low, high))
+        if isinstance(run, dict)
+        else run.between(low, high)
         for run in runs
     ]
     pieces = [piece for piece in pieces if row_count(piece)] or pieces[:1]

@@ -15,8 +15,8 @@ from mtcore.mapreduce.runs import (
     Combine,
     Run,
     Sample,
-    SpilledRun,
     add_counts,
+    compress_run,
     merge_runs,
     sample_run,
     spill_run,
@@ -30,6 +30,7 @@ from storage.tables.tablet import TabletInfo, write_tablet
 __all__ = ["Range", "Section", "Shuffled", "add_counts", "reduce_to_table", "shuffle"]
 
 Group = Callable[[Any], Any]
+Store = Callable[[Rows, str], Run]  # writes a run into a folder
 
 MOST_RANGE_BYTES = 64 << 20
 LEAST_RANGE_BYTES = 1 << 20
@@ -101,6 +102,7 @@ def shuffle(
     cuts: Column | None = None,
     expansion: float = 3.0,
     task_bytes: int | None = None,
+    compress: bool = False,
     label: str = "Mapping",
 ) -> Shuffled:
     """Sort a bag of runs, each sorted by "key", into ranges.
@@ -108,13 +110,15 @@ def shuffle(
     `combine` folds sorted rows, and may be applied many times. `group` lowers each key to the
     first of its group, which then stays in one range. `cuts` are sorted keys that must be
     boundaries. `expansion` is the reducer's peak memory over the bytes of its rows.
-    `task_bytes` lets a job use less memory than the engine allows.
+    `task_bytes` lets a job use less memory than the engine allows. With `compress`, runs take
+    less scratch space and more time.
     """
+    store: Store = compress_run if compress else spill_run
     folder, task_bytes, slots = engine.scratch(), task_bytes or engine.task_bytes, engine.slots
     range_bytes = min(int(task_bytes / max(expansion, 3.0)), MOST_RANGE_BYTES)
     held_bytes = slots * task_bytes if engine.in_process else task_bytes // 16
     largest_held = held_bytes // max(runs.count, 1)
-    kept = engine.persist(runs.map(_keep, folder, largest_held, range_bytes), label)
+    kept = engine.persist(runs.map(_keep, store, folder, largest_held, range_bytes), label)
     samples, spilled = zip(*engine.gather(kept.map(_describe), label), strict=True)
     if all(spilled):
         shared = engine.share(spilled)
@@ -134,7 +138,7 @@ def shuffle(
     if min(len(spans), len(samples)) > FAN_OUT * (_LOCAL_FAN_OUT if files.is_local(folder) else 1):
         merges, spans = _plan_merges(spans, samples, range_bytes)
         wide_folder, folder = folder, engine.scratch()
-        merged = engine.bag(merges).map(_merge_to_run, shared, combine, folder)
+        merged = engine.bag(merges).map(_merge_to_run, shared, combine, store, folder)
         shared = engine.share(engine.gather(merged, "Merging runs"))
         files.remove(wide_folder)
     places = [] if cuts is None else (search(boundaries, cuts) + 1).tolist()
@@ -159,14 +163,16 @@ def reduce_to_table(
     return write_table(url, tablets)
 
 
-def _keep(rows: Rows, folder: str, largest_held: int, range_bytes: int) -> tuple[Sample, Run]:
-    run = rows if byte_size(rows) <= largest_held else spill_run(rows, folder)
+def _keep(
+    rows: Rows, store: Store, folder: str, largest_held: int, range_bytes: int
+) -> tuple[Sample, Run]:
+    run = rows if byte_size(rows) <= largest_held else store(rows, folder)
     return sample_run(rows, range_bytes), run
 
 
-def _describe(kept: tuple[Sample, Run]) -> tuple[Sample, SpilledRun | None]:
+def _describe(kept: tuple[Sample, Run]) -> tuple[Sample, Run | None]:
     sample, run = kept
-    return sample, run if isinstance(run, SpilledRun) else None
+    return sample, None if isinstance(run, dict) else run
 
 
 def _runs_of(partitions: list[list[tuple[Sample, Run]]]) -> list[Run]:
@@ -227,9 +233,9 @@ def _open_section(
 
 
 def _merge_to_run(
-    span: _Span, runs: Sequence[Run], combine: Combine | None, folder: str
-) -> SpilledRun:
-    return spill_run(_read_range(span, runs, combine).rows, folder)
+    span: _Span, runs: Sequence[Run], combine: Combine | None, store: Store, folder: str
+) -> Run:
+    return store(_read_range(span, runs, combine).rows, folder)
 
 
 def _write_range(merged: Range, url: str, finish: Combine | None) -> TabletInfo:

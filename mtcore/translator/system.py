@@ -32,6 +32,7 @@ KIND = "system"
 VERSION = 1
 _PART_VERSIONS = {
     lm.KIND: lm.VERSION,
+    table.KIND: table.VERSION,
     rawtext.KIND: rawtext.VERSION,
     aligned.MODEL_KIND: aligned.VERSION,
 }

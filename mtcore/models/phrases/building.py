@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,21 +12,32 @@ from mtcore.corpus.encoded import Corpus
 from mtcore.corpus.text import Text
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
-from mtcore.mapreduce.shuffle import Range, add_counts, reduce_to_table, shuffle
+from mtcore.mapreduce.shuffle import Range, Shuffled, add_counts, reduce_to_table, shuffle
 from mtcore.models.align.links.pharaoh import read_links
 from mtcore.models.phrases import extraction, lexicon, steps
-from mtcore.models.phrases.layout import Layout, first_of_phrase
-from mtcore.models.phrases.scoring import Discounts
+from mtcore.models.phrases.coding import Coding
+from mtcore.models.phrases.layout import COST_PRECISION, Layout, first_of_phrase
+from mtcore.models.phrases.packed import write_pairs
+from mtcore.models.phrases.pruning import PRUNED_PRECISION, Pruning, usual_worth
+from mtcore.models.phrases.scoring import COUNT_BINS
 from mtcore.models.phrases.settings import LONGEST_SENTENCE, PhraseSettings
 from mtcore.models.phrases.smoothing import discounts
-from mtcore.models.phrases.table import KIND, TABLE, VERSION, Shape, describe
+from mtcore.models.phrases.table import (
+    KIND,
+    LINK_COUNTS,
+    PROBABILITIES,
+    TABLE,
+    VERSION,
+    Shape,
+    describe,
+)
 from storage.artifacts.artifact import Artifact, Draft
-from storage.columns import Rows, take
+from storage.columns import Rows, row_count, take
 from storage.errors import InputError
 from storage.fs import files
 from storage.tables.keys import group_starts
 from storage.tables.table import Table, tablet_url, write_table
-from storage.tables.tablet import TabletInfo, write_tablet
+from storage.tables.tablet import TabletInfo
 
 # Larger blocks combine a little more, but their sorts fall out of the processor's cache.
 BLOCK_OCCURRENCES = 1_000_000
@@ -33,7 +45,7 @@ LEXICON_BYTES_PER_TOKEN = 200
 # A step's peak memory over the bytes of the rows that it reads or makes.
 EXTRACTION_EXPANSION = 3.5
 COUNTING_EXPANSION = 5.5
-SCORING_EXPANSION = 3.5
+SCORING_EXPANSION = 4.0
 
 
 class Census(NamedTuple):
@@ -70,88 +82,128 @@ def build_phrase_table(
             version=VERSION,
             parameters=dataclasses.asdict(settings),
             inputs=[source.fingerprint, target.fingerprint, links.fingerprint],
-            build=_Builder(engine, source, target, links, settings).build,
+            build=functools.partial(_build, engine, source, target, links, settings),
         )
 
 
 @dataclasses.dataclass
-class _Builder:
+class Extraction:
+    """The passes over a linked corpus. Its blocks' ids are those of `layout`."""
+
     engine: Engine
     source: Corpus
     target: Corpus
     links: Text
-    settings: PhraseSettings
+    layout: Layout
 
-    @functools.cached_property
-    def words(self) -> tuple[int, int]:
-        return len(self.source.vocabulary), len(self.target.vocabulary)
-
-    @functools.cached_property
-    def layout(self) -> Layout:
-        return Layout.of(*self.words, self.settings.max_length)
-
-    def blocks(self, tokens: float) -> Bag:
+    def _blocks(self, tokens: float) -> Bag:
         sides: list[Corpus | Text] = [self.source, self.target, self.links]
         return encoded.blocks(self.engine, sides, max(int(tokens), 1))
 
-    def build(self, draft: Draft) -> None:
-        engine, layout = self.engine, self.layout
-        blocks = self.blocks(min(engine.task_bytes / LEXICON_BYTES_PER_TOKEN, BLOCK_OCCURRENCES))
-        census = engine.fold(blocks.map(_census, self.links, layout), Census.plus, "Checking links")
-        if not census.occurrences:
-            raise InputError(
-                f"{self.links.locate(0)}: these links give no phrase pair. There must be links "
-                f"in some sentence pair of up to {LONGEST_SENTENCE} words a side."
-            )
-        runs = blocks.map(_count_links, self.links)
-        words = reduce_to_table(
-            engine, runs, engine.scratch(), combine=add_counts, label="Counting links"
+    @functools.cached_property
+    def _wide_blocks(self) -> Bag:
+        return self._blocks(
+            min(self.engine.task_bytes / LEXICON_BYTES_PER_TOKEN, BLOCK_OCCURRENCES)
         )
 
+    @functools.cached_property
+    def census(self) -> Census:
+        counted = self._wide_blocks.map(_census, self.links, self.layout)
+        return self.engine.fold(counted, Census.plus, "Checking links")
+
+    def count_links(self, url: str) -> Table:
+        runs = self._wide_blocks.map(_count_links, self.links)
+        return reduce_to_table(self.engine, runs, url, combine=add_counts, label="Counting links")
+
+    def by_target(self, link_counts: Table, reordering: str) -> Shuffled:
+        """The occurrences of phrase pairs, in ranges of whole target phrases."""
+        engine, layout = self.engine, self.layout
         row_bytes = 8 * (layout.occurrence_width + 1) * EXTRACTION_EXPANSION
-        blocks = self.blocks(min(engine.task_bytes / row_bytes, BLOCK_OCCURRENCES) / census.density)
-        runs = blocks.map(_extract, self.links, words, layout, self.settings)
-        pairs, source_phrases, table = self.score(runs, draft.data(TABLE))
-
-        shape = Shape(
-            self.settings.max_length, steps.score_count(self.settings), self.settings.reordering
-        )
-        describe(draft, self.source.vocabulary, self.target.vocabulary, shape)
-        draft.statistics |= dict(zip(Census._fields[:-1], census, strict=False))
-        draft.statistics |= {
-            "extracted_pairs": pairs,
-            "pairs": table.rows,
-            "source_phrases": source_phrases,
-        }
-
-    def score(self, runs: Bag, url: str) -> tuple[int, int, Table]:
-        """Returns the numbers of distinct pairs and source phrases, with the table."""
-        engine, layout = self.engine, self.layout
-        by_target = shuffle(
+        occurrences = min(engine.task_bytes / row_bytes, BLOCK_OCCURRENCES)
+        blocks = self._blocks(occurrences / self.census.density)
+        return shuffle(
             engine,
-            runs,
+            blocks.map(_extract, self.links, link_counts, layout, reordering),
             combine=add_counts,
             group=functools.partial(first_of_phrase, width=layout.target.width),
             expansion=COUNTING_EXPANSION,
+            compress=True,
             label="Extracting phrases",
         )
-        tallies = engine.scratch()
-        by_source = shuffle(
-            engine,
-            by_target.ranges.map(_count_pairs, layout, tallies),
-            group=functools.partial(first_of_phrase, width=layout.source.width),
-            expansion=SCORING_EXPANSION,
-            label="Counting phrase pairs",
+
+
+class Written(NamedTuple):
+    tablet: TabletInfo
+    pairs: int
+    source_phrases: int
+
+    @staticmethod
+    def of(url: str, index: int, pairs: Rows, coding: Coding) -> "Written":
+        tablet = write_pairs(tablet_url(url, index), pairs, coding)
+        return Written(tablet, row_count(pairs), len(group_starts(pairs["key"])))
+
+
+def finish_table(
+    draft: Draft, written: Sequence[Written], coding: Coding, pruning: Pruning
+) -> None:
+    tablets, pairs, source_phrases = zip(*written, strict=True)
+    write_table(draft.data(TABLE), tablets)
+    draft.statistics |= {
+        "pairs": sum(pairs),
+        "source_phrases": sum(source_phrases),
+        "precision": coding.precision,
+        "least_worth": pruning.least_worth,
+    }
+
+
+def _build(
+    engine: Engine,
+    source: Corpus,
+    target: Corpus,
+    links: Text,
+    settings: PhraseSettings,
+    draft: Draft,
+) -> None:
+    layout = Layout.of(len(source.vocabulary), len(target.vocabulary), settings.max_length)
+    passes = Extraction(engine, source, target, links, layout)
+    census = passes.census
+    if not census.occurrences:
+        raise InputError(
+            f"{links.locate(0)}: these links give no phrase pair. There must be links "
+            f"in some sentence pair of up to {LONGEST_SENTENCE} words a side."
         )
-        ranges = range(len(by_target.boundaries) + 1)
-        by_target.release()
-        stored = [files.read_bytes(files.join(tallies, str(index))) for index in ranges]
-        seen = np.sum([np.frombuffer(tally, np.int64) for tally in stored], axis=0)
-        smoothing = discounts(self.settings.smoothing, seen)
-        scored = by_source.ranges.map(_score_pairs, layout, smoothing, self.settings, url)
-        tablets, phrases = zip(*engine.gather(scored, "Scoring phrase pairs"), strict=True)
-        by_source.release()
-        return int(seen[0]), sum(phrases), write_table(url, tablets)
+    link_counts = passes.count_links(draft.data(LINK_COUNTS))
+    by_source, seen = _by_source(engine, passes.by_target(link_counts, settings.reordering), layout)
+    least_worth = usual_worth(census.occurrences) if settings.prune else None
+    pruning = Pruning(layout, least_worth)
+    coding = Coding(layout, COST_PRECISION if least_worth is None else PRUNED_PRECISION)
+    written = by_source.ranges.map(_write_range, settings.limit, pruning, coding, draft.data(TABLE))
+    finish_table(draft, engine.gather(written, "Storing phrase pairs"), coding, pruning)
+    by_source.release()
+
+    score_count = PROBABILITIES + len(COUNT_BINS) * settings.count_bins
+    shape = Shape(settings.max_length, score_count, settings.reordering)
+    describe(draft, source.vocabulary, target.vocabulary, shape)
+    by_count, backoff = discounts(settings.smoothing, seen)
+    draft.statistics |= dict(zip(Census._fields[:-1], census, strict=False))
+    draft.statistics |= {"extracted_pairs": int(seen[0]), "discounts": by_count, "backoff": backoff}
+
+
+def _by_source(engine: Engine, by_target: Shuffled, layout: Layout) -> tuple[Shuffled, np.ndarray]:
+    """The distinct pairs in ranges of whole source phrases, and their counts of counts."""
+    tallies = engine.scratch()
+    by_source = shuffle(
+        engine,
+        by_target.ranges.map(_count_pairs, layout, tallies),
+        group=functools.partial(first_of_phrase, width=layout.source.width),
+        expansion=SCORING_EXPANSION,
+        compress=True,
+        label="Counting phrase pairs",
+    )
+    ranges = range(len(by_target.boundaries) + 1)
+    by_target.release()
+    stored = [files.read_bytes(files.join(tallies, str(index))) for index in ranges]
+    return by_source, np.sum([np.frombuffer(tally, np.int64) for tally in stored], axis=0)
 
 
 def _trainable(block: encoded.Block, text: Text) -> tuple[extraction.Block, np.ndarray]:
@@ -183,11 +235,11 @@ def _extract(
     links: Text,
     words: Table,
     layout: Layout,
-    settings: PhraseSettings,
+    reordering: str,
 ) -> Rows:
     pairs = _trainable(block, links)[0]
     costs = lexicon.word_costs(pairs, words)
-    return steps.extract_occurrences(pairs, costs, layout, settings.reordering)
+    return steps.extract_occurrences(pairs, costs, layout, reordering)
 
 
 def _count_pairs(occurrences: Range, layout: Layout, tallies: str) -> Rows:
@@ -197,8 +249,6 @@ def _count_pairs(occurrences: Range, layout: Layout, tallies: str) -> Rows:
     return pairs
 
 
-def _score_pairs(
-    pairs: Range, layout: Layout, smoothing: Discounts, settings: PhraseSettings, url: str
-) -> tuple[TabletInfo, int]:
-    rows = steps.score_pairs(pairs.rows, layout, smoothing, settings)
-    return write_tablet(tablet_url(url, pairs.index), rows), len(group_starts(rows["key"]))
+def _write_range(part: Range, limit: int, pruning: Pruning, coding: Coding, url: str) -> Written:
+    pairs = steps.ranked(steps.with_totals(part.rows, coding.layout), limit)
+    return Written.of(url, part.index, pruning.apply(pairs), coding)

@@ -21,8 +21,6 @@ from mtcore.models.phrases.layout import (
 )
 from storage.jit import inline, leaf
 
-RANK_COUNT_LIMIT = (1 << 31) - 1
-
 
 class Pairs(NamedTuple):
     """Room for one row an occurrence. Keys and links are int64 views; values start at zero."""
@@ -135,9 +133,8 @@ def write_pair(
     sources, targets = layout.source.width, layout.target.width
     for column in range(sources):
         pairs.keys[pair, column] = keys[start, targets + column]
-    pairs.keys[pair, sources] = max(RANK_COUNT_LIMIT - count, 0) << 32 | source_cost + target_cost
     for column in range(targets):
-        pairs.keys[pair, sources + 1 + column] = keys[start, column]
+        pairs.keys[pair, sources + column] = keys[start, column]
     for column in range(layout.links.width):
         pairs.links[pair, column] = keys[by_target, targets + sources + column]
     return count

@@ -2,7 +2,9 @@
 
 An *occurrence* key is [target phrase, source phrase, inner links, tail]. The tail holds both
 lexical costs and both orientations, so that equal occurrences combine by adding one count.
-A *pair* key is [source phrase, rank, target phrase], where a better translation ranks lower.
+A *pair* key is [source phrase, target phrase], beside the pair's "links" and "values".
+*Counted* pairs are a table's rows: the "key" is the source phrase alone, and the others are
+"target", "links", "values" and "totals". A source phrase's most frequent translations come first.
 """
 
 from typing import NamedTuple
@@ -10,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.kernels.packing import Packing
+from storage.columns import Rows
 
 MONOTONE, SWAP, DISCONTINUOUS = 0, 1, 2
 ORIENTATIONS = 3
@@ -21,7 +24,8 @@ LOG_FLOOR = -100.0  # Moses's, for the log of any score
 # A cost is a negative natural log in fixed point, so that its sums do not depend on their order.
 COST_BITS = 30
 COST_MASK = (1 << COST_BITS) - 1
-COST_SCALE = float(1 << 23)
+COST_PRECISION = 23
+COST_SCALE = float(1 << COST_PRECISION)
 MAX_COST = int(-LOG_FLOOR * COST_SCALE)
 TARGET_COST_SHIFT = 2 * ORIENTATION_BITS
 SOURCE_COST_SHIFT = TARGET_COST_SHIFT + COST_BITS
@@ -29,6 +33,9 @@ SOURCE_COST_SHIFT = TARGET_COST_SHIFT + COST_BITS
 # Columns of a pair's "values", after its six orientation counts.
 SOURCE_LEXICAL, TARGET_LEXICAL, TARGET_COUNT, TARGET_TYPES = 6, 7, 8, 9
 VALUES = 10
+# Columns of "totals", which count the pairs that were pruned too.
+SOURCE_COUNT, SOURCE_TYPES = 0, 1
+TOTALS = 2
 
 COUNTS_OF_COUNTS = 10
 
@@ -48,6 +55,11 @@ class Layout(NamedTuple):
     @property
     def occurrence_width(self) -> int:
         return self.target.width + self.source.width + self.links.width + 1
+
+
+def pair_counts(pairs: Rows) -> np.ndarray:
+    values = pairs["values"]
+    return values[:, MONOTONE] + values[:, SWAP] + values[:, DISCONTINUOUS]
 
 
 def first_of_phrase(keys: np.ndarray, width: int) -> np.ndarray:

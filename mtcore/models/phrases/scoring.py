@@ -1,26 +1,28 @@
-"""Kernels that score counted pairs, sorted by source phrase and then by rank."""
+"""From a pair's counts to its scores, when it is looked up."""
 
-import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtcore.kernels.packing import Packing
-from mtcore.models.phrases.counting import run_end
+from mtcore.models.phrases import coding
 from mtcore.models.phrases.layout import (
-    DISCONTINUOUS,
-    MONOTONE,
     ORIENTATIONS,
+    SOURCE_COUNT,
     SOURCE_LEXICAL,
-    SWAP,
+    SOURCE_TYPES,
     TARGET_COUNT,
     TARGET_LEXICAL,
     TARGET_TYPES,
     Layout,
+    pair_counts,
 )
-from storage.jit import inline, leaf
+from storage.columns import Ragged, Rows
 
 ORIENTATION_PRIOR = 0.5
+# A pair's count falls in the first bin that is at least as high. Commoner pairs are in none.
+COUNT_BINS = (1, 2, 4)
+COLUMNS = ("key", "target", "scores", "reordering", "links", "counts")
 
 
 class Discounts(NamedTuple):
@@ -30,92 +32,59 @@ class Discounts(NamedTuple):
     source phrase and of its target phrase (Foster, Kuhn and Johnson 2006).
     """
 
-    by_count: np.ndarray
+    by_count: list[float]
     backoff: float
 
 
-class Scored(NamedTuple):
-    """Room for every pair."""
+class Scoring(NamedTuple):
+    layout: Layout
+    discounts: Discounts
+    count_bins: bool
 
-    rows: np.ndarray  # where each kept pair came from
-    scores: np.ndarray  # logs of p and lex(source | target), then of p and lex(target | source)
-    reordering: np.ndarray  # not yet logs, which NumPy takes faster
-    counts: np.ndarray  # target, source, pair
+    def rows(self, pairs: Rows, columns: Sequence[str] | None) -> Rows:
+        """Those of COLUMNS that are asked for, from counted pairs."""
+        return {name: getattr(self, f"_{name}")(pairs) for name in columns or COLUMNS}
 
+    def _key(self, pairs: Rows) -> Any:
+        return pairs["key"]
 
-@inline
-def pair_count(values: np.ndarray, row: int) -> float:
-    return np.float64(values[row, MONOTONE]) + values[row, SWAP] + values[row, DISCONTINUOUS]
+    def _target(self, pairs: Rows) -> Ragged:
+        keys, packing = pairs["target"], self.layout.target
+        words = np.empty(len(keys) * packing.order, np.int32)
+        offsets = np.empty(len(keys) + 1, np.int64)
+        coding.unpack_words(keys, packing, words, offsets)
+        return Ragged(words[: offsets[-1]].copy(), offsets)
 
+    def _scores(self, pairs: Rows) -> np.ndarray:
+        """The logs of p and lex(source | target), then of p and lex(target | source)."""
+        values, totals, (by_count, backoff) = pairs["values"], pairs["totals"], self.discounts
+        count = pair_counts(pairs)
+        lost = np.take(by_count, count.astype(np.int64), mode="clip")
+        regained = lost * backoff * totals[:, SOURCE_TYPES] * values[:, TARGET_TYPES]
+        smoothed = count - lost + regained
+        columns = [
+            np.log(smoothed / values[:, TARGET_COUNT]),
+            values[:, SOURCE_LEXICAL],
+            np.log(smoothed / totals[:, SOURCE_COUNT]),
+            values[:, TARGET_LEXICAL],
+        ]
+        if self.count_bins:
+            bins = np.searchsorted(COUNT_BINS, count)
+            columns += [bins == each for each in range(len(COUNT_BINS))]
+        return np.stack(columns, axis=1, dtype=np.float32)
 
-@leaf
-def score_pairs(
-    keys: np.ndarray,
-    values: np.ndarray,
-    layout: Layout,
-    discounts: Discounts,
-    limit: int,
-    scored: Scored,
-) -> int:
-    """Score the first `limit` pairs of each source phrase, and return how many that makes."""
-    start = kept = 0
-    while start < len(keys):
-        stop = run_end(keys, start, len(keys), 0, layout.source.width)
-        total = 0.0
-        for row in range(start, stop):
-            total += pair_count(values, row)
-        for row in range(start, min(stop, start + limit)):
-            count = pair_count(values, row)
-            lost = discounts.by_count[min(int(count), len(discounts.by_count) - 1)]
-            regained = lost * discounts.backoff * (stop - start) * values[row, TARGET_TYPES]
-            scored.rows[kept] = row
-            smoothed = count - lost + regained
-            scored.scores[kept, 0] = math.log(np.float32(smoothed / values[row, TARGET_COUNT]))
-            scored.scores[kept, 1] = values[row, SOURCE_LEXICAL]
-            scored.scores[kept, 2] = math.log(np.float32(smoothed / total))
-            scored.scores[kept, 3] = values[row, TARGET_LEXICAL]
-            share = 1 / (count + ORIENTATIONS * ORIENTATION_PRIOR)
-            for column in range(2 * ORIENTATIONS):
-                scored.reordering[kept, column] = (values[row, column] + ORIENTATION_PRIOR) * share
-            scored.counts[kept, 0] = values[row, TARGET_COUNT]
-            scored.counts[kept, 1] = total
-            scored.counts[kept, 2] = count
-            kept += 1
-        start = stop
-    return kept
+    def _reordering(self, pairs: Rows) -> np.ndarray:
+        shares = pairs["values"][:, : 2 * ORIENTATIONS] + np.float32(ORIENTATION_PRIOR)
+        shares /= pair_counts(pairs)[:, None] + np.float32(ORIENTATIONS * ORIENTATION_PRIOR)
+        return np.log(shares, out=shares)
 
+    def _links(self, pairs: Rows) -> Ragged:
+        masks = pairs["links"]
+        links = np.empty(2 * int(np.bitwise_count(masks).sum()), np.uint8)
+        offsets = np.empty(len(masks) + 1, np.int64)
+        coding.unpack_links(masks, self.layout.links, links, offsets)
+        return Ragged(links, offsets)
 
-@leaf
-def unpack_words(
-    keys: np.ndarray, rows: np.ndarray, packing: Packing, words: np.ndarray, offsets: np.ndarray
-) -> None:
-    """Read the phrase in the last columns of each chosen key."""
-    size = offsets[0] = 0
-    for n, row in enumerate(rows):
-        for column in range(keys.shape[1] - packing.width, keys.shape[1]):
-            packed = keys[row, column]
-            while packed:
-                words[size] = (packed >> 64 - packing.bits & (1 << packing.bits) - 1) - 1
-                packed <<= packing.bits
-                size += 1
-        offsets[n + 1] = size
-
-
-@leaf
-def unpack_links(
-    masks: np.ndarray, rows: np.ndarray, packing: Packing, links: np.ndarray, offsets: np.ndarray
-) -> None:
-    """List each chosen row's links as source, target, ..."""
-    size = offsets[0] = 0
-    for n, row in enumerate(rows):
-        for column in range(packing.width):
-            packed, target = masks[row, column], column * (64 // packing.bits)
-            while packed:
-                sources, source = packed >> 64 - packing.bits & (1 << packing.bits) - 1, 0
-                while sources:
-                    if sources & 1:
-                        links[size], links[size + 1] = source, target
-                        size += 2
-                    sources, source = sources >> 1, source + 1
-                packed, target = packed << packing.bits, target + 1
-        offsets[n + 1] = size
+    def _counts(self, pairs: Rows) -> np.ndarray:
+        totals = pairs["values"][:, TARGET_COUNT], pairs["totals"][:, SOURCE_COUNT]
+        return np.column_stack([*totals, pair_counts(pairs)])

@@ -20,6 +20,7 @@ class PhraseSettings:
     reordering: Reordering = "word"
     limit: int = 0  # translations kept for a source phrase, most frequent first; 0 is all
     count_bins: bool = False  # add scores that tell how rare a pair is
+    prune: bool = False  # drop the weakest pairs of a large corpus, as `pruning` says
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_length <= LONGEST_PHRASE:
@@ -33,5 +34,5 @@ class PhraseSettings:
 
 
 FOR_SYSTEMS = PhraseSettings(
-    smoothing="kneser-ney", reordering="hierarchical", limit=50, count_bins=True
+    smoothing="kneser-ney", reordering="hierarchical", limit=50, count_bins=True, prune=True
 )

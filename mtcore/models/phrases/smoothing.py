@@ -17,10 +17,11 @@ FIXED_DISCOUNTS = (0.5, 1.0, 1.5)
 def discounts(smoothing: str, counts_of_counts: np.ndarray) -> Discounts:
     """`counts_of_counts[c]` pairs were seen c times, and `counts_of_counts[0]` in all."""
     if smoothing == "good-turing":
-        return Discounts(_good_turing(counts_of_counts), 0.0)
+        return Discounts(_good_turing(counts_of_counts).tolist(), 0.0)
     if smoothing == "kneser-ney":
-        return Discounts(_kneser_ney(counts_of_counts), 1 / max(int(counts_of_counts[0]), 1))
-    return Discounts(np.zeros(1), 0.0)
+        pairs = max(int(counts_of_counts[0]), 1)
+        return Discounts(_kneser_ney(counts_of_counts).tolist(), 1 / pairs)
+    return Discounts([0.0], 0.0)
 
 
 def _good_turing(seen: np.ndarray) -> np.ndarray:

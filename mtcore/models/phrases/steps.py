@@ -2,24 +2,23 @@
 
 import numpy as np
 
-from mtcore.models.phrases import counting, extraction, scoring
+from mtcore.models.phrases import counting, extraction
 from mtcore.models.phrases.layout import (
+    COST_SCALE,
     COUNTS_OF_COUNTS,
-    ORIENTATIONS,
+    SOURCE_LEXICAL,
+    TARGET_LEXICAL,
     VALUES,
     Layout,
+    pair_counts,
 )
-from mtcore.models.phrases.settings import PhraseSettings
-from mtcore.models.phrases.table import PROBABILITIES
-from storage.columns import Ragged, Rows, slice_rows
-from storage.tables.keys import sort_order, sort_rows
+from mtcore.models.phrases.scoring import COUNT_BINS
+from storage.columns import Rows, slice_rows, take
+from storage.tables.keys import group_starts, sort_order, sort_rows
 
-# A pair's count falls in the first bin that is at least as high. Commoner pairs are in none.
-COUNT_BINS = (1, 2, 4)
+__all__ = ["COUNT_BINS"]
 
-
-def score_count(settings: PhraseSettings) -> int:
-    return PROBABILITIES + len(COUNT_BINS) * settings.count_bins
+_MOST_RANKED_COUNT = (1 << 31) - 1
 
 
 def count_occurrences(block: extraction.Block, layout: Layout) -> int:
@@ -52,51 +51,38 @@ def count_pairs(occurrences: Rows, layout: Layout) -> tuple[Rows, np.ndarray]:
     """The pairs of whole target phrases, sorted by source phrase, and their counts of counts."""
     size = len(occurrences["count"])
     rows: Rows = {
-        "key": np.empty((size, layout.source.width + 1 + layout.target.width), np.uint64),
-        "links": np.empty((size, layout.links.width), np.int64),
+        "key": np.empty((size, layout.source.width + layout.target.width), np.uint64),
+        "links": np.empty((size, layout.links.width), np.uint64),
         "values": np.zeros((size, VALUES), np.float32),
     }
     seen = np.zeros(COUNTS_OF_COUNTS + 1, np.int64)
-    pairs = counting.Pairs(rows["key"].view(np.int64), rows["links"], rows["values"], seen)
+    links = rows["links"].view(np.int64)
+    pairs = counting.Pairs(rows["key"].view(np.int64), links, rows["values"], seen)
     keys = occurrences["key"].view(np.int64)
     size = counting.count_pairs(keys, occurrences["count"], layout, pairs)
     return sort_rows(slice_rows(rows, 0, size)), seen
 
 
-def score_pairs(
-    pairs: Rows, layout: Layout, discounts: scoring.Discounts, settings: PhraseSettings
-) -> Rows:
-    """The table's rows for the pairs of whole source phrases."""
-    keys, size = pairs["key"].view(np.int64), len(pairs["key"])
-    widths = score_count(settings), 2 * ORIENTATIONS, 3
-    room = scoring.Scored(
-        np.empty(size, np.int64), *(np.empty((size, width), np.float32) for width in widths)
+def with_totals(pairs: Rows, layout: Layout) -> Rows:
+    """The pairs of whole source phrases as counted pairs, which are not yet ranked."""
+    sources, targets = map(np.ascontiguousarray, np.hsplit(pairs["key"], [layout.source.width]))
+    starts = group_starts(sources)
+    types = np.diff(starts, append=len(sources))
+    counts = np.add.reduceat(pair_counts(pairs), starts, dtype=np.float64)
+    totals = np.repeat(np.stack([counts, types], axis=1, dtype=np.float32), types, axis=0)
+    return pairs | {"key": sources, "target": targets, "totals": totals}
+
+
+def ranked(pairs: Rows, limit: int) -> Rows:
+    """The first `limit` translations of each source phrase, or all for 0, the most frequent first.
+
+    Among equals the lexical weights decide, and then the order in which they came.
+    """
+    starts, values = group_starts(pairs["key"]), pairs["values"]
+    firsts = np.repeat(starts, np.diff(starts, append=len(values)))
+    rarity = np.maximum(_MOST_RANKED_COUNT - pair_counts(pairs).astype(np.int64), 0)
+    costs = (values[:, SOURCE_LEXICAL] + values[:, TARGET_LEXICAL]) * -COST_SCALE
+    order = sort_order(
+        np.column_stack([firsts, rarity << 32 | costs.astype(np.int64)]).view(np.uint64)
     )
-    limit = min(settings.limit or size, size)
-    size = scoring.score_pairs(keys, pairs["values"], layout, discounts, limit, room)
-    kept, scores, reordering, counts = (array[:size] for array in room)
-    for column, bound in enumerate(COUNT_BINS if settings.count_bins else ()):
-        below = COUNT_BINS[column - 1] if column else 0
-        scores[:, PROBABILITIES + column] = (below < counts[:, 2]) & (counts[:, 2] <= bound)
-    return {
-        "key": pairs["key"][kept, : layout.source.width],
-        "target": _targets(keys, kept, layout),
-        "scores": scores,
-        "reordering": np.log(reordering, out=reordering),
-        "links": _links(pairs["links"], kept, layout),
-        "counts": counts,
-    }
-
-
-def _targets(keys: np.ndarray, kept: np.ndarray, layout: Layout) -> Ragged:
-    words = np.empty(len(kept) * layout.target.order, np.int32)
-    offsets = np.empty(len(kept) + 1, np.int64)
-    scoring.unpack_words(keys, kept, layout.target, words, offsets)
-    return Ragged(words[: offsets[-1]], offsets)
-
-
-def _links(masks: np.ndarray, kept: np.ndarray, layout: Layout) -> Ragged:
-    links = np.empty(2 * int(np.bitwise_count(masks.view(np.uint64)).sum()), np.uint8)
-    offsets = np.empty(len(kept) + 1, np.int64)
-    scoring.unpack_links(masks, kept, layout.links, links, offsets)
-    return Ragged(links[: offsets[-1]], offsets)
+    return take(pairs, order[np.arange(len(order)) - firsts < limit] if limit else order)

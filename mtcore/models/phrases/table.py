@@ -7,14 +7,20 @@ import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.kernels.packing import Packing
+from mtcore.models.phrases.coding import Coding
+from mtcore.models.phrases.layout import Layout
+from mtcore.models.phrases.packed import PackedTable
+from mtcore.models.phrases.scoring import Discounts, Scoring
 from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Ragged, offsets_of, take
 from storage.tables.keys import group_starts, sort_order
 from storage.tables.lookup import Found
+from storage.tables.table import Table
 
 KIND = "phrases"
-VERSION = 1
-TABLE = "table"
+VERSION = 2
+SCORED_VERSION = 1  # has a column for each score, as an imported table needs
+TABLE, LINK_COUNTS = "table", "link-counts"
 # The phrase scores that are probabilities come first. Any others are indicators.
 PROBABILITIES = 4
 REORDERING_SCORES = 6
@@ -51,7 +57,7 @@ def describe(draft: Draft, source: Vocabulary, target: Vocabulary, shape: Shape)
     """Store all that a reader needs besides the rows, which lie at `draft.data(TABLE)`."""
     draft.write_pages("source", source.pages())
     draft.write_pages("target", target.pages())
-    draft.statistics |= shape._asdict()
+    draft.statistics |= shape._asdict() | {"source_words": len(source), "target_words": len(target)}
 
 
 class PhraseTable:
@@ -60,7 +66,9 @@ class PhraseTable:
         self.max_length: int = artifact.statistics["max_length"]
         self.score_count: int = artifact.statistics["score_count"]
         self.reordering: str = artifact.statistics["reordering"]
-        self.table = artifact.table(TABLE)
+        self.table = (
+            _packed(artifact) if artifact.version > SCORED_VERSION else Table(artifact.data(TABLE))
+        )
 
     @staticmethod
     def open(table: str | Artifact) -> "PhraseTable":
@@ -118,6 +126,15 @@ class PhraseTable:
             )
             for row, target in enumerate(self.target.decode(rows["target"]).to_strings())
         ]
+
+
+def _packed(artifact: Artifact) -> PackedTable:
+    stored = artifact.statistics
+    layout = Layout.of(stored["source_words"], stored["target_words"], stored["max_length"])
+    discounts = Discounts(stored["discounts"], stored["backoff"])
+    scoring = Scoring(layout, discounts, stored["score_count"] > PROBABILITIES)
+    coding = Coding(layout, stored["precision"])
+    return PackedTable(artifact.data(TABLE), coding, scoring, stored["pairs"])
 
 
 def _in_order(found: Found) -> Found:

@@ -14,7 +14,14 @@ from mtcore.kernels.packing import Packing
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import reduce_to_table
 from mtcore.models.phrases.layout import first_of_phrase
-from mtcore.models.phrases.table import KIND, REORDERING_SCORES, TABLE, VERSION, Shape, describe
+from mtcore.models.phrases.table import (
+    KIND,
+    REORDERING_SCORES,
+    SCORED_VERSION,
+    TABLE,
+    Shape,
+    describe,
+)
 from mtcore.training.moses.table_lines import SOURCE, TARGET, TableLines
 from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Ragged, Rows, take
@@ -72,7 +79,7 @@ def import_tables(engine: Engine, texts: list[Text], out: str, shape: Shape) -> 
         "phrases",
         out,
         kind=KIND,
-        version=VERSION,
+        version=SCORED_VERSION,
         parameters={"imported": shape._asdict()},
         inputs=[text.fingerprint for text in texts],
         build=build,
