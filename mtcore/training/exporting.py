@@ -33,7 +33,7 @@ def entries(artifact: Artifact, key: str) -> list[str]:
     """The translations of a source phrase. A system for raw text takes and shows plain words."""
     from mtcore.models.phrases import exporting
 
-    steps, table = steps_of(artifact, "source"), artifact.part("phrases")
+    steps, table = steps_of(artifact, "source"), artifact.part("phrases", None)
     if not steps.has_marks:
         return exporting.entries(table, key)
     passage = steps.prepare(key, split=False)
