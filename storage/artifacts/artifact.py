@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from storage.artifacts import folders, inventory
-from storage.artifacts.manifest import Manifest, read_manifests, write_manifest
+from storage.artifacts.manifest import Manifest, newest_kind, read_manifests, write_manifest
 from storage.artifacts.stream import StreamPart
 from storage.errors import CorruptionError, InputError
 from storage.fs import files
@@ -24,6 +24,15 @@ if TYPE_CHECKING:
     from storage.tables.table import Table
 
 DATA_FOLDER = re.compile(r"data-[0-9a-f]{12}")
+_KIND_NAMES = {
+    "system": "a translation system from `train`, `tune` or `import`",
+    "versions": "versions of a translation system",
+    "lm": "a language model from `lm`",
+    "phrases": "a phrase table",
+    "alignment": "word alignments from `align`",
+    "counts": "n-gram counts from `count`",
+    "cells": "a table of cells",
+}
 
 
 @dataclass(frozen=True)
@@ -39,16 +48,17 @@ class Artifact:
         A folder of versions stands for its part "current".
         """
         url = files.absolute(url)
-        manifests = read_manifests(url, version)
+        # A version says nothing of another kind's format, so the kind is judged first.
+        is_other = kind is not None and newest_kind(url) not in (kind, "versions")
+        manifests = read_manifests(url, None if is_other else version)
         if not manifests:
             raise InputError(_why_none(url))
         artifact = Artifact(url, *next(iter(manifests.items())))
         if kind not in (None, artifact.kind) and "current" in artifact.parts:
-            artifact = artifact.part("current", version)
+            is_right = artifact.part("current", None).kind == kind
+            artifact = artifact.part("current", version if is_right else None)
         if kind not in (None, artifact.kind):
-            raise InputError(
-                f"{url} holds an artifact of kind '{artifact.kind}', but this needs '{kind}'."
-            )
+            raise wrong_kind(url, artifact.kind, kind or "")
         return artifact
 
     @staticmethod
@@ -116,6 +126,15 @@ class Artifact:
                 "Restore that folder, or run the flow again."
             )
         return part
+
+
+def wrong_kind(url: str, found: str, *needed: str) -> InputError:
+    def told(kind: str) -> str:
+        return f"{_KIND_NAMES.get(kind, 'an artifact')} (kind '{kind}')"
+
+    return InputError(
+        f"{url} holds {told(found)}, but this needs {' or '.join(map(told, needed))}."
+    )
 
 
 def _why_none(url: str) -> str:

@@ -81,7 +81,7 @@ class Versions:
 
 def roll_back(url: str, name: str | None) -> Versions:
     """Make `name` current, or with None the last version that was promoted before this one."""
-    artifact = Artifact.open(url, None, VERSION)
+    artifact = Artifact.open(url, None, None)
     if artifact.kind != KIND:
         raise UsageError(f"{url} has no versions. `train --keep-versions N` keeps some.")
     with writing(url):

@@ -14,10 +14,11 @@ from storage.artifacts.manifest import (
     fingerprint,
     manifest_numbers,
     manifest_url,
+    newest_kind,
     read_manifests,
     write_manifest,
 )
-from storage.cells.log import LOGS_FOLDER, read_log
+from storage.cells.log import LOGS_FOLDER, damaged_log, read_log
 from storage.cells.memtable import Memtable
 from storage.cells.model import Family
 from storage.cells.runs import RUNS_FOLDER, AnyRun, Run
@@ -63,6 +64,7 @@ def read_table(url: str, known: State | None = None) -> Opened:
     """The table as it is now. What `known` holds of its runs and logs is not read again."""
     runs = {run.url: run for some in known.runs.values() for run in some} if known else {}
     logs = {log.url: log for log in known.logs} if known else {}
+    abandoned = None
     while True:
         number, manifest = _newest_manifest(url)
         state, torn, failure = _parse(url, manifest, runs), False, None
@@ -77,19 +79,36 @@ def read_table(url: str, known: State | None = None) -> Opened:
         if max(manifest_numbers(url), default=0) == number:
             if failure:
                 raise failure
+            # A writer that stops amid a record leaves its token. One may also just have finished.
+            if torn and not _has_token(url):
+                if abandoned == (number, size):
+                    raise damaged_log(state.logs[-1].url, f"is damaged after byte {size:,}")
+                abandoned = number, size
+                continue
             return Opened(number, replace(state, logs=tuple(logs[x.url] for x in state.logs)), torn)
+
+
+def log_faults(url: str) -> list[str]:
+    try:
+        read_table(url)
+    except CorruptionError as error:
+        return [str(error)]
+    return []
+
+
+def _has_token(url: str) -> bool:
+    return any(name.startswith(_TOKEN) for name in files.children(url))
 
 
 def _newest_manifest(url: str) -> tuple[int, dict[str, Any]]:
     """An older one never stands in: that would lose commits."""
     for _ in range(_READ_ATTEMPTS):
         numbers = manifest_numbers(url)
-        manifests = read_manifests(url, VERSION)
+        manifests = read_manifests(url, VERSION if newest_kind(url) == KIND else None)
         if manifests and max(manifests) >= max(numbers, default=0):
             return max(manifests), manifests[max(manifests)]
         # A writer may have replaced the manifest between the listing and the read.
-        writing = any(name.startswith(_TOKEN) for name in files.children(url))
-        if not writing and numbers == manifest_numbers(url):
+        if not _has_token(url) and numbers == manifest_numbers(url):
             break
         time.sleep(0.01)
     if numbers:

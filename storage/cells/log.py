@@ -105,7 +105,7 @@ def read_log(url: str, offset: int) -> Tail:
     data, at = _read_from(url, offset), 0
     if offset == 0:
         if not data.startswith(_MAGIC) or len(data) < _START.size:
-            raise _damaged(url, "is damaged at its start")
+            raise damaged_log(url, "is damaged at its start")
         check_version(url, _START.unpack_from(data)[1], VERSION)
         at = _START.size
     commits = []
@@ -116,7 +116,7 @@ def read_log(url: str, offset: int) -> Tail:
         commits.append(_decode(body))
         at = stop
     if _has_header(data, stop - 1 if header else at, offset):
-        raise _damaged(url, f"is damaged after byte {offset + at:,}")
+        raise damaged_log(url, f"is damaged after byte {offset + at:,}")
     return Tail(commits, offset + at, at < len(data))
 
 
@@ -125,7 +125,7 @@ def _read_from(url: str, offset: int) -> bytes:
     pieces: list[bytes] = []
     for start in starts[max(bisect.bisect(starts, offset) - 1, 0) :] or [0]:
         if start > offset or (pieces and start != offset):
-            raise _damaged(url, f"is missing from byte {offset:,}")
+            raise damaged_log(url, f"is missing from byte {offset:,}")
         with files.naming("read", url):
             pieces.append(_read_segment(_segment_url(url, start), offset - start))
         offset += len(pieces[-1])
@@ -138,7 +138,7 @@ def _read_segment(url: str, start: int) -> bytes:
         filesystem, path = files.locate(url)
         return b"" if start and filesystem.size(path) <= start else files.read_bytes(url, start)
     except FileNotFoundError:
-        raise _damaged(url, "is missing") from None
+        raise damaged_log(url, "is missing") from None
 
 
 def _header_at(data: bytes, at: int, offset: int) -> tuple[int, int] | None:
@@ -157,7 +157,7 @@ def _has_header(data: bytes, at: int, offset: int) -> bool:
     return False
 
 
-def _damaged(url: str, fault: str) -> CorruptionError:
+def damaged_log(url: str, fault: str) -> CorruptionError:
     return CorruptionError(f"The commit log {url} {fault}. Restore the table from a copy.")
 
 

@@ -51,7 +51,7 @@ def open_counts(
 
 def _is_artifact(url: str) -> bool:
     """A stream, such as a job's output, is read as text."""
-    return is_output(url) and Artifact.open(url).text is None
+    return is_output(url) and Artifact.open(url, version=None).text is None
 
 
 def add_to_counts(

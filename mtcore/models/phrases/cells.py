@@ -11,6 +11,7 @@ from storage.artifacts.artifact import Artifact
 from storage.cells.model import Cells, Family
 from storage.cells.reader import CellReader, Selection, in_row_order
 from storage.columns import Ragged, Rows, take
+from storage.errors import check_version
 from storage.fs import files
 from storage.tables.keys import keys_from_bytes, keys_to_bytes, search, sort_order
 
@@ -20,11 +21,12 @@ class PhraseCells(CellReader):
 
     def __init__(self, url: str | os.PathLike[str]) -> None:
         self.url = files.absolute(url)
-        artifact = Artifact.open(self.url, None, VERSION)
+        artifact = Artifact.open(self.url, None, None)
         for part in ("current", "phrases"):
-            artifact = artifact.part(part) if part in artifact.parts else artifact
+            artifact = artifact.part(part, None) if part in artifact.parts else artifact
         if artifact.kind != KIND:
             artifact = Artifact.open(self.url, KIND, VERSION)
+        check_version(artifact.url, artifact.version, VERSION)
         self._phrases = PhraseTable(artifact)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ from mtcore.toolkit.learners import bayes_model, kmeans_model, regression_model
 from mtcore.toolkit.learners.rows import RowStream, Schema
 from storage.artifacts.artifact import Artifact
 from storage.columns import Ragged
-from storage.errors import InputError, UsageError
+from storage.errors import InputError, UsageError, check_version
 
 _VERSIONS = {model.KIND: model.VERSION for model in (bayes_model, kmeans_model, regression_model)}
 
@@ -16,12 +16,13 @@ def predict_lines(
     url: str, batches: Iterable[Ragged], scores: bool = False, decimal: str | None = None
 ) -> Iterator[list[str]]:
     """One answer for each line of standard input. `scores` adds a probability or a distance."""
-    artifact = Artifact.open(url, version=max(_VERSIONS.values()))
+    artifact = Artifact.open(url, version=None)
     if artifact.kind not in _VERSIONS:
         raise InputError(
             f"{url} holds an artifact of kind '{artifact.kind}', but this needs a model from "
             "naive-bayes, kmeans or regression."
         )
+    check_version(url, artifact.version, _VERSIONS[artifact.kind])
     if artifact.kind == bayes_model.KIND:
         return _labels(bayes_model.Classifier(artifact), batches, scores)
     if artifact.kind == regression_model.KIND and scores:

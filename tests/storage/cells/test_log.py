@@ -43,6 +43,7 @@ def test_a_commit_is_one_synced_append(tmp_path, monkeypatch):
 def test_a_last_record_that_is_torn_anywhere_is_dropped(tmp_path):
     segment, sizes = written(tmp_path, "abc")
     whole = segment.read_bytes()
+    (tmp_path / ".mtflows-writer-killed").touch()
     for size in range(sizes[1], sizes[2]):
         for filling in (b"", b"\0"):
             segment.write_bytes(whole[:size] + filling * (len(whole) - size))
@@ -52,10 +53,10 @@ def test_a_last_record_that_is_torn_anywhere_is_dropped(tmp_path):
         assert rows(tmp_path) == ["a", "b", "d"]
 
 
-def test_damage_before_the_last_record_is_reported(tmp_path):
+def test_damage_to_any_acknowledged_record_is_reported(tmp_path):
     segment, sizes = written(tmp_path, "abc")
     whole = segment.read_bytes()
-    for at in range(log.EMPTY_BYTES, sizes[1]):
+    for at in range(log.EMPTY_BYTES, sizes[2]):
         segment.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
         with pytest.raises(CorruptionError, match="commit log"):
             CellTable.open(tmp_path)
