@@ -4,7 +4,7 @@
     v0001/    a system whose parts lie in latest/
 
 A new version becomes current unless it is worse on the dev set. Both are scored anew for that,
-since a dev set that is held out changes with the corpus.
+on the lines that neither was trained on, since a dev set that is held out changes with the corpus.
 """
 
 import logging
@@ -12,10 +12,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mtcore.corpus.text import Text, text_of_stream
+from mtcore.corpus.text import Text, text_of, text_of_stream
 from mtcore.mapreduce.engine import Engine
 from mtcore.training.evaluation.evaluation import evaluate
 from mtcore.training.evaluation.metrics import EvaluationSettings
+from mtcore.training.unseen import unseen_lines
 from mtcore.translator import system as systems
 from mtcore.translator.decoding import decode_text
 from storage.artifacts.artifact import Artifact, Draft
@@ -24,6 +25,7 @@ from storage.artifacts.versions import Entry, Versions
 from storage.fs import files
 
 _FIRST_METRIC = "BLEU"  # that of an entry that names none
+LEAST_LINES = 20  # or half of a small dev set. On fewer, chance would decide.
 
 log = logging.getLogger("mtflows")
 
@@ -76,17 +78,20 @@ def _judge(
 ) -> Entry:
     current, key = versions.current, f"dev_{policy.metric.lower()}"
     entry: Entry = {"previous": current, "metric": policy.metric, "margin": policy.margin}
-    if dev:
-        entry[key] = _score(engine, system, dev, policy, files.join(versions.url, "new"))
-    if current is None:
-        entry["promoted"] = True
-    elif dev:
-        url = files.join(versions.url, "old")
-        entry[f"previous_{key}"] = _score(engine, versions.open(current), dev, policy, url)
-        entry["promoted"] = entry[key] >= entry[f"previous_{key}"] - policy.margin
-    else:
+    if not dev:
         # A corpus that has shrunk until it spares no dev set is a fault, not progress.
-        entry["promoted"] = dev_scores(versions.entry(current)).own is None
+        return entry | {"promoted": not current or dev_scores(versions.entry(current)).own is None}
+    lines = [text.read(0, text.lines).to_strings() for text in dev]
+    least, unseen = min(LEAST_LINES, (dev[0].lines + 1) // 2), unseen_lines(engine, system, lines)
+    fair = unseen & unseen_lines(engine, versions.open(current), lines) if current else set()
+    entry |= {"dev_lines": dev[0].lines, "unseen_lines": len(fair), "promoted": True}
+    if len(scored := fair if len(fair) >= least else unseen) >= least:
+        texts = [text_of(engine, (own[at] for at in sorted(scored))) for own in lines]
+        entry[key] = _score(engine, system, texts, policy, files.join(versions.url, "new"))
+        if current and scored is fair:
+            url = files.join(versions.url, "old")
+            entry[f"previous_{key}"] = _score(engine, versions.open(current), texts, policy, url)
+            entry["promoted"] = entry[key] >= entry[f"previous_{key}"] - policy.margin
     return entry
 
 
@@ -121,11 +126,19 @@ def verdict(entry: Entry) -> str:
     outcome = "promoted" if entry["promoted"] else "not promoted"
     if other is None:
         return f"{outcome}, as the first version"
+    unseen, lines = entry.get("unseen_lines"), entry.get("dev_lines")
     if own is None or previous is None:
+        if lines:
+            return (
+                f"{outcome} without a comparison: it has no dev set that neither it nor {other} "
+                f"has learned, since only {unseen:,} of the {lines:,} dev lines are new to both"
+            )
         if entry["promoted"]:
             return f"{outcome}, with no dev set to compare it on"
         return f"{outcome}: {other} had a dev set, but this run has none to compare them on"
     reason = f"{outcome}: dev {metric} {own:.2f} against {previous:.2f} for {other} on the same set"
+    if unseen != lines:
+        reason += f", the {unseen:,} of {lines:,} dev lines that neither has learned"
     if own < previous and "margin" in entry:
         reason += (
             f", {'within' if entry['promoted'] else 'beyond'} the margin of {entry['margin']:g}"
