@@ -116,6 +116,7 @@ def _run_flow(name: str, call: "Call") -> None:
         print(summary.output.removesuffix("\n"), flush=True)
     for line in summary.lines():
         logging.getLogger("mtflows").info("%s", line)
+    summary.check()
 
 
 def _run_subcommand(name: str, module: ModuleType, arguments: list[str]) -> int | None:

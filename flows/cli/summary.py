@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from storage.errors import redact
+from storage.errors import InputError, redact
 
 if TYPE_CHECKING:
     from storage.artifacts.artifact import Artifact
@@ -16,7 +16,7 @@ class Summary:
     """`output` is a result, for standard output.
 
     `samples` and `report`, a page of HTML, are for the run's page in Prefect alone. The rest goes
-    to standard error.
+    to standard error. With a `failure`, the run fails once its result has been shown.
     """
 
     artifact: "Artifact | None"
@@ -25,6 +25,11 @@ class Summary:
     output: str = ""
     samples: str = ""
     report: str = ""
+    failure: str = ""
+
+    def check(self) -> None:
+        if self.failure:
+            raise InputError(self.failure)
 
     def lines(self) -> list[str]:
         width = max(map(len, self.facts), default=0)

@@ -78,6 +78,7 @@ def show_result(name: str, summary: Summary, tasks: Tasks, page: Page) -> None:
     if offered:
         lines.append(f"To download the result, open Artifacts and then {name}-summary.")
     get_run_logger().info("%s", "\n".join(lines))
+    summary.check()
 
 
 def as_flow(name: str, body: Callable[..., Any]) -> Flow:

@@ -68,7 +68,7 @@ def publish(summary: Summary) -> list[Link]:
     url = redact(artifact.url)
     for name, title, command in _downloads(artifact) if url == artifact.url else ():
         titles[name], commands[name] = title, command
-    record = {"url": url, "fingerprint": artifact.fingerprint, "commands": commands}
+    record = {"url": url, "fingerprint": _contents(artifact), "commands": commands}
     identity = fingerprint(record, summary.report)[:32]
     try:
         _records().mkdir(0o700, exist_ok=True)
@@ -112,12 +112,17 @@ def find(identity: str, name: str) -> Path | list[str] | None:
     if name == _REPORT or not folder.is_dir():
         return folder / _REPORT if (folder / _REPORT).exists() else None
     record = json.loads((folder / _RECORD).read_text())
-    if Artifact.open(record["url"], None, sys.maxsize).fingerprint != record["fingerprint"]:
+    if _contents(Artifact.open(record["url"], None, sys.maxsize)) != record["fingerprint"]:
         raise MtflowsError(
             f"A later run has replaced this result in {record['url']}. Download it from that "
             "run's page, or run this one again with another output folder."
         )
     return record["commands"].get(name)
+
+
+def _contents(artifact: Artifact) -> str:
+    """A flow that runs anew each time may say that its files are the same as before."""
+    return artifact.statistics.get("contents", artifact.fingerprint)
 
 
 def _records() -> Path:

@@ -1,174 +1,245 @@
-"""Translate many documents, a task for each. Their translations lie in the output folder itself.
+"""Translate many documents, a task for each. Their translations lie in the output folder itself."""
 
-The artifact records what each was made from, so that the next run can skip it.
-"""
-
-import json
 import os
-import re
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import xxhash
 
-from mtcore.formats.table import THAT_WORK, is_document
-from mtcore.formats.translating import read_file, translate_document
-from mtcore.inputs.inputs import expand_inputs, file_name, is_output
+from mtcore.formats.document import Document, File
+from mtcore.formats.filling import Filled, fill, is_unfinished
+from mtcore.formats.table import format_of
+from mtcore.formats.translating import open_document, read_file
 from mtcore.mapreduce.engine import Engine
+from mtcore.projects.outcomes import JOURNAL, KIND, VERSION, Outcome, earlier_outcomes, note, store
+from mtcore.projects.sources import EDITED, named_documents
+from mtcore.text.message import Message
 from mtcore.translator.translator import Translator
-from storage.artifacts import folders
-from storage.artifacts.artifact import DATA_FOLDER, Artifact, Draft
+from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.folders import is_within
 from storage.artifacts.manifest import fingerprint
-from storage.artifacts.output import whole_builds
-from storage.errors import InputError, UsageError
+from storage.errors import InputError, redact
 from storage.fs import files
 
-KIND = "documents"
-VERSION = 1
-REVISION = 1
-
-# Readers of corpora skip names that start with _, so reviewed translations can be trained on.
-_RECORDS = "_files.json"
-_EDITED = "_edited"
-_OWN_NAMES = re.compile(rf"{_EDITED}|_manifest-\d+\.json|{DATA_FOLDER.pattern}")
+REVISION = 2
 
 
-class Outcome(NamedTuple):
-    """`made_from` covers a file's bytes and all that translated it. `written` hashes the result."""
+class _Run(NamedTuple):
+    """`inputs` are the real paths of the local sources, and of the folders that hold them."""
 
-    name: str
-    status: Literal["translated", "unchanged", "failed", "skipped"]
-    detail: str
-    made_from: str = ""
-    written: str = ""
+    translator: Translator
+    out: str
+    encoding: str
+    min_confidence: float
+    inputs: frozenset[str]
+
+    def leads_into_input(self, name: str) -> bool:
+        if not files.is_local(self.out):
+            return False
+        real = os.path.realpath(files.join(self.out, name))
+        if is_within(real, os.path.realpath(self.out)):
+            return real in self.inputs
+        return any(is_within(real, path) for path in self.inputs)
 
 
 class _Task(NamedTuple):
     url: str
     name: str
+    earlier: Sequence[Outcome]
+
+
+class _Found(NamedTuple):
+    """The file at a translation's place. It `is_own` if it is as the run `before` wrote it."""
+
+    stored: bytes | None
     before: Outcome | None
+    is_own: bool
 
 
 def translate_folder(
-    engine: Engine, translator: Translator, inputs: Sequence[str], out: str, encoding: str
+    engine: Engine,
+    translator: Translator,
+    inputs: Sequence[str],
+    out: str,
+    encoding: str,
+    min_confidence: float = 0,
 ) -> Artifact:
     """A file that cannot be translated stops no other. `outcomes` tells how each one fared."""
-    documents, others = _named_documents(inputs, out)
+    given, others = named_documents(inputs, out)
 
     def build(draft: Draft) -> None:
-        before = _earlier_outcomes(out)
-        tasks = [_Task(url, name, before.get(name)) for name, url in documents.items()]
-        done = engine.bag(tasks).map(_translate, engine.share(translator), out, encoding)
-        found = engine.gather(done, "Translating")
-        for name in before.keys() - {each.name for each in found if each.written}:
-            # The translation of a file that is gone or broken is stale, but a person's work stays.
-            url = files.join(out, name)
-            if files.exists(url) and _hash(files.read_bytes(url)) == before[name].written:
-                files.remove(url)
+        earlier = earlier_outcomes(out)
+        documents = _named_as_before(given, earlier)
+        sources = [
+            *documents.items(),
+            *((x.name, x.source) for own in earlier.values() for x in own),
+        ]
+        places = {x for name, url in sources if url for x in (url, _root(name, url))}
+        real = frozenset(os.path.realpath(place) for place in places if files.is_local(place))
+        run = _Run(translator, out, encoding, min_confidence, real)
+        tasks = [_Task(url, name, earlier.get(name, ())) for name, url in documents.items()]
+        found = engine.gather(engine.bag(tasks).map(_translate, engine.share(run)), "Translating")
+        # A run on single files says nothing of the others.
+        is_whole = not set(inputs) <= set(given.values())
+        found += [
+            _left_over(run, own, is_whole) for x, own in earlier.items() if x not in documents
+        ]
         found += [Outcome(name, "skipped", "not a document") for name in others]
-        files.write_bytes(draft.data(_RECORDS), json.dumps([e._asdict() for e in found]).encode())
+        store(draft, found)
         draft.statistics |= Counter(each.status for each in found)
+        written = sorted((each.name, each.written) for each in found if each.written)
+        draft.statistics["contents"] = fingerprint(written)
 
-    # Files are skipped one by one, so the stage as a whole always runs.
-    return engine.stage(
-        "documents",
-        out,
-        kind=KIND,
-        version=VERSION,
-        parameters={"encoding": encoding},
-        inputs=[uuid.uuid4().hex],
-        build=build,
-    )
-
-
-def outcomes(artifact: Artifact) -> list[Outcome]:
-    return [Outcome(**each) for each in json.loads(files.read_bytes(artifact.data(_RECORDS)))]
-
-
-def _lines(artifact: Artifact) -> Iterator[bytes]:
-    for outcome in outcomes(artifact):
-        fields = (re.sub(r"\s", " ", field) for field in outcome[:3])
-        yield ("\t".join(fields) + "\n").encode(errors="surrogateescape")
+    with engine.output(out):
+        # Files are skipped one by one, so the stage as a whole always runs.
+        artifact = engine.stage(
+            "documents",
+            out,
+            kind=KIND,
+            version=VERSION,
+            parameters={"encoding": encoding, "min_confidence": min_confidence},
+            inputs=[uuid.uuid4().hex],
+            build=build,
+        )
+        files.remove(files.join(out, JOURNAL))
+    return artifact
 
 
-EXPORTS = {"tsv": _lines}
+def _root(name: str, url: str) -> str:
+    return url.removesuffix(f"/{name}")
 
 
-def _earlier_outcomes(out: str) -> dict[str, Outcome]:
-    newest = next(iter(whole_builds(out).items()), None)
+def _named_as_before(
+    documents: dict[str, str], earlier: Mapping[str, list[Outcome]]
+) -> dict[str, str]:
+    """A run on a part of an earlier input gives no file a second name, nor the name of another."""
+    sources = {name: own[0].source for name, own in earlier.items() if own[0].source}
+    names, renamed = {url: name for name, url in sources.items()}, {}
+    for name, url in documents.items():
+        source = redact(url)
+        root = _root(name, sources[name]) if name in sources else None
+        if len(names.get(source, "")) > len(name):
+            name = names[source]
+        elif root and source != root and is_within(source, root):
+            name = source.removeprefix(f"{root}/")
+        renamed[name] = url
+    return renamed if len(renamed) == len(documents) else documents
+
+
+def _found(url: str, earlier: Sequence[Outcome]) -> _Found:
+    stored = files.read_bytes(url) if files.exists(url) else None
+    hashes = set() if stored is None else {_hash(stored), _hash(_unpacked(url, stored))}
+    own = [each for each in earlier if each.written in hashes]
+    return _Found(stored, next(reversed(own or earlier), None), bool(own))
+
+
+def _unpacked(url: str, stored: bytes) -> bytes:
     try:
-        return {each.name: each for each in outcomes(Artifact(out, *newest))} if newest else {}
-    except (FileNotFoundError, ValueError):
-        return {}
+        return read_file(url).data
+    except InputError:
+        return stored
 
 
-def _translate(task: _Task, translator: Translator, out: str, encoding: str) -> Outcome:
-    url, before = files.join(out, task.name), task.before
+def _left_over(run: _Run, earlier: Sequence[Outcome], may_remove: bool) -> Outcome:
+    """For a translation whose source is not among this run's inputs."""
+    name, url = earlier[0].name, files.join(run.out, earlier[0].name)
+    stored, before, is_own = _found(url, earlier)
+    assert before
+    if not (may_remove and before.has_lost_its_source(run.out)):
+        return before._replace(status="kept", detail="kept, since it is not in this run's input")
+    if stored is not None and (not is_own or before.is_shared or run.leads_into_input(name)):
+        return before._replace(
+            status="kept", detail="kept for its edits, though its source is gone"
+        )
+    files.remove(url)
+    return Outcome(name, "removed", "removed, since its source is gone")
+
+
+def _translate(task: _Task, run: _Run) -> Outcome:
+    url = files.join(run.out, task.name)
+    before = next(iter(task.earlier), None)
     try:
-        file = read_file(task.url, encoding)
-        made_from = fingerprint(REVISION, _hash(file.data), translator.fingerprint, encoding)
-        if before and before.made_from == made_from and files.exists(url):
-            return before._replace(status="unchanged")
-        data, done = translate_document(file, translator.answer, translator.languages)
+        if run.leads_into_input(task.name) or run.leads_into_input(EDITED):
+            raise InputError(
+                f"A link leads from {url} into the input, so writing there would replace a source. "
+                "Remove the link."
+            )
+        found, source = _found(url, task.earlier), read_file(task.url, run.encoding)
+        before, settings = found.before, (run.encoding, run.min_confidence)
+        made_from = fingerprint(REVISION, _hash(source.data), run.translator.fingerprint, *settings)
+        place = {"source": redact(task.url), "out": redact(run.out)}
+        # After a kill, a translation may have been noted but never written.
+        is_there = found.is_own or (
+            found.stored is not None and before and before.status != "noted"
+        )
+        if before and before.made_from == made_from and is_there:
+            return before._replace(status="unchanged", detail=_told(before), **place)
+        outcome, data = _translated(run, source, url, found)
     except InputError as error:
-        return Outcome(task.name, "failed", str(error))
-    detail = str(done)
-    old = files.read_bytes(url) if files.exists(url) else data
-    if old != data and not (before and before.written == _hash(old)):
-        copy = files.join(_EDITED, _hash(old)[:8], task.name)
-        files.write_bytes(files.join(out, copy), old, durable=True)
-        detail += f"; the edited translation is now {copy}"
+        failed = before or Outcome(task.name, "failed", "")
+        return failed._replace(status="failed", detail=str(error))
+    outcome = outcome._replace(name=task.name, made_from=made_from, **place)
+    old, is_keyed = found.stored, outcome.own_messages is not None
+    if old is not None and not (found.is_own or is_keyed or _unpacked(url, old) == data):
+        copy = files.join(EDITED, _hash(old)[:8], task.name)
+        files.write_bytes(files.join(run.out, copy), old, durable=True)
+        outcome = outcome._replace(detail=f"{outcome.detail}; the edited translation is now {copy}")
+    note(run.out, outcome._replace(status="noted"))
     files.write_pieces(url, [data])
-    return Outcome(task.name, "translated", detail, made_from, _hash(files.read_bytes(url)))
+    return outcome
+
+
+def _told(before: Outcome) -> str:
+    return before.detail if before.status in ("translated", "unchanged", "noted") else "unchanged"
+
+
+def _translated(run: _Run, source: File, url: str, found: _Found) -> tuple[Outcome, bytes]:
+    """In a file of keyed messages, a person's translations stay and the system's are made again."""
+    languages, form, before = run.translator.languages, format_of(source.name), found.before
+    is_keyed = form is not None and form.kind == "keyed"
+    is_shared = bool(
+        is_keyed and found.stored and not (found.is_own and before and not before.is_shared)
+    )
+    own = set(before.own_messages or ()) if before else set()
+
+    def is_wanted(message: Message) -> bool:
+        return is_unfinished(message) or _message_hash(message) in own
+
+    document = open_document(source, languages, read_file(url) if is_shared else None)
+    theirs = {_message_hash(x) for x in document.messages if x.translation and not is_wanted(x)}
+    if is_shared:
+        document = _cleared(document, own)
+    filled = fill(document, run.translator.answer, run.min_confidence)
+    data = document.write(filled.answers)
+    outcome = Outcome("", "translated", str(filled), written=_hash(data), counts=_counts(filled))
+    if is_keyed:
+        written = open_document(source, languages, File(url, data)).messages
+        hashes = {_message_hash(each) for each in written if each.translation}
+        outcome = outcome._replace(own_messages=sorted(hashes - theirs), is_shared=is_shared)
+    return outcome, data
+
+
+def _cleared(document: Document, hashes: set[str]) -> Document:
+    """With the translations of these hashes counted as missing."""
+    units = [
+        unit._replace(message=unit.message._replace(translation="", state="missing"))
+        if _message_hash(unit.message) in hashes
+        else unit
+        for unit in document.units
+    ]
+    return document._replace(units=units)
+
+
+def _counts(filled: Filled) -> dict[str, Mapping[str, int]]:
+    return {"Origins": filled.origins, "Flags": filled.flags, "Left for a person": filled.reasons}
+
+
+def _message_hash(message: Message) -> str:
+    parts = message.key, message.context, message.plural, message.translation
+    return _hash("\0".join(parts).encode(errors="surrogatepass"))[:16]
 
 
 def _hash(data: bytes) -> str:
     return xxhash.xxh3_128_hexdigest(data)
-
-
-def _named_documents(inputs: Sequence[str], out: str) -> tuple[dict[str, str], list[str]]:
-    """Each document's URL by its name in the output, and the names of a folder's other files."""
-    documents: dict[str, str] = {}
-    others = []
-    for given in inputs:
-        if folders.is_within(given, out):
-            raise UsageError(f"--input {given} lies in --out. Choose another folder for --out.")
-        for name, url in _files(given):
-            if url != given and not is_document(url):
-                others.append(name)
-            elif documents.setdefault(name, url) != url:
-                raise UsageError(
-                    f"{documents[name]} and {url} would both be written to {name}. "
-                    "Give a folder that holds them both, or translate them in two runs."
-                )
-    if not documents:
-        raise InputError(f"{', '.join(inputs)} holds no document. {THAT_WORK}")
-    return documents, others
-
-
-def _files(given: str) -> Iterator[tuple[str, str]]:
-    """A name is the path below the folder, or below the part of a pattern that has no wildcard."""
-    if not files.is_web(given) and files.children(given):
-        yield from _below(given, "", set())
-        return
-    root = re.split(r"[*?[{]", given)[0].rpartition("/")[0] + "/"
-    for url in expand_inputs([given]):
-        yield file_name(url) if url == given else url.removeprefix(root), url
-
-
-def _below(folder: str, prefix: str, above: set[str]) -> Iterator[tuple[str, str]]:
-    """Unlike a corpus, a site has files such as _index.md and _locales/, so those count."""
-    is_ours = is_output(folder)
-    for name, is_folder in sorted(files.children(folder).items()):
-        if is_ours and _OWN_NAMES.fullmatch(name):
-            continue
-        url = files.join(folder, name)
-        is_link = files.is_local(url) and os.path.islink(url)
-        if name.startswith(".") or (is_link and os.path.realpath(url) in above):
-            continue
-        if not (is_folder or (is_link and os.path.isdir(url))):
-            yield prefix + name, url
-        elif not is_output(url):
-            yield from _below(url, f"{prefix}{name}/", above | {os.path.realpath(folder)})

@@ -1,5 +1,6 @@
 """Documents through the command line: `translate --file` and the `documents` flow."""
 
+import contextlib
 import gzip
 import json
 import runpy
@@ -103,7 +104,7 @@ def test_a_second_run_translates_only_what_changed(run, site, trained):
     assert [kept.read_text() for kept in site.glob("de/_edited/*/*")] == ["edited by a person"]
 
     (site / "index.html").unlink()
-    assert list(run()[1]) == ["_posts/a.txt.gz"] and not (site / "de/index.html").exists()
+    assert run()[1]["index.html"] == "removed" and not (site / "de/index.html").exists()
 
 
 def test_a_second_run_follows_a_new_glossary_or_lesson(cli, run, demo, site, tmp_path):
@@ -134,3 +135,73 @@ def test_a_broken_file_is_reported_and_the_others_are_done(run, site):
     result, statuses = run()
     assert result.status == 0 and statuses["index.html"] == "unchanged"
     assert json.loads((site / "de/a.json").read_text()) == {"a": "Bitte die Datei öffnen."}
+
+
+def test_a_translation_goes_only_when_its_source_is_gone(cli, demo, run, site):
+    run()
+    page, post = site / "de/index.html", site / "de/_posts/a.txt.gz"
+    (site / "_posts/index.html").write_text("<p>Please save the key.</p>")
+    for part in ("index.html", "_posts/a.txt.gz", "_posts"):
+        flags = "--input", site / part, "--out", site / "de"
+        assert "1 kept" in cli("documents", "--model", demo / "en-de", *flags).err
+        assert "Datei" in page.read_text() and post.exists()
+    (site / "_posts/a.txt.gz").write_bytes(gzip.compress(b"Please \xff"))
+    assert run()[1]["_posts/a.txt.gz"] == "failed" and post.exists()
+    (site / "_posts/a.txt.gz").unlink()
+    assert "1 removed" in run()[0].err and not post.exists()
+
+
+@pytest.mark.parametrize("name", ["index.html", "_posts"])
+def test_nothing_is_written_through_a_link_into_the_input(run, site, name):
+    run()
+    link, post = site / "de" / name, site / "_posts/a.txt.gz"
+    shutil.rmtree(link) if link.is_dir() else link.unlink()
+    link.symlink_to(site / name)
+    (site / "index.html").write_text(PAGE * 2)
+    post.write_bytes(source := gzip.compress(b"Please read the key.\n"))
+    assert "Remove the link" in run()[0].err
+    assert (site / "index.html").read_text() == PAGE * 2 and post.read_bytes() == source
+
+
+def test_after_a_kill_only_a_persons_edits_are_set_aside(run, site, monkeypatch):
+    def killed(*_):
+        raise RuntimeError("killed")
+
+    def change(times):
+        for name in "abc":
+            (site / f"{name}.txt").write_text("Please open the file.\n" * times)
+
+    change(1)
+    run()
+    change(2)
+    with monkeypatch.context() as patch, contextlib.suppress(RuntimeError):
+        patch.setattr("mtcore.projects.folder.store", killed)
+        run()
+    (site / "de/b.txt").write_text("edited")
+    (site / "de/c.txt").chmod(0o600)
+    change(3)
+    run()
+    assert [path.name for path in site.glob("de/_edited/*/*")] == ["b.txt"]
+    assert (site / "de/c.txt").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_persons_messages_stay_and_the_systems_follow_their_source(run, site):
+    source, target = site / "m.json", site / "de/m.json"
+    source.write_text(json.dumps(dict.fromkeys("ab", "Please open the file.")))
+    run()
+    target.write_text(json.dumps(json.loads(target.read_text()) | {"a": "Von Hand"}))
+    for text, word in ("Please save the key.", "Schlüssel"), ("Please read the file.", "Datei"):
+        source.write_text(json.dumps(dict.fromkeys("abc", text)))
+        run()
+        found = json.loads(target.read_text())
+        assert found["a"] == "Von Hand" and word in found["b"] and word in found["c"]
+    source.unlink()
+    assert run()[1]["m.json"] == "kept" and target.exists()
+
+
+def test_the_summary_counts_origins_and_what_is_left_for_a_person(run, site):
+    (site / "a.txt").write_text("Qux the zebra sideways.\n")
+    err = " ".join(run("--min-confidence", 99.9)[0].err.split())
+    assert "Left for a person" in err and "below the least confidence" in err
+    assert (site / "de/a.txt").read_text() == "Qux the zebra sideways.\n"
+    assert "Origins" in run()[0].err
