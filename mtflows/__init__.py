@@ -25,7 +25,7 @@ _HOMES = {
     "StreamingJob": "mtcore.toolkit.jobs.job",
     "Translation": "mtcore.translator.translation",
     "Translator": "mtflows.translator",
-    "Lesson": "mtcore.translator.lessons.teaching",
+    "Lesson": "mtcore.translator.lessons.summary",
     "Match": "mtcore.translator.memory.matching",
     "LanguageModel": "mtcore.models.lm.api",
     "MtflowsError": "storage.errors",

@@ -10,7 +10,11 @@ from mtcore.corpus.parameters import FieldParameters
 from storage.errors import UsageError
 
 if TYPE_CHECKING:
+    from mtcore.text.message import Message
+    from mtcore.translator.lessons.summary import Lesson
     from mtcore.translator.translator import Translator
+
+_MOST_SHOWN = 20  # of the waiting terms, and of the faults
 
 log = logging.getLogger("mtflows")
 
@@ -26,6 +30,10 @@ class Parameters(FieldParameters):
         None, description="The source's and the target's columns in a TSV file, from 1."
     )
     encoding: str = Field("utf-8", description="Of the input.")
+    carry_over: bool = Field(
+        False, description="Use the lesson's new terms in other sentences, even after one pair."
+    )
+    dry_run: bool = Field(False, description="Say what the lesson would change, and store nothing.")
     undo: bool = Field(
         False,
         description="Take back the latest lesson, or the one that --lesson or --bitext names.",
@@ -39,6 +47,8 @@ class Parameters(FieldParameters):
             raise ValueError("Give --bitext to teach, --undo to take a lesson back, or --list")
         if self.lesson and (self.bitext or not self.undo):
             raise ValueError("--lesson goes with --undo, and without --bitext")
+        if (self.carry_over or self.dry_run) and (self.undo or self.list):
+            raise ValueError("--carry-over and --dry-run go with --bitext, and without --undo")
         if min(self.columns or [1]) < 1:
             raise ValueError("--columns are counted from 1")
         return self
@@ -55,14 +65,45 @@ def run(parameters: Parameters) -> None:
         _list(translator)
     elif parameters.undo:
         number = _taught_by(parameters, translator) if parameters.bitext else parameters.lesson
-        number, pairs = translator.undo(number)
-        log.info("Took back lesson %d, of %s.", number, _counted(pairs))
+        lesson = translator.undo(number)
+        log.info("Took back lesson %d, of %s.", lesson.number, _counted(lesson.pairs))
+        _tell(lesson, "now")
     else:
-        number, pairs = translator.learn(_pairs(parameters, translator))
-        log.info("Learned %s as lesson %d.", _counted(pairs), number)
+        pairs, dry_run = _pairs(parameters, translator), parameters.dry_run
+        lesson = translator.learn(pairs, parameters.carry_over, dry_run)
+        if not lesson.is_new:
+            log.info("Nothing is new: lesson %d has this already.", lesson.number)
+        elif dry_run:
+            log.info("Nothing was stored. This would teach %s.", _counted(lesson.pairs))
+        else:
+            log.info("Learned %s as lesson %d.", _counted(lesson.pairs), lesson.number)
+        _tell(lesson, "would" if dry_run else "now")
 
 
-def _pairs(parameters: Parameters, translator: "Translator") -> list[tuple[str, str]]:
+def _tell(lesson: "Lesson", when: str) -> None:
+    changed = [f"{x.source}: {x.old or '(unknown)'} → {x.new or '(unknown)'}" for x in lesson.terms]
+    waiting = [f"{each.source}: {each.old} → {each.new}" for each in lesson.waiting]
+    faults = [
+        f"{each.source!r} → {each.target!r}: {', '.join(each.flags)}" for each in lesson.faults
+    ]
+    if not changed:
+        log.info("No term changes in other sentences.")
+    _section(f"Other sentences {when} translate these terms differently:", changed, len(changed))
+    _section("These carry over after a second sentence that agrees, or with --carry-over:", waiting)
+    _section(
+        "These pairs fail a check, so they change no other sentence. One that is flagged "
+        "'placeholder' is not served either:",
+        faults,
+    )
+
+
+def _section(title: str, lines: list[str], most: int = _MOST_SHOWN) -> None:
+    more = [f"and {len(lines) - most:,} more"] * (len(lines) > most)
+    if lines:
+        log.info("%s", "\n  ".join([title, *lines[:most], *more]))
+
+
+def _pairs(parameters: Parameters, translator: "Translator") -> list["Message"]:
     from mtcore.formats.pairs import described, read_pairs
 
     tagged = translator.source.has_marks
@@ -71,14 +112,13 @@ def _pairs(parameters: Parameters, translator: "Translator") -> list[tuple[str, 
     )
     if found.left_out:
         log.info("Left out: %s.", described(found.left_out))
-    return found.pairs
+    return found.messages
 
 
 def _taught_by(parameters: Parameters, translator: "Translator") -> int:
-    from mtcore.translator.lessons.exporting import read_lessons
-
-    pairs, lessons = _pairs(parameters, translator), read_lessons(translator.system.artifact)
-    if numbers := [number for number, lesson in lessons.items() if lesson.pairs == pairs]:
+    pairs = [(each.text, each.translation) for each in _pairs(parameters, translator)]
+    lessons = translator.lessons()
+    if numbers := [each.number for each in lessons if [pair[:2] for pair in each.pairs] == pairs]:
         return numbers[-1]
     raise UsageError(
         f"No lesson has just the pairs of {', '.join(parameters.bitext)}. Find its number with "
@@ -87,11 +127,9 @@ def _taught_by(parameters: Parameters, translator: "Translator") -> int:
 
 
 def _list(translator: "Translator") -> None:
-    from mtcore.translator.lessons.exporting import read_lessons, time_of
-
-    for number, lesson in read_lessons(translator.system.artifact).items():
-        first = (" ".join(side.split()) for side in lesson.pairs[0])
-        print(number, time_of(lesson).isoformat(), len(lesson.pairs), *first, sep="\t")
+    for lesson in translator.lessons():
+        first = (" ".join(side.split()) for side in lesson.pairs[0][:2])
+        print(lesson.number, lesson.time.isoformat(), len(lesson.pairs), *first, sep="\t")
 
 
 def _counted(pairs: int) -> str:

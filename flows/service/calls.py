@@ -57,6 +57,8 @@ class Segment(Direction):
 
 class Suggest(Segment):
     s: Text
+    carry_over: bool = False
+    dry_run: bool = False
 
 
 class Complete(Segment):

@@ -115,8 +115,10 @@ class Protocol:
             raise HTTPException(403, "Suggestions are disabled. Start the service with --learn.")
         call = await read_call(request, calls.Suggest, self._settings)
         served, pair = await self.system_for(call, call.q), (call.q, call.s)
-        await self._queues.run(len(call.q), lambda: served.current().learn([pair]))
-        return JSONResponse({"success": True})
+        lesson = await self._queues.run(
+            len(call.q), lambda: served.current().learn([pair], call.carry_over, call.dry_run)
+        )
+        return JSONResponse({"success": True, **lesson.as_json()})
 
     async def languages(self, request: Request) -> Response:
         await self._queues.run(0, self._systems.refresh)

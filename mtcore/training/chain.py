@@ -37,7 +37,7 @@ from mtcore.translator.glossary.terms import Glossary
 from mtcore.translator.lessons import aligning
 from mtcore.translator.lessons.folder import FOLDER as LESSONS
 from mtcore.translator.lessons.folder import has_lessons
-from mtcore.translator.lessons.teaching import store_alignments
+from mtcore.translator.lessons.teaching import store_studies
 from mtcore.translator.memory.building import store_segments
 from mtcore.translator.system import Design
 from storage.artifacts.artifact import Artifact, Draft
@@ -265,7 +265,7 @@ class _Chain:
         self.system = self.keep("assembled", system)
 
     def realign(self) -> None:
-        store_alignments(self.parameters.out)
+        store_studies(self.parameters.out)
 
     def test(self) -> None:
         source, *references = self.data.test

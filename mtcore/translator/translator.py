@@ -19,7 +19,7 @@ from mtcore.translator.checks.checked import Known
 from mtcore.translator.checks.table import flags_of
 from mtcore.translator.confidence import Confidence
 from mtcore.translator.glossary.stored import load_glossary
-from mtcore.translator.glossary.terms import Glossary
+from mtcore.translator.glossary.terms import Glossary, missing_terms
 from mtcore.translator.lessons.folder import has_lessons, lessons_url
 from mtcore.translator.memory.matching import Match, nearest, recall
 from mtcore.translator.memory.pairs import Memory
@@ -40,8 +40,9 @@ if TYPE_CHECKING:
     from mtcore.translator.editing.drafts import Draft
     from mtcore.translator.glossary.reading import GivenGlossary
     from mtcore.translator.lessons.aligning import PairAligner
-    from mtcore.translator.lessons.layer import Layer
-    from mtcore.translator.lessons.teaching import Lesson, Lessons
+    from mtcore.translator.lessons.book import Taught
+    from mtcore.translator.lessons.summary import Lesson
+    from mtcore.translator.lessons.teaching import Given, Lessons
 
 MEMORY = 1 << 30
 
@@ -130,7 +131,7 @@ class Translator:
         """Of all that a translation depends on: the system, glossary, lessons and settings."""
         if self._successor:
             return self._successor.fingerprint
-        state = self.lessons.state if self._has_lessons() else None
+        state = self._lessons.state if self._has_lessons() else None
         approved = fingerprint(self._given.fingerprint, self._exact_matches, state)
         search, steps = vars(self.decoder.search), self.source.record
         return fingerprint(self.system.artifact.fingerprint, search, steps, approved)
@@ -172,14 +173,29 @@ class Translator:
         checked = self._known.written(message, translation, passage=path.prepare(message.text))
         return flags_of(checked, self._known)
 
-    def learn(self, pairs: Iterable[tuple[str, str]]) -> "Lesson":
-        """Teach the system (source, target) pairs. They are on disk when this returns."""
+    def learn(self, pairs: "Given", carry_over: bool = False, dry_run: bool = False) -> "Lesson":
+        """Teach (source, target) pairs, or messages with their translations, as one lesson.
+
+        It is on disk when this returns. With `carry_over`, its new terms are used in other
+        sentences at once. A `dry_run` stores nothing, and says what would change.
+        """
         listed = list(pairs)
-        return self._while_stored(lambda live: live.lessons.learn(listed))
+        return self._while_stored(lambda live: live._learn(listed, carry_over, dry_run))
+
+    def _learn(self, pairs: "Given", carry_over: bool, dry_run: bool) -> "Lesson":
+        def lacked(source: str, target: str) -> Iterable[str]:
+            self._glossary.force(passage := self.source.prepare(source), self.target)
+            return missing_terms(passage, target)
+
+        return self._lessons.learn(pairs, lacked if self._glossary else None, carry_over, dry_run)
+
+    def lessons(self) -> list["Taught"]:
+        """Each stored lesson's `number`, `time` and `pairs`, with the oldest first."""
+        return self._lessons.stored()
 
     def undo(self, number: int | None = None) -> "Lesson":
         """Take back the lesson of this number, or the latest."""
-        return self.lessons.undo(number)
+        return self._while_stored(lambda live: live._lessons.undo(number))
 
     def nearest(self, text: str, n: int = 5, least: float = 50) -> list[Match]:
         """Up to `n` stored segments that match `text` by `least` percent or more, best first."""
@@ -232,25 +248,22 @@ class Translator:
         )
 
     @functools.cached_property
-    def lessons(self) -> "Lessons":
+    def _lessons(self) -> "Lessons":
         from mtcore.translator.lessons.teaching import Lessons
 
         if not self._follows_lessons:
             raise UsageError("This Translator was opened without lessons, so it cannot learn.")
-        return Lessons(self.system, self.decoder, self._aligner, self.languages)
+        return Lessons(self._known)
 
     def _has_lessons(self) -> bool:
         return self._follows_lessons and has_lessons(lessons_url(self.system.artifact))
 
-    def _layer(self) -> "Layer | None":
-        return self.lessons.layer() if self._has_lessons() else None
-
     def _taught_decoder(self) -> Decoder:
-        return layer.decoder if (layer := self._layer()) else self.decoder
+        return self._lessons.decoder(self.decoder) if self._has_lessons() else self.decoder
 
     def _memories(self) -> list[Memory]:
-        layer = self._layer()
-        return [each for each in (layer and layer.segments, self._stored) if each]
+        taught = self._lessons.segments() if self._has_lessons() else None
+        return [each for each in (taught, self._stored) if each]
 
     @functools.cached_property
     def _stored(self) -> StoredSegments | None:

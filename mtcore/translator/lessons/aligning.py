@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from mtcore.corpus.oneline import to_line
 from mtcore.corpus.trimming import MOST_RATIO
@@ -10,14 +11,21 @@ from mtcore.models.align.model.kinds import VERSION
 from mtcore.models.align.model.stored import model_of
 from mtcore.models.align.settings import PHRASE_LINKING
 from mtcore.text.steps.chain import Steps
-from mtcore.translator.lessons.corpus import AlignedPair
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
 from storage.columns import Ragged
 
 PART = "aligner"
-REVISION = 1
+REVISION = 2  # of all that a system makes of a pair: see `changes.Study`
 LONGEST = 100  # tokens. As in training, a longer pair gives no phrases.
+
+
+class AlignedPair(NamedTuple):
+    """In the tokens of one system. A pair that is unfit to learn phrases from has none."""
+
+    source: list[str]
+    target: list[str]
+    links: list[tuple[int, int]]
 
 
 def aligner_of(system: Artifact) -> Artifact | None:
@@ -44,17 +52,21 @@ class PairAligner:
 
     def align(self, pairs: Sequence[tuple[str, str]]) -> list[AlignedPair]:
         """Those that are fit to learn phrases from."""
+        return [pair for pair in self.align_each(pairs) if pair.source]
+
+    def align_each(self, pairs: Sequence[tuple[str, str]]) -> list[AlignedPair]:
         sources, targets = (
             [line.split() for line in steps.tokens(to_line(pair[side]) for pair in pairs)]
             for side, steps in enumerate(self._steps)
         )
-        fit = [
-            (source, target)
-            for source, target in zip(sources, targets, strict=True)
+        fit = {
+            at: (source, target)
+            for at, (source, target) in enumerate(zip(sources, targets, strict=True))
             for shorter, longer in [sorted((len(source), len(target)))]
             if shorter and longer <= min(LONGEST, MOST_RATIO * shorter)
-        ]
-        return [AlignedPair(*pair, links) for pair, links in zip(fit, self.links(fit), strict=True)]
+        }
+        links = dict(zip(fit, self.links(list(fit.values())), strict=True))
+        return [AlignedPair(*fit.get(at, ([], [])), links.get(at, [])) for at in range(len(pairs))]
 
     def links(self, pairs: Sequence[tuple[list[str], list[str]]]) -> list[list[tuple[int, int]]]:
         if not pairs or self._aligner is None:

@@ -1,58 +1,85 @@
-"""The aligned pairs of all lessons, as arrays in which phrases and n-grams are found by a scan.
+"""The aligned pairs of all lessons, as arrays in which phrases are found by a scan.
 
-The layer keeps pairs and extracts phrases when a batch needs them (Germann 2015). So a lesson only
-appends, and to take one back no count has to be undone.
+The layer keeps pairs and extracts phrases when a batch needs them (Germann 2015). A pair keeps its
+place for good. To take it back, or to hold back some of its words, those are hidden.
 """
 
-import functools
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.models.lm.store.tree import BEGIN, END, UNKNOWN
-from storage.columns import Ragged, concatenate, offsets_of, take
+from mtcore.translator.lessons.aligning import AlignedPair
+from mtcore.translator.lessons.growing import Growing
+from storage.columns import Ragged, expand, slice_rows, take
 
-FIRST_WORD = END + 1
-
-
-class AlignedPair(NamedTuple):
-    """In the tokens of one system."""
-
-    source: list[str]
-    target: list[str]
-    links: list[tuple[int, int]]
-    terms: Sequence[int] = ()  # the source words that have an unusual translation
-    is_literal: bool = False  # whether little else in it is unusual
+HIDDEN = END + 1  # a word that no phrase may hold
+FIRST_WORD = HIDDEN + 1
+_FAR = np.iinfo(np.int32).max
 
 
-@dataclass(frozen=True)
-class Side:
-    """One language. `text` has the ids of each sentence, between BEGIN and END."""
+class CorpusSide:
+    """One language. Each sentence of `text` lies between BEGIN and END, or is all HIDDEN."""
 
-    ids: dict[str, int] = field(default_factory=dict)
-    words: Ragged = field(default_factory=lambda: Ragged.of_strings([""] * FIRST_WORD))
-    text: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    def __init__(self) -> None:
+        self._ids: dict[str, int] = {}
+        self._letters, self._ends = Growing(dtype=np.uint8), Growing([0] * (FIRST_WORD + 1))
+        self._text, self._starts, self._counts = Growing(), Growing([0]), Growing([0] * FIRST_WORD)
 
-    def adding(self, sentences: Iterable[list[str]]) -> "Side":
-        ids, text = dict(self.ids), []
-        for sentence in sentences:
-            text += [
-                BEGIN,
-                *(ids.setdefault(word, FIRST_WORD + len(ids)) for word in sentence),
-                END,
-            ]
-        words = concatenate([self.words, Ragged.of_strings(list(ids)[len(self.ids) :])])
-        return Side(ids, words, np.append(self.text, np.array(text, np.int64)))
+    @property
+    def words(self) -> Ragged:
+        return Ragged(self._letters.values, self._ends.values)
 
-    @functools.cached_property
+    @property
+    def text(self) -> np.ndarray:
+        return self._text.values
+
+    @property
     def starts(self) -> np.ndarray:
         """(sentences + 1) where each begins in `text`."""
-        return np.append(np.flatnonzero(self.text == BEGIN), len(self.text))
+        return self._starts.values
+
+    @property
+    def counts(self) -> np.ndarray:
+        """Of each word, in the sentences that are shown."""
+        return self._counts.values
+
+    def make_room(self, lengths: Sequence[int]) -> None:
+        """For sentences of so many words, which are hidden until they are shown."""
+        self._starts.extend(len(self.text) + np.cumsum(np.add(lengths, 2)))
+        self._text.extend(np.full(self.starts[-1] - len(self.text), HIDDEN))
+
+    def places(self, sentences: np.ndarray) -> np.ndarray:
+        return expand(self.starts[sentences], self.starts[sentences + 1]).data
+
+    def hide(self, places: np.ndarray) -> None:
+        np.subtract.at(self.counts, self.text[places], 1)
+        self.text[places] = HIDDEN
+
+    def show(self, places: np.ndarray, sentences: Sequence[Sequence[str]]) -> None:
+        """An empty word stays hidden."""
+        ids, text = self._ids, []
+        new = [
+            x for x in dict.fromkeys(x for some in sentences for x in some) if x and x not in ids
+        ]
+        ids.update(zip(new, range(self.words.rows, self.words.rows + len(new)), strict=True))
+        spelled = Ragged.of_strings(new)
+        self._ends.extend(len(self._letters.values) + spelled.offsets[1:])
+        self._letters.extend(spelled.data)
+        for sentence in sentences:
+            text += [BEGIN, *(ids.get(word, HIDDEN) for word in sentence), END]
+        self.text[places] = text
+        np.add.at(self._counts.pad(self.words.rows), self.text[places], 1)
+
+    def id_of(self, word: str) -> int:
+        """UNKNOWN for a word that is not shown anywhere."""
+        found = self._ids.get(word, UNKNOWN)
+        return found if self.counts[found] else UNKNOWN
 
     def ids_of(self, words: Ragged) -> np.ndarray:
-        return np.array([self.ids.get(word, UNKNOWN) for word in words.to_strings()], np.int64)
+        ids = np.array([self._ids.get(word, UNKNOWN) for word in words.to_strings()], np.int64)
+        return np.where(self.counts[ids] > 0, ids, UNKNOWN)
 
     def spell(self, ids: np.ndarray) -> list[str]:
         return take(self.words, ids).to_strings()
@@ -62,13 +89,13 @@ class Side:
 
         Each sentence of `asked` ends with UNKNOWN, which the text does not hold.
         """
-        size = self.words.rows
+        size, text = self.words.rows, self.text
         spans = np.zeros(len(starts), np.int64)
-        places = np.flatnonzero(np.isin(self.text, asked[starts], kind="table"))
+        places = np.flatnonzero(np.isin(text, asked[starts], kind="table"))
         found = np.zeros(len(places), np.int64)
         for last in range(longest):
             keys, spans = np.unique(spans * size + asked[starts + last], return_inverse=True)
-            wanted = found * size + self.text[places + last]
+            wanted = found * size + text[places + last]
             found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
             places, found = places[keys[found] == wanted], found[keys[found] == wanted]
             if not len(places):
@@ -89,6 +116,20 @@ class Matches(NamedTuple):
     counts: np.ndarray  # each phrase's places
 
 
+class ByWord:
+    """A number for each word of a side, which `look_up` gives once."""
+
+    def __init__(self, side: CorpusSide, look_up: Callable[[Ragged], np.ndarray]) -> None:
+        self._side, self._look_up, self._found = side, look_up, Growing()
+
+    @property
+    def values(self) -> np.ndarray:
+        words, done = self._side.words, len(self._found.values)
+        if done < words.rows:
+            self._found.extend(self._look_up(slice_rows(words, done, words.rows)))
+        return self._found.values
+
+
 class Reach(NamedTuple):
     """For each token of one side, its links to the other."""
 
@@ -98,58 +139,68 @@ class Reach(NamedTuple):
     previous: np.ndarray  # the nearest earlier token that has links
     following: np.ndarray  # the nearest later one
 
-    @staticmethod
-    def of(own: np.ndarray, other: np.ndarray, tokens: int) -> "Reach":
-        counts = np.bincount(own, minlength=tokens)
-        low, high = np.full(tokens, other.max() + 1), np.full(tokens, -1)
-        np.minimum.at(low, own, other)
-        np.maximum.at(high, own, other)
-        linked, ranks = np.flatnonzero(counts), np.cumsum(counts > 0)
-        previous = np.asarray(linked.take(ranks - np.sign(counts) - 1, mode="clip"))
-        return Reach(offsets_of(counts), low, high, previous, linked.take(ranks, mode="clip"))
+
+class _GrowingReach:
+    def __init__(self) -> None:
+        self._columns = [Growing([0]), *(Growing(dtype=np.int32) for _ in Reach._fields[1:])]
+
+    @property
+    def values(self) -> Reach:
+        return Reach(*(column.values for column in self._columns))
+
+    def extend(self, own: np.ndarray, other: np.ndarray) -> None:
+        """By the links of further whole sentences."""
+        first = len(self.values.low)
+        counts = np.bincount(own - first)
+        low, high = np.full(len(counts), _FAR), np.full(len(counts), -1)
+        np.minimum.at(low, own - first, other)
+        np.maximum.at(high, own - first, other)
+        linked, ranks = first + np.flatnonzero(counts), np.cumsum(counts > 0)
+        previous = linked.take(ranks - np.sign(counts) - 1, mode="clip")
+        before = self.values.before[-1] + np.cumsum(counts)
+        added = before, low, high, previous, linked.take(ranks, mode="clip")
+        for column, more in zip(self._columns, added, strict=True):
+            column.extend(more)
 
 
-@dataclass(frozen=True)
-class Corpus:
+class LessonCorpus:
     """A pair's BEGINs are linked to each other, and so are its ENDs."""
 
-    source: Side = field(default_factory=Side)
-    target: Side = field(default_factory=Side)
-    # (links, 2) positions in the two texts, sorted
-    links: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int64))
-    # For each source token, the number of pairs in its lesson
-    lesson_sizes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
-    # For each source token: 2 for a term of a literal pair, 1 for any other term, or else 0
-    evidence: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int8))
+    def __init__(self) -> None:
+        self.source, self.target = CorpusSide(), CorpusSide()
+        self._links, self._lesson_sizes = Growing(np.zeros((0, 2))), Growing(dtype=np.int32)
+        self._reaches = _GrowingReach(), _GrowingReach()
 
-    def adding(self, lessons: Sequence[Sequence[AlignedPair]]) -> "Corpus":
-        pairs = [pair for lesson in lessons for pair in lesson]
-        links, terms, i, j = [], [], len(self.source.text), len(self.target.text)
-        for source, target, inner, marked, is_literal in pairs:
-            terms += [(1 + is_literal) * (at in marked) for at in range(-1, len(source) + 1)]
+    @property
+    def links(self) -> np.ndarray:
+        """(links, 2) positions in the two texts, sorted."""
+        return self._links.values
+
+    @property
+    def lesson_sizes(self) -> np.ndarray:
+        """For each source token, the number of pairs in its lesson."""
+        return self._lesson_sizes.values
+
+    @property
+    def reaches(self) -> tuple[Reach, Reach]:
+        """Those of the source's tokens, and of the target's."""
+        return self._reaches[0].values, self._reaches[1].values
+
+    def make_room(self, pairs: Sequence[AlignedPair], lesson_sizes: Sequence[int]) -> None:
+        """Append one or more pairs, with all their words hidden."""
+        links, i, j = [], len(self.source.text), len(self.target.text)
+        for source, target, inner in pairs:
             links += [(i, j), *((i + 1 + a, j + 1 + b) for a, b in sorted(inner))]
             i, j = i + len(source) + 2, j + len(target) + 2
             links.append((i - 1, j - 1))
-        tokens = [sum(len(pair.source) + 2 for pair in lesson) for lesson in lessons]
-        sizes = np.repeat(np.array(list(map(len, lessons)), np.int64), tokens)
-        return Corpus(
-            self.source.adding(pair.source for pair in pairs),
-            self.target.adding(pair.target for pair in pairs),
-            np.concatenate([self.links, np.array(links, np.int64).reshape(-1, 2)]),
-            np.append(self.lesson_sizes, sizes),
-            np.append(self.evidence, np.array(terms, np.int8)),
-        )
+        added = np.array(links, np.int64)
+        self.source.make_room([len(pair.source) for pair in pairs])
+        self.target.make_room([len(pair.target) for pair in pairs])
+        self._links.extend(added)
+        self._lesson_sizes.extend(np.repeat(lesson_sizes, [len(x.source) + 2 for x in pairs]))
+        self._reaches[0].extend(*added.T)
+        self._reaches[1].extend(*added.T[::-1])
 
-    @functools.cached_property
-    def reaches(self) -> tuple[Reach, Reach]:
-        """Those of the source's tokens, and of the target's."""
-        sources, targets = self.links.T
-        return (
-            Reach.of(sources, targets, len(self.source.text)),
-            Reach.of(targets, sources, len(self.target.text)),
-        )
-
-    @functools.cached_property
-    def linked_words(self) -> tuple[np.ndarray, np.ndarray]:
-        """The source and target word of each link."""
-        return self.source.text[self.links[:, 0]], self.target.text[self.links[:, 1]]
+    def linked_words(self, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The source and the target word of each of these links."""
+        return self.source.text[self.links[links, 0]], self.target.text[self.links[links, 1]]

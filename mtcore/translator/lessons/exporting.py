@@ -2,18 +2,20 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
+from collections import defaultdict
+from collections.abc import Iterator
 from importlib.metadata import version
+from itertools import compress
 
 from lxml import etree
 from lxml.builder import E
 
 from mtcore.corpus.rawtext import languages_of
 from mtcore.translator.lessons.book import Book, Taught
-from mtcore.translator.lessons.folder import has_lessons, lessons_url
+from mtcore.translator.lessons.folder import lessons_url
+from mtcore.translator.lessons.standing import is_broken, standing
+from mtcore.translator.memory.templates import normal
 from storage.artifacts.artifact import Artifact
-from storage.cells.table import CellTable
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -21,18 +23,9 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _UNTOLD = ("qaa", "qab")
 
 
-def read_lessons(system: Artifact) -> Mapping[int, Taught]:
-    url = lessons_url(system)
-    return Book().caught_up(CellTable.open(url)).lessons if has_lessons(url) else {}
-
-
-def time_of(lesson: Taught) -> datetime:
-    return datetime.fromtimestamp(lesson.timestamp // 10**6, UTC)
-
-
 def tmx(system: Artifact) -> Iterator[bytes]:
-    """The oldest first, so that the latest translation wins again if the file is learned."""
-    lessons, own = read_lessons(system), languages_of(system)
+    """The pairs that are served, with the oldest first."""
+    pairs, own = _standing(Book(lessons_url(system)).current()), languages_of(system)
     header = {
         "creationtool": "mtflows",
         "creationtoolversion": version("mtflows"),
@@ -44,22 +37,35 @@ def tmx(system: Artifact) -> Iterator[bytes]:
     }
     yield b'<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4">\n'
     yield _line(E.header(header)) + b"<body>\n"
-    for number, lesson in lessons.items():
-        tags = [
-            next(filter(None, tags)) for tags in zip(lesson.languages, own, _UNTOLD, strict=True)
-        ]
-        created = f"{time_of(lesson):%Y%m%dT%H%M%SZ}"
-        for pair in lesson.pairs:
-            if _NOT_IN_XML.search("".join(pair)):
-                logging.getLogger("mtflows").warning(
-                    "XML cannot hold a character of %r, so that pair is left out.", pair.source
-                )
-                continue
-            sides = (
-                E.tuv({_LANGUAGE: tag}, E.seg(text)) for tag, text in zip(tags, pair, strict=True)
+    for lesson, pair in pairs:
+        if _NOT_IN_XML.search("".join(pair[:5])):
+            logging.getLogger("mtflows").warning(
+                "XML cannot hold a character of %r, so that pair is left out.", pair.source
             )
-            yield _line(E.tu(E.prop(str(number), type="x-lesson"), *sides, creationdate=created))
+            continue
+        tags = [next(filter(None, x)) for x in zip(lesson.languages, own, _UNTOLD, strict=True)]
+        properties = {"x-lesson": str(lesson.number), "x-context": pair.context}
+        properties |= {"x-key": pair.key, "x-plural": pair.plural}
+        unit = E.tu(creationdate=f"{lesson.time:%Y%m%dT%H%M%SZ}")
+        unit.extend(E.prop(value, type=name) for name, value in properties.items() if value)
+        for tag, text in zip(tags, pair[:2], strict=True):
+            unit.append(E.tuv({_LANGUAGE: tag}, E.seg(text)))
+        yield _line(unit)
     yield b"</body>\n</tmx>\n"
+
+
+def _standing(book: Book) -> list[tuple[Taught]]:
+    pairs = [(stored.lesson, pair) for stored in book for pair in stored.lesson.pairs]
+    by_source = defaultdict(list)
+    for at, (lesson, pair) in enumerate(pairs):
+        by_source[lesson.languages, normal(pair.source)].append(at)
+    kept = []
+    for places in by_source.values():
+        own = [pairs[at][1] for at in places]
+        broken = list(map(is_broken, own))
+        stands = zip(standing(own, broken), broken, strict=True)
+        kept += compress(places, (each and not is_unsound for each, is_unsound in stands))
+    return [pairs[at] for at in sorted(kept)]
 
 
 def _line(element: etree._Element) -> bytes:

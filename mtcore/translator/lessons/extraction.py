@@ -7,7 +7,7 @@ import numpy as np
 
 from mtcore.models.lm.store.tree import UNKNOWN
 from mtcore.search.beam.records import DISCONTINUOUS, MONOTONE, NONE, ORIENTATIONS, SWAP
-from mtcore.translator.lessons.corpus import Corpus, Matches, Side
+from mtcore.translator.lessons.corpus import HIDDEN, CorpusSide, LessonCorpus, Matches
 from storage.columns import Ragged, concatenate, take, take_spans
 from storage.probing import SPREAD
 
@@ -31,7 +31,7 @@ class Extracted(NamedTuple):
         return self.orientations[:, :ORIENTATIONS].sum(axis=1)
 
 
-def extract(corpus: Corpus, sentences: Ragged, longest: int) -> Extracted | None:
+def extract(corpus: LessonCorpus, sentences: Ragged, longest: int) -> Extracted | None:
     """`sentences` are in the corpus's source ids. None if the lessons have no pair for them."""
     asked, places = ended(sentences)
     word_at = np.cumsum(asked != UNKNOWN) - 1
@@ -85,7 +85,7 @@ def pair_keys(phrases: np.ndarray, targets: Ragged) -> np.ndarray:
     return keys.astype(">u8").view("S16").ravel()
 
 
-def phrase_counts(side: Side, phrases: Ragged) -> np.ndarray:
+def phrase_counts(side: CorpusSide, phrases: Ragged) -> np.ndarray:
     """How often the text holds each of these phrases."""
     asked, places = ended(phrases)
     starts, counts = places[phrases.offsets[:-1]], np.zeros(phrases.rows)
@@ -97,7 +97,7 @@ def phrase_counts(side: Side, phrases: Ragged) -> np.ndarray:
 
 
 def _occurrences(
-    corpus: Corpus, matches: Matches, first_number: int, longest: int
+    corpus: LessonCorpus, matches: Matches, first_number: int, longest: int
 ) -> dict[str, np.ndarray]:
     """Each pair whose words have links, and only to each other, for the phrases of one length."""
     source, target = corpus.reaches
@@ -108,7 +108,8 @@ def _occurrences(
     inside = starts[:, None] + np.arange(matches.length)
     low, high = source.low[inside].min(axis=1), source.high[inside].max(axis=1)
     links = source.before[starts + matches.length] - source.before[starts]
-    whole = np.flatnonzero((links > 0) & (target.before[high + 1] - target.before[low] == links))
+    spanned = target.before[high + 1] - target.before.take(low, mode="clip")
+    whole = np.flatnonzero((links > 0) & (spanned == links))
     low, high = low[whole], high[whole]
     free_left, free_right = low - target.previous[low] - 1, target.following[high] - high - 1
     rows, targets = [], []
@@ -116,16 +117,19 @@ def _occurrences(
         fits = (left <= free_left) & (right <= free_right) & (high - low + left + right < longest)
         rows.append(whole[fits])
         targets.append(np.column_stack([low[fits] - left, high[fits] + right + 1]))
-    chosen = np.concatenate(rows)
+    spans = np.concatenate(targets)
+    words = take_spans(corpus.target.text, *spans.T)
+    shown = np.diff(np.searchsorted(np.flatnonzero(words.data == HIDDEN), words.offsets)) == 0
+    chosen = np.concatenate(rows)[shown]
     return {
         "phrase": first_number + phrases[chosen],
         "source": starts[chosen, None] + [0, matches.length],
-        "target": np.concatenate(targets),
+        "target": spans[shown],
         "weight": np.maximum(matches.counts[phrases[chosen]] / MOST_OCCURRENCES, 1),
     }
 
 
-def _orientations(corpus: Corpus, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _orientations(corpus: LessonCorpus, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """(occurrences, 2) columns of `orientations`, by where the linked neighbours' links lead.
 
     Only their side counts and not their distance, which comes near to hierarchical reordering.

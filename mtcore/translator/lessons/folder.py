@@ -2,10 +2,12 @@
 
 from storage.artifacts import versions
 from storage.artifacts.artifact import Artifact
-from storage.artifacts.manifest import manifest_numbers, newest_kind
+from storage.artifacts.manifest import newest_kind
 from storage.fs import files
 
 FOLDER = "lessons"
+PAGES = "pages"
+CELL_FOLDERS = ("logs", "runs")  # of lessons that are still a table of cells
 
 
 def lessons_url(system: Artifact) -> str:
@@ -16,4 +18,7 @@ def lessons_url(system: Artifact) -> str:
 
 
 def has_lessons(url: str) -> bool:
-    return bool(manifest_numbers(url))
+    """Also if they have lost their manifest, so that a reader reports it."""
+    return any(
+        name.startswith(("_manifest-", PAGES, *CELL_FOLDERS)) for name in files.children(url)
+    )

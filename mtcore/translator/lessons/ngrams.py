@@ -9,17 +9,20 @@ T(h) words follow h in the lessons, D is a discount, r is the ratio for h withou
 and C(h) is the count of h in the training corpus, as the trained model estimates it.
 """
 
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
 
 from mtcore.kernels.packing import NO_WORD
-from mtcore.models.lm.store.automaton import Automaton, build_automaton
+from mtcore.models.lm.store.automaton import build_automaton
 from mtcore.models.lm.store.model import StoredModel
 from mtcore.models.lm.store.tree import BEGIN, END, UNKNOWN, Tree
 from mtcore.search.features import ngrams as scoring
 from mtcore.search.features.base import Fetched, Model
-from mtcore.translator.lessons.lexicon import Lexicon
+from mtcore.translator.lessons.corpus import ByWord
+from mtcore.translator.lessons.growing import Growing, KeyRows
+from mtcore.translator.lessons.lexicon import WordCounts
 from storage.columns import Ragged
 
 LEARNED_LM, TRAINED_LM = "LearnedLM0", "LM0"
@@ -29,107 +32,145 @@ _MARKERS = [UNKNOWN, BEGIN, END]
 
 
 class Ngrams(NamedTuple):
-    """Row 0 is the empty n-gram. Longer ones follow shorter ones."""
+    """Row 0 is the empty n-gram. Every n-gram follows those that it holds."""
 
-    words: np.ndarray  # (n-grams, order) the newest first, then NO_WORD
-    counts: np.ndarray
+    words: np.ndarray  # (n-grams, ORDER) the newest first, then NO_WORD
     contexts: np.ndarray  # the row without its newest word
     shorter: np.ndarray  # the row without its oldest word
+    occurrences: np.ndarray
+    preceded: np.ndarray  # by how many distinct words
+    counts: np.ndarray  # as in Kneser-Ney: `preceded`, or where that is 0, `occurrences`
+    totals: np.ndarray  # of the counts of the n-grams whose context it is
+    types: np.ndarray  # how many of those there are
 
-    @staticmethod
-    def of(text: np.ndarray, order: int) -> "Ngrams":
-        levels = [Ngrams(np.full((1, order), NO_WORD, np.int32), *np.zeros((3, 1), np.int64))]
-        ends, row_at, rows = np.arange(len(text)), np.zeros(len(text), np.int64), 1
-        for length in range(1, order + 1):
+
+class NgramCounts:
+    """Those of a text to which sentences are added, and from which they are taken away."""
+
+    def __init__(self) -> None:
+        self._rows = KeyRows()
+        self._columns = [Growing([[NO_WORD] * ORDER], np.int32)]
+        self._columns += [Growing([0], np.int32) for _ in Ngrams._fields[1:]]
+
+    @property
+    def all(self) -> Ngrams:
+        return Ngrams(*(column.values for column in self._columns))
+
+    def count(self, text: np.ndarray, sign: int) -> None:
+        """Add the sentences of `text`, or with a `sign` of -1 subtract them."""
+        ends, row_at, levels = np.arange(len(text)), np.zeros(len(text), np.int64), []
+        for length in range(1, ORDER + 1):
             keys = row_at[ends] << 32 | text[ends - length + 1]
-            _, firsts, inverse, counts = np.unique(keys, True, True, True)
-            words = np.full((len(counts), order), NO_WORD, np.int32)
-            words[:, :length] = text[ends[firsts, None] - np.arange(length)]
-            levels.append(Ngrams(words, counts, row_at[ends[firsts] - 1], row_at[ends[firsts]]))
-            row_at[ends], rows = rows + inverse, rows + len(counts)
+            keys, firsts, inverse, counts = np.unique(keys, True, True, True)
+            rows, is_new = self._rows.add(keys, len(self.all.words))
+            new = ends[firsts[is_new]]
+            words = np.full((len(new), ORDER), NO_WORD)
+            words[:, :length] = text[new[:, None] - np.arange(length)]
+            added = [words, row_at[new - 1], row_at[new], *np.zeros((5, len(new)))]
+            for column, more in zip(self._columns, added, strict=True):
+                column.extend(more)
+            levels.append((rows, sign * counts))
+            row_at[ends] = rows[inverse]
             ends = ends[text[ends - length + 1] != BEGIN]
-        ngrams = Ngrams(*map(np.concatenate, zip(*levels, strict=True)))
-        # As in Kneser-Ney, a shorter n-gram counts once for each word that comes before it.
-        preceded = np.bincount(ngrams.shorter[1:], minlength=rows)
-        counts = np.where(preceded > 0, preceded, ngrams.counts)
-        return ngrams._replace(counts=counts * (ngrams.words[:, 0] > BEGIN))
+        self._change(*map(np.concatenate, zip(*levels, strict=True)))
+
+    def _change(self, rows: np.ndarray, occurrences: np.ndarray) -> None:
+        ngrams = self.all
+        before = ngrams.occurrences[rows]
+        ngrams.occurrences[rows] = after = before + occurrences.astype(np.int32)
+        np.add.at(ngrams.preceded, ngrams.shorter[rows], np.sign(after) - np.sign(before))
+        before, preceded = ngrams.counts[rows], ngrams.preceded[rows]
+        after = np.where(preceded > 0, preceded, after) * (ngrams.words[rows, 0] > BEGIN)
+        ngrams.counts[rows] = after
+        np.add.at(ngrams.totals, ngrams.contexts[rows], after - before)
+        np.add.at(ngrams.types, ngrams.contexts[rows], np.sign(after) - np.sign(before))
+
+    def among(self, ids: np.ndarray, words: int) -> Ngrams:
+        """Those that occur and hold no other words than `ids`, which are below `words`."""
+        ngrams, usable = self.all, np.zeros(words + 1, bool)
+        usable[ids] = usable[[NO_WORD, *_MARKERS]] = True
+        rows = np.flatnonzero(usable[ngrams.words[:, 0]])
+        for age in range(1, ORDER):
+            rows = rows[usable[ngrams.words[rows, age]]]
+        rows = np.append(0, rows[ngrams.occurrences[rows] > 0])
+        some = Ngrams(*(column[rows] for column in ngrams))
+        contexts, shorter = np.searchsorted(rows, [some.contexts, some.shorter])
+        return some._replace(contexts=contexts, shorter=shorter)
 
 
 class LearnedNgrams(Model):
-    """It takes the trained model's probabilities from each batch, however that got them."""
+    """It takes the trained model's probabilities from each batch, however that got them.
 
-    def __init__(self, lexicon: Lexicon, trained: StoredModel, weight: float) -> None:
+    The counts change only while `lock` is held.
+    """
+
+    def __init__(
+        self,
+        counts: NgramCounts,
+        words: WordCounts,
+        trained: StoredModel,
+        weight: float,
+        lock: AbstractContextManager[object],
+    ) -> None:
         self.feature = scoring.ngram_feature(LEARNED_LM, weight, "the lessons' n-grams")
-        self._side, self._known = lexicon.corpus.target, lexicon.target
-        self._trained_ids = trained.ids(self._side.words)
-        self._trained_ids[_MARKERS] = _MARKERS
-        self._ngrams = ngrams = Ngrams.of(self._side.text, ORDER)
-        self._lengths = np.count_nonzero(ngrams.words != NO_WORD, axis=1)
-        self._totals = np.bincount(ngrams.contexts, ngrams.counts, len(ngrams.counts))
-        self._types = np.bincount(ngrams.contexts, ngrams.counts > 0, len(ngrams.counts))
-        self._preorder = np.lexsort(ngrams.words.T[::-1])
-        self._last: scoring.Ngrams | None = None
-        self._whole: Automaton | None = None
+        self._counts, self._known, self._lock = counts, words, lock
+        self._trained_ids = ByWord(words.side, trained.ids)
 
     def prepare(self, batch: Fetched) -> scoring.NgramScorer:
-        trained, ids = batch.scorers[TRAINED_LM], self._side.ids_of(batch.vocabulary.words)
+        trained, side = batch.scorers[TRAINED_LM], self._known.side
         assert isinstance(trained, scoring.NgramScorer)
-        # Only a model that is held whole serves two batches.
-        if self._whole is None and trained.ngrams is self._last:
-            self._whole = self._automaton(trained.ngrams, np.arange(len(self._trained_ids)))
-        self._last = trained.ngrams
-        return scoring.ngram_scorer(batch, ids, self._whole or self._automaton(trained.ngrams, ids))
+        with self._lock:
+            ids, size = side.ids_of(batch.vocabulary.words), side.words.rows
+            ngrams = self._counts.among(ids, size)
+            lengths = np.count_nonzero(ngrams.words != NO_WORD, axis=1)
+            words = ngrams.words[:, ::-1][ngrams.words[:, ::-1] != NO_WORD]
+            words = np.where(words > END, self._trained_ids.values[words], words).astype(np.int32)
+            sequences = Ragged.from_lengths(words, lengths)
+            log10s = scoring.read_in_isolation(sequences, trained.ngrams)[1]
+            ratios = self._ratios(ngrams, lengths, log10s)
+        automaton = build_automaton(_tree(ngrams, lengths, *ratios), size, ORDER)
+        return scoring.ngram_scorer(batch, ids, automaton)
 
-    def _automaton(self, trained: scoring.Ngrams, ids: np.ndarray) -> Automaton:
-        """Of the n-grams whose words are all among `ids`."""
-        usable = np.isin(self._ngrams.words, [NO_WORD, *_MARKERS, *ids], kind="table")
-        kept = np.asarray(usable.all(axis=1))
-        oldest_first = self._ngrams.words[kept, ::-1]
-        words = self._trained_ids[oldest_first[oldest_first != NO_WORD]]
-        log10s = np.zeros(len(kept))
-        sequences = Ragged.from_lengths(words, self._lengths[kept])
-        log10s[kept] = scoring.read_in_isolation(sequences, trained)[1]
-        tree = self._tree(kept, *self._ratios(kept, log10s))
-        return build_automaton(tree, len(self._trained_ids), ORDER)
-
-    def _ratios(self, kept: np.ndarray, log10s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _ratios(
+        self, ngrams: Ngrams, lengths: np.ndarray, log10s: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each n-gram's ratio, and the ratio's factor for a word that never follows it."""
-        ngrams, known = self._ngrams, self._known
-        ratios, backoffs, trained = np.ones((3, len(kept)))
-        scale = known.tokens / len(self._side.text)
-        trained[0] = scale * self._totals[0]
-        sentences = scale * (len(self._side.starts) - 1)
-        backoffs[0] = trained[0] / (trained[0] + self._totals[0])
+        known, totals = self._known, ngrams.totals
+        ratios, backoffs, trained = np.ones((3, len(lengths)))
+        scale = max(known.tokens, 1) / max(known.side.counts.sum(), 1)
+        trained[0] = scale * max(totals[0], 1)
+        sentences = scale * known.side.counts[BEGIN]
+        backoffs[0] = trained[0] / (trained[0] + totals[0])
         for length in range(1, ORDER + 1):
-            rows = np.flatnonzero(kept & (self._lengths == length))
+            rows = np.flatnonzero(lengths == length)
             contexts, words = ngrams.contexts[rows], ngrams.words[rows, 0]
             probabilities = 10 ** np.maximum(log10s[rows] - log10s[contexts], -30)
             own = np.maximum(ngrams.counts[rows] - DISCOUNT * (length > 1), 0)
-            ratios[rows] = own / probabilities / (self._totals[contexts] + trained[contexts])
+            ratios[rows] = own / probabilities / (totals[contexts] + trained[contexts])
             ratios[rows] += backoffs[contexts] * ratios[ngrams.shorter[rows]]
             if length == 1:
                 trained[rows] = np.where(words == BEGIN, sentences, known.counts[words])
             else:
                 trained[rows] = trained[contexts] * probabilities
-            followed = rows[self._totals[rows] > 0]
-            left = trained[followed] + DISCOUNT * self._types[followed]
-            backoffs[followed] = left / (trained[followed] + self._totals[followed])
+            followed = rows[totals[rows] > 0]
+            left = trained[followed] + DISCOUNT * ngrams.types[followed]
+            backoffs[followed] = left / (trained[followed] + totals[followed])
         return ratios, backoffs
 
-    def _tree(self, kept: np.ndarray, ratios: np.ndarray, backoffs: np.ndarray) -> Tree:
-        ngrams = self._ngrams
-        ordered = self._preorder[kept[self._preorder]]
-        contexts, entries = ordered[(self._totals[ordered] > 0)], ordered[1:]
-        node_of = np.zeros(len(kept), np.int64)
-        node_of[contexts] = np.arange(len(contexts))
-        entries = entries[np.argsort(node_of[ngrams.contexts[entries]], kind="stable")]
-        fanouts = np.bincount(node_of[ngrams.contexts[entries]], minlength=len(contexts))
-        fanouts[0] += 1  # for UNKNOWN, which stands for every word that the lessons lack
-        return Tree(
-            self._lengths[contexts].astype(np.uint8),
-            ngrams.words[contexts, self._lengths[contexts] - 1].astype(np.int32),
-            np.log10(backoffs[contexts], dtype=np.float32),
-            fanouts.astype(np.int32),
-            np.append(UNKNOWN, ngrams.words[entries, 0]).astype(np.int32),
-            np.log10(np.append(backoffs[0], ratios[entries]), dtype=np.float32),
-        )
+
+def _tree(ngrams: Ngrams, lengths: np.ndarray, ratios: np.ndarray, backoffs: np.ndarray) -> Tree:
+    entries = np.lexsort(ngrams.words.T[::-1])[1:]
+    contexts = np.append(0, entries[ngrams.totals[entries] > 0])
+    node_of = np.zeros(len(lengths), np.int64)
+    node_of[contexts] = np.arange(len(contexts))
+    entries = entries[np.argsort(node_of[ngrams.contexts[entries]], kind="stable")]
+    fanouts = np.bincount(node_of[ngrams.contexts[entries]], minlength=len(contexts))
+    fanouts[0] += 1  # for UNKNOWN, which stands for every word that the lessons lack
+    return Tree(
+        lengths[contexts].astype(np.uint8),
+        ngrams.words[contexts, lengths[contexts] - 1].astype(np.int32),
+        np.log10(backoffs[contexts], dtype=np.float32),
+        fanouts.astype(np.int32),
+        np.append(UNKNOWN, ngrams.words[entries, 0]).astype(np.int32),
+        np.log10(np.append(backoffs[0], ratios[entries]), dtype=np.float32),
+    )

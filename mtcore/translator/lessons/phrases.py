@@ -4,7 +4,8 @@ Their counts are added to the phrase table's, so the system's own weights still 
 that the lessons hold gets all its pairs from here, since its trained ones become less likely.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from mtcore.search.beam.records import ORIENTATIONS
 from mtcore.search.options.base import LINK, Options, Request, listed_options
 from mtcore.search.options.table import PHRASE_SCORES
 from mtcore.search.weights import REORDERING, Feature
-from mtcore.translator.lessons.corrections import corrections
 from mtcore.translator.lessons.extraction import Extracted, extract, pair_keys, phrase_counts
 from mtcore.translator.lessons.lexicon import (
     SOURCE_LEXICAL,
@@ -39,33 +39,53 @@ _TARGET, _SOURCE, _PAIR = range(3)  # columns of a phrase table's counts
 
 
 class LearnedPhrases:
-    def __init__(self, lexicon: Lexicon, weights: Sequence[float]) -> None:
+    """`term_places` gives the places where the lessons show a source word with its new term.
+
+    The corpus changes only while `lock` is held, and `forget` is then called.
+    """
+
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        term_places: Callable[[str], list[int]],
+        weights: Sequence[float],
+        lock: AbstractContextManager[object],
+    ) -> None:
         self._lexicon, self._corpus, self._table = lexicon, lexicon.corpus, lexicon.table
+        self._term_places, self._lock = term_places, lock
         self.features = [Feature(LEARNED, tuple(weights), tuned=False)]
-        self._corrected_before = np.append(0, np.cumsum(corrections(self._corpus)))
+        self.forget()
+
+    def forget(self) -> None:
         self._last: tuple[Ragged, Options | None] = Ragged.of_lists([]), None
 
     def fetch(self, request: Request) -> Options:
         """The decoder asks twice, before and after it rewrites unknown words."""
-        sentences = Ragged(self._ids(request.sentences.words), request.sentences.offsets)
-        asked, options = self._last
-        if not all(map(np.array_equal, sentences, asked)):
-            options = self._options(sentences)
-            self._last = sentences, options
+        with self._lock:
+            ids, corrected = self._ids(request.sentences.words)
+            sentences, (asked, options) = Ragged(ids, request.sentences.offsets), self._last
+            if not all(map(np.array_equal, sentences, asked)):
+                options = self._options(sentences, corrected)
+                self._last = sentences, options
         if options is None:
             return listed_options(request, [])
         return options if request.links else options._replace(links=None)
 
-    def _ids(self, words: Ragged) -> np.ndarray:
-        """The text steps cannot know a new word's usual case, so its other cases match too."""
-        side = self._corpus.source
-        ids = side.ids_of(words)
-        new = np.flatnonzero((ids == UNKNOWN) & (self._table.source.ids(words) < 0))
-        for at, word in zip(new, take(words, new).to_strings(), strict=True):
-            ids[at] = side.ids.get(word.lower()) or side.ids.get(word.capitalize(), UNKNOWN)
-        return ids
+    def _ids(self, words: Ragged) -> tuple[np.ndarray, np.ndarray]:
+        """And the sorted places of the terms among them.
 
-    def _options(self, sentences: Ragged) -> Options | None:
+        A term matches in any case. So does a new word, whose usual case no text step can know.
+        """
+        side, spellings = self._corpus.source, words.to_strings()
+        ids, places = side.ids_of(words), {x: self._term_places(x) for x in set(spellings)}
+        for at in np.flatnonzero((ids == UNKNOWN) & (self._table.source.ids(words) < 0)):
+            ids[at] = side.id_of(spellings[at].lower()) or side.id_of(spellings[at].capitalize())
+        for at, word in enumerate(spellings):
+            if places[word] and ids[at] not in side.text[places[word]]:
+                ids[at] = side.text[places[word][-1]]
+        return ids, np.unique([place for own in places.values() for place in own])
+
+    def _options(self, sentences: Ragged, corrected: np.ndarray) -> Options | None:
         corpus, table = self._corpus, self._table
         taught = extract(corpus, sentences, table.max_length)
         if taught is None:
@@ -73,7 +93,7 @@ class LearnedPhrases:
         old = self._trained_pairs(taught.sources)
         word_pairs = _word_pairs(taught.sources, old)
         new = self._taught_pairs(taught, old, word_pairs)
-        new[LEARNED] = self._own_scores(taught)
+        new[LEARNED] = self._own_scores(taught, corrected)
         old[LEARNED] = np.zeros((len(old["phrase"]), new[LEARNED].shape[1]))
         old = take(old, np.setdiff1d(np.arange(len(old["phrase"])), new.pop("trained")))
         before = old.pop("counts")[:, _SOURCE]
@@ -151,7 +171,7 @@ class LearnedPhrases:
         """An estimate for the training corpus, whose table cannot be looked up by target."""
         known = self._lexicon.target
         rarest = np.minimum.reduceat(known.counts[targets.data], targets.offsets[:-1])
-        scaled = other_uses * known.tokens / len(self._corpus.target.text)
+        scaled = other_uses * known.tokens / self._corpus.target.counts.sum()
         return np.where(targets.lengths == 1, rarest, np.minimum(rarest, scaled))
 
     def _links(self, taught: Extracted) -> Ragged:
@@ -161,18 +181,17 @@ class LearnedPhrases:
         links = corpus.links[rows.data] - np.repeat(origins, rows.lengths, axis=0)
         return Ragged(links.ravel(), 2 * rows.offsets)
 
-    def _own_scores(self, taught: Extracted) -> np.ndarray:
+    def _own_scores(self, taught: Extracted, corrected: np.ndarray) -> np.ndarray:
         corpus, (starts, stops) = self._corpus, taught.source_spans.T
         latest = np.zeros(taught.sources.rows, np.int64)
         np.maximum.at(latest, taught.phrases, starts)
         recency = (starts == latest[taught.phrases]) / corpus.lesson_sizes[starts]
-        words = self._corrected_before
         return np.column_stack(
             [
                 np.ones(len(starts)),
                 np.diff(taught.target_spans),
                 recency,
-                words[stops] - words[starts],
+                np.searchsorted(corrected, stops) - np.searchsorted(corrected, starts),
             ]
         )
 

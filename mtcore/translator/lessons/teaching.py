@@ -1,149 +1,205 @@
 """Teach a system, take a lesson back, and follow what other processes teach it."""
 
+import functools
 import logging
 import re
 import threading
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from mtcore.corpus.rawtext import SIDES, languages_of, steps_of
-from mtcore.formats.languages import Languages
-from mtcore.search.decoder import Decoder
+from mtcore.corpus.rawtext import languages_of, steps_of
+from mtcore.models.phrases.table import PhraseTable
 from mtcore.text.languages import same_language
+from mtcore.text.message import Message
+from mtcore.translator.checks.checked import Known
+from mtcore.translator.checks.table import flags_of
 from mtcore.translator.lessons.aligning import PairAligner
-from mtcore.translator.lessons.book import Book, Taught, writing
-from mtcore.translator.lessons.corpus import AlignedPair
+from mtcore.translator.lessons.book import Book, StoredLesson, Taught
+from mtcore.translator.lessons.changes import Study, with_changes
 from mtcore.translator.lessons.folder import has_lessons, lessons_url
-from mtcore.translator.lessons.layer import Base, Layer
-from mtcore.translator.lessons.terms import with_terms
-from mtcore.translator.memory.templates import Pair
-from mtcore.translator.system import System
-from storage.cells.table import CellTable
+from mtcore.translator.lessons.layer import Layer
+from mtcore.translator.lessons.standing import BROKEN, TaughtSegments, is_broken
+from mtcore.translator.lessons.summary import Lesson, summarize, terms_of
+from mtcore.translator.memory.pairs import ApprovedPair
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.manifest import fingerprint
 from storage.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from mtcore.search.decoder import Decoder
 
 # Every process that has the system open holds its lessons in memory.
 MOST_PAIRS = 200_000
 LONGEST_SEGMENT = 100_000  # characters
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-
-class Lesson(NamedTuple):
-    number: int
-    pairs: int
+Given = Iterable[tuple[str, str] | Message]
+# Gives the targets of the glossary that a source's translation lacks.
+LackedTerms = Callable[[str, str], Iterable[str]]
 
 
 class Lessons:
     """Those of one system. Threads may share them."""
 
-    def __init__(
-        self, system: System, decoder: Decoder, aligner: PairAligner, languages: Languages
-    ) -> None:
-        self.url = lessons_url(system.artifact)
-        self._aligner = aligner
-        self._base, self._languages = Base(system, decoder), languages
-        self._table: CellTable | None = None
-        self._book = Book(self._aligner.fingerprint)
-        self._layer: Layer | None = None
-        self._seen_commit, self._layer_last = 0, self._book.last
-        self._reading, self._writing = threading.Lock(), threading.Lock()
+    def __init__(self, known: Known) -> None:
+        self._known, system = known, known.system
+        self.url, self._system, self._languages = lessons_url(system), system, languages_of(system)
+        self._aligner = PairAligner(system, (known.source, known.target))
+        self._lock, self._writing = threading.RLock(), threading.Lock()
+        self._book = self._held = Book(self.url)  # as it was last read, and as the layer has it
 
     @property
-    def state(self) -> tuple[int, int]:
-        """It changes with each lesson, and with each that is taken back."""
-        with self._reading:
-            return self._catch_up().last
+    def state(self) -> str:
+        """It changes whenever the stored lessons do."""
+        return fingerprint([*self._read().pages])
 
-    def layer(self) -> Layer | None:
-        """With all that has been acknowledged by now. None if there is nothing."""
-        with self._reading:
-            book = self._catch_up()
-            if book.last != self._layer_last:
-                lessons = self._standing(book)
-                lessons |= self._aligned(lessons)
-                self._book = replace(book, lessons={**book.lessons, **lessons})
-                self._layer = Layer(self._base, lessons, self._layer) if lessons else None
-                self._layer_last = book.last
-            return self._layer
+    def stored(self) -> list[Taught]:
+        """The oldest first."""
+        return [stored.lesson for stored in self._read()]
 
-    def learn(self, given: Iterable[tuple[str, str]]) -> Lesson:
+    def segments(self) -> TaughtSegments:
+        """With all that has been acknowledged by now."""
+        with self._lock:
+            return self._caught_up().segments
+
+    def decoder(self, trained: "Decoder") -> "Decoder":
+        """`trained`, with the phrases and n-grams of all that has been acknowledged by now."""
+        with self._lock:
+            return self._caught_up().decoder(trained)
+
+    def learn(
+        self,
+        given: Given,
+        glossary_terms: LackedTerms | None = None,
+        carry_over: bool = False,
+        dry_run: bool = False,
+    ) -> Lesson:
+        """Store the pairs as one lesson. A `dry_run` only says what that would change."""
         pairs = _checked(given)
-        self._check_room(self._book, len(pairs))
+        if glossary_terms:
+            pairs = [x._replace(waived=tuple(glossary_terms(x.source, x.target))) for x in pairs]
+        self._check_room(len(pairs))
         if not self._aligner.can_link:
             logging.getLogger("mtflows").warning(
                 "This system has no aligner, so it learns whole segments but no phrases."
             )
-        aligned = self._align(pairs)
-        with self._writing, writing(self.url) as table, table.batch() as batch:
-            book = self._as_of(table)
-            self._check_room(book, len(pairs))
-            number = book.add(batch, self._languages, pairs)
-            book.align(batch, number, aligned)
-        return Lesson(number, len(pairs))
+        studies = self._study(pairs)
+        if dry_run:
+            return self._tried(pairs, studies, carry_over)[1]
+        with self._writing, self._book.writing():
+            self._check_room(len(pairs))
+            lesson, summary = self._tried(pairs, studies, carry_over)
+            if summary.is_new:
+                stored = StoredLesson(lesson, {self._aligner.fingerprint: studies})
+                self._book = self._writable().adding(stored)
+        return summary
 
     def undo(self, number: int | None = None) -> Lesson:
         if not has_lessons(self.url):
             raise self._nothing_to_undo(number)
-        with self._writing, writing(self.url) as table, table.batch() as batch:
-            book = self._as_of(table)
-            chosen = max(book.lessons, default=0) if number is None else number
-            if chosen not in book.lessons:
+        with self._writing, self._book.writing(), self._lock:
+            lessons = {lesson.number: lesson for lesson in self.stored()}
+            chosen = max(lessons, default=0) if number is None else number
+            if chosen not in lessons:
                 raise self._nothing_to_undo(number)
-            book.undo(batch, chosen)
-        return Lesson(chosen, len(book.lessons[chosen].pairs))
+            layer = self._caught_up()
+            own = layer.lessons.get(chosen, [])
+            same = [other for pair in own for other in layer.segments.of_source(pair.text.source)]
+            before = terms_of(layer.terms, same)
+            self._book = self._writable().without(chosen)
+            after = terms_of(self._caught_up().terms, same)
+        return Lesson(chosen, len(lessons[chosen].pairs), after.changes_since(before))
 
-    def store_alignments(self) -> None:
-        with self._reading:
-            book = self._catch_up()
-        if aligned := self._aligned(self._standing(book)):
-            with self._writing, writing(self.url) as table, table.batch() as batch:
-                for number in aligned.keys() & self._as_of(table).lessons.keys():
-                    book.align(batch, number, aligned[number].aligned or ())
+    def store_studies(self) -> None:
+        """Study the lessons with this system, which spares each reader that work."""
+        with self._writing, self._book.writing():
+            self._store_studies()
 
-    def _catch_up(self) -> Book:
-        if not has_lessons(self.url):
-            self._table, self._book = None, Book(self._aligner.fingerprint)
-            return self._book
-        if self._table:
-            self._table.refresh()
-        self._table = self._table or CellTable.open(self.url)
-        if self._table.last_commit != self._seen_commit:
-            self._book = self._book.caught_up(self._table)
-            self._seen_commit = self._table.last_commit
-        return self._book
+    def _store_studies(self) -> None:
+        book, own = self._read(), self._aligner.fingerprint
+        lacking = [x.lesson for x in book if own not in x.studies and self._fits(x.lesson)]
+        if lacking:
+            studies = {lesson.number: found for lesson, found in self._studied(lacking)}
+            self._book = book.with_studies(own, studies)
 
-    def _as_of(self, table: CellTable) -> Book:
-        with self._reading:
-            self._book = self._book.caught_up(table)
-            return self._book
+    def _writable(self) -> Book:
+        if self._read().is_cells:
+            self._store_studies()
+        return self._read()
 
-    def _standing(self, book: Book) -> dict[int, Taught]:
+    def _tried(
+        self, pairs: list[ApprovedPair], studies: list[Study], carry_over: bool
+    ) -> tuple[Taught, Lesson]:
+        """The next lesson, and what it would change."""
+        with self._lock:
+            layer = self._caught_up()
+            lesson = self._held.next_lesson(self._languages, pairs, carry_over)
+            return lesson, summarize(layer, lesson, studies)
+
+    def _read(self) -> Book:
+        self._book = book = self._book.current()
+        return book
+
+    def _caught_up(self) -> Layer:
+        """Only the pages that the layer has not seen are compared with it."""
+        book, held = self._read(), self._held
+        old, new = (
+            {x.lesson[:2]: x for name, page in a.pages.items() if name not in b.pages for x in page}
+            for a, b in [(held, book), (book, held)]
+        )
+        for number, _ in old.keys() - new.keys():
+            if number in self._layer.lessons:
+                self._layer.remove(number)
+        added = [stored for name, stored in new.items() if name not in old]
+        if added and added[0].lesson.number < next(reversed(self._layer.lessons), 0):
+            # A backup has brought back a lesson, and the layer keeps its pairs in order.
+            del self._layer
+            added = [*book]
+        added, own = [each for each in added if self._fits(each.lesson)], self._aligner.fingerprint
+        found = self._studied([each.lesson for each in added if own not in each.studies])
+        found += [
+            (x.lesson, [*map(Study.of_json, x.studies[own])]) for x in added if own in x.studies
+        ]
+        if found:
+            self._layer.add(sorted(found, key=lambda each: each[0].number))
+        self._held = book
+        return self._layer
+
+    @functools.cached_property
+    def _layer(self) -> Layer:
+        return Layer(self._system, self._table, self._lock)
+
+    @functools.cached_property
+    def _table(self) -> PhraseTable:
+        return PhraseTable.open(self._system.part("phrases", None))
+
+    def _fits(self, lesson: Taught) -> bool:
         """A folder that is trained again for other languages keeps its lessons, unused."""
-        fits = {
-            languages: all(
-                not (a and b) or same_language(a, b)
-                for a, b in zip(languages, self._languages, strict=True)
-            )
-            for languages in {lesson.languages for lesson in book.lessons.values()}
-        }
-        return {number: each for number, each in book.lessons.items() if fits[each.languages]}
-
-    def _aligned(self, lessons: Mapping[int, Taught]) -> dict[int, Taught]:
-        """Those that were not."""
-        return {
-            number: lesson._replace(aligned=self._align(lesson.pairs))
-            for number, lesson in lessons.items()
-            if lesson.aligned is None
-        }
-
-    def _align(self, pairs: list[Pair]) -> list[AlignedPair]:
-        aligned = self._aligner.align(pairs)
-        return (
-            with_terms(aligned, self._base.table) if aligned and self._aligner.can_link else aligned
+        return lesson.languages == self._languages or all(
+            not (a and b) or same_language(a, b)
+            for a, b in zip(lesson.languages, self._languages, strict=True)
         )
 
-    def _check_room(self, book: Book, pairs: int) -> None:
-        total = pairs + sum(len(lesson.pairs) for lesson in book.lessons.values())
+    def _studied(self, lessons: Sequence[Taught]) -> list[tuple[Taught, list[Study]]]:
+        studies = iter(self._study([pair for lesson in lessons for pair in lesson.pairs]))
+        return [(lesson, [next(studies) for _ in lesson.pairs]) for lesson in lessons]
+
+    def _study(self, pairs: Sequence[ApprovedPair]) -> list[Study]:
+        if not pairs:
+            return []
+        aligned = self._aligner.align_each([(pair.source, pair.target) for pair in pairs])
+        can_link = self._aligner.can_link
+        studies = with_changes(aligned, self._table) if can_link else map(Study, aligned)
+        return [x._replace(flags=self._flags(pair)) for x, pair in zip(studies, pairs, strict=True)]
+
+    def _flags(self, pair: ApprovedPair) -> tuple[str, ...]:
+        message = Message(pair.source, pair.key, pair.context, pair.plural)
+        flags = flags_of(self._known.written(message, pair.target), self._known)
+        own = {BROKEN: is_broken(pair), "term": pair.waived}
+        return tuple(dict.fromkeys([*flags, *(flag for flag, fails in own.items() if fails)]))
+
+    def _check_room(self, pairs: int) -> None:
+        total = pairs + sum(len(stored.lesson.pairs) for stored in self._read())
         if total > MOST_PAIRS:
             raise InputError(
                 f"This would make {total:,} learned pairs, and a system holds up to "
@@ -156,29 +212,30 @@ class Lessons:
         return UsageError(f"{self.url.rpartition('/')[0]} has {which}. `learn --list` lists them.")
 
 
-def store_alignments(url: str) -> None:
-    """Align the lessons at `url` for its current system, which spares each reader that work."""
-    system = System.open(url)
-    source, target = (steps_of(system.artifact, side) for side in SIDES)
-    aligner = PairAligner(system.artifact, (source, target))
-    Lessons(system, system.decoder(), aligner, languages_of(system.artifact)).store_alignments()
+def store_studies(url: str) -> None:
+    """For the current system at `url`."""
+    system = Artifact.open(url, "system", None)
+    Lessons(Known(system, steps_of(system, "source"), steps_of(system, "target"))).store_studies()
 
 
-def _checked(given: Iterable[tuple[str, str]]) -> list[Pair]:
+def _checked(given: Given) -> list[ApprovedPair]:
     pairs = []
-    for at, pair in enumerate(given, 1):
-        is_pair = isinstance(pair, tuple | list) and len(pair) == 2
-        if not (is_pair and all(isinstance(side, str) for side in pair)):
+    for at, each in enumerate(given, 1):
+        if isinstance(each, Message):
+            texts = [each.text, each.translation, each.context, each.key, each.plural]
+        else:
+            texts = [*each] if isinstance(each, tuple | list) and len(each) == 2 else []
+        if not (texts and all(isinstance(text, str) for text in texts)):
             raise UsageError("Give a list of (source, target) pairs of str, even for one pair.")
-        if not all(map(str.strip, pair)):
+        if not all(map(str.strip, texts[:2])):
             raise InputError(f"Pair {at:,} has an empty side. Nothing was learned.")
-        if max(map(len, pair)) > LONGEST_SEGMENT:
+        if max(map(len, texts)) > LONGEST_SEGMENT:
             raise InputError(
                 f"Pair {at:,} has a side of over {LONGEST_SEGMENT:,} characters. Split it up."
             )
-        if _SURROGATE.search("".join(pair)):
+        if _SURROGATE.search("".join(texts)):
             raise InputError(f"Pair {at:,} is not valid text: it holds a lone surrogate.")
-        pairs.append(Pair(*pair))
+        pairs.append(ApprovedPair(*texts))  # type: ignore[arg-type]
     if not pairs:
         raise UsageError("There are no pairs to learn.")
     return pairs

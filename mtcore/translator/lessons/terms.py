@@ -1,153 +1,139 @@
-"""Finds the words of a pair whose usual translation has been replaced by an unusual one.
+"""Which changes in the lessons were meant: the new terms, and the words that are held back.
 
-The aligner is least sure of just these, since it has never seen the two together. So they are
-linked here where it left them alone.
+One pair proves nothing, since its change may be a slip. A change counts once a second sentence
+agrees with it, or on the user's word. It is the word's term if no later run of pairs disagrees.
 """
 
-from collections.abc import Mapping, Sequence
-from itertools import compress
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
+from mtcore.text.tokens import gaps, is_word, plain
+from mtcore.translator.lessons.changes import NO_SOURCE, SHORTEST_STEM, Change, alike
+from mtcore.translator.lessons.standing import HeldPair
 
-from mtcore.corpus.vocabulary import Vocabulary
-from mtcore.models.phrases.table import PhraseTable
-from mtcore.translator.lessons.corpus import AlignedPair
-from mtcore.translator.lessons.lexicon import TARGET_LEXICAL
-from storage.columns import Ragged, take
-
-USUAL = 0.3  # A word whose best translation is less probable has no usual one.
-UNUSUAL = 0.1  # A translation that is more probable is no news.
-# A pair with more unusual words than this, and one for every few words, is a free translation.
-MOST_CHANGES, WORDS_PER_CHANGE = 2, 8
-# Articles and prepositions follow from their context, and are no terms. They are short, frequent
-# and never as sure of their translation as this.
-SURE = 0.9
-_SHORT, _FREQUENT_SHARE, _FREQUENT_COUNT = 5, 0.0005, 20
-_LONGEST_ENDING, _SHORTEST_STEM = 3, 3
+# Agreeing pairs turn up by chance in a large lesson. With each further one in a row, their lesson
+# may be this many times as large.
+PAIRS_PER_USE = 25
 
 
-def alike(first: str, second: str) -> bool:
-    """Whether two words look like forms of one."""
-    first, second = sorted((first.casefold(), second.casefold()), key=len)
-    if first[:_SHORTEST_STEM] != second[:_SHORTEST_STEM]:
-        return False
-    stem = next((at for at, letter in enumerate(first) if letter != second[at]), len(first))
-    return stem >= max(len(first) - 1, len(second) - _LONGEST_ENDING)
+class Use(NamedTuple):
+    """A change in one pair. `new` is the longest word of its translation, or empty."""
+
+    pair: HeldPair
+    change: Change
+    word: str  # the source's, in lower case
+    new: str
+
+    @staticmethod
+    def all_of(pair: HeldPair) -> Iterator["Use"]:
+        source, target, _ = pair.study.aligned
+        for change in pair.study.changes:
+            word = "" if change.source == NO_SOURCE else source[change.source].casefold()
+            new = max((target[j] for j in change.targets), key=len, default="")
+            yield Use(pair, change, word, new)
+
+    @property
+    def group(self) -> tuple[str, str]:
+        """Uses that agree have the same."""
+        return self.word, self.new.casefold()[:SHORTEST_STEM]
+
+    @property
+    def is_meant(self) -> bool:
+        lesson = self.pair.lesson
+        if lesson.carry_over is None:
+            is_plain = self.pair.study.is_literal and self.change.may_be_term
+            return is_plain and len(lesson.pairs) <= PAIRS_PER_USE
+        return lesson.carry_over
 
 
-class Habit(NamedTuple):
-    """How the trained system translates a word."""
+class TermChange(NamedTuple):
+    """A source word, with its translation before and after. A new word had none."""
 
-    translations: dict[str, float]  # the likeliest first
-    usual: str
-    sureness: float  # the probability of all forms of `usual`
-    is_minor: bool
+    source: str
+    old: str
+    new: str
 
-    def probability(self, word: str) -> float:
-        return sum(p for other, p in self.translations.items() if alike(other, word))
-
-
-_UNKNOWN = Habit({}, "", 1.0, False)
-
-
-def with_terms(pairs: Sequence[AlignedPair], table: PhraseTable) -> list[AlignedPair]:
-    habits = _habits(sorted({word for pair in pairs for word in pair.source}), table)
-    targets = sorted({word for pair in pairs for word in pair.target})
-    minor = _frequent([word for word in targets if len(word) <= _SHORT], table.target)
-    known = set(compress(targets, table.target.ids(Ragged.of_strings(targets)) >= 0))
-    return [_marked(pair, habits, minor, known) for pair in pairs]
+    @staticmethod
+    def of(use: Use) -> "TermChange":
+        source, target, _ = use.pair.study.aligned
+        at, usual, targets = use.change[:3]
+        return TermChange(*map(_as_text, [[source[at]], [usual], [target[j] for j in targets]]))
 
 
-def _frequent(words: list[str], vocabulary: Vocabulary) -> set[str]:
-    ids = vocabulary.ids(Ragged.of_strings(words))
-    least = max(_FREQUENT_COUNT, _FREQUENT_SHARE * vocabulary.tokens)
-    return {words[at] for at in np.flatnonzero(vocabulary.counts_of(ids) >= least)}
+class Terms:
+    """The evidence of all pairs. Only those that `teach` count, and that may change at any time."""
+
+    def __init__(self) -> None:
+        self._pairs: dict[str, dict[HeldPair, None]] = defaultdict(dict)  # by source word, in order
+        self._uses: dict[tuple[str, str], dict[HeldPair, Use]] = defaultdict(dict)  # by group
+        self._candidates: dict[str, dict[HeldPair, Use]] = defaultdict(dict)  # by source word
+
+    def add(self, pair: HeldPair) -> None:
+        for word in source_words(pair):
+            self._pairs[word][pair] = None
+        for use in Use.all_of(pair):
+            self._uses[use.group][pair] = use
+            if use.change.may_be_term:
+                self._candidates[use.word][pair] = use
+
+    def remove(self, pair: HeldPair) -> None:
+        for word in source_words(pair):
+            del self._pairs[word][pair]
+        for use in Use.all_of(pair):
+            self._uses[use.group].pop(pair, None)
+            self._candidates[use.word].pop(pair, None)
+
+    def relying_on(self, pairs: Iterable[HeldPair]) -> set[HeldPair]:
+        """The pairs whose changes these may agree with."""
+        groups = {use.group for pair in pairs for use in Use.all_of(pair)}
+        return {other for group in groups for other in self._uses[group]}
+
+    def doubts(self, pair: HeldPair) -> list[Use]:
+        """Its changes that may be slips, and that nothing bears out."""
+        return [
+            use
+            for use in Use.all_of(pair)
+            if use.change.may_be_slip
+            and not any(
+                other.is_meant or other.pair.study.aligned.source != pair.study.aligned.source
+                for other in self._agreeing(use)
+            )
+        ]
+
+    def term(self, word: str) -> Use | None:
+        """The latest use that makes a new term the translation of a word in lower case."""
+        candidates = self._candidates.get(word)
+        if not candidates:
+            return None
+        run: list[HeldPair] = []
+        for pair in (each for each in reversed(self._pairs[word]) if each.teaches):
+            use, latest = candidates.get(pair), candidates.get(run[0]) if run else None
+            agrees = alike(use.new, latest.new) if use and latest else use is latest
+            if not agrees:
+                run, latest = [], use
+            if all(other.study.aligned.source != pair.study.aligned.source for other in run):
+                run.append(pair)
+            size = min(len(each.lesson.pairs) for each in run)
+            if (use and use.is_meant) or (len(run) > 1 and size <= PAIRS_PER_USE ** len(run)):
+                return latest
+        return None
+
+    def term_uses(self, word: str) -> list[Use]:
+        """All that agree with the word's term."""
+        term = self.term(word.casefold())
+        return list(self._agreeing(term)) if term else []
+
+    def _agreeing(self, use: Use) -> Iterator[Use]:
+        for other in self._uses[use.group].values():
+            if other.pair.teaches and (other.new == use.new or alike(other.new, use.new)):
+                yield other
 
 
-def _habits(words: list[str], table: PhraseTable) -> dict[str, Habit]:
-    ids = table.source.ids(Ragged.of_strings(words))
-    known = np.flatnonzero(ids >= 0)
-    keys = table.packing.pack_rows(Ragged(ids[known], np.arange(len(known) + 1)))
-    rows, starts, stops = table.table.lookup(keys, ["target", "scores"]).in_order()
-    single = np.flatnonzero(rows["target"].lengths == 1)
-    single = single[np.argsort(-rows["scores"][single, TARGET_LEXICAL], kind="stable")]
-    owners = np.repeat(known, stops - starts)[single].tolist()
-    spellings = table.target.spellings(take(rows["target"], single).data).to_strings()
-    probabilities = np.exp(rows["scores"][single, TARGET_LEXICAL]).tolist()
-    found: dict[str, dict[str, float]] = {}
-    for owner, spelling, probability in zip(owners, spellings, probabilities, strict=True):
-        found.setdefault(words[owner], {})[spelling] = probability
-    minor = _frequent([word for word in found if len(word) <= _SHORTEST_STEM], table.source)
-    habits = {}
-    for word, translations in found.items():
-        habit = Habit(translations, next(iter(translations)), 0.0, word in minor)
-        habits[word] = habit._replace(sureness=habit.probability(habit.usual))
-    return habits
+def source_words(pair: HeldPair) -> set[str]:
+    return {word.casefold() for word in pair.study.aligned.source if is_word(word)}
 
 
-def _marked(
-    pair: AlignedPair, habits: Mapping[str, Habit], minor: set[str], known: set[str]
-) -> AlignedPair:
-    source, target = pair.source, pair.target
-    own = [habits.get(word, _UNKNOWN) for word in source]
-    replaced = {at: habit for at, habit in enumerate(own) if _is_replaced(pair, at, habit)}
-    if not replaced:
-        return pair
-    expected = {word for habit in own for word, p in habit.translations.items() if p >= UNUSUAL}
-    unusual = {at for at, word in enumerate(target) if _is_word(word) and word not in expected}
-    links = pair.links + _missed_links(
-        pair, replaced, {j for j in unusual if target[j] not in minor}
-    )
-    terms = {
-        i
-        for i, j in links
-        if j in unusual
-        and _is_one_stretch([to for other, to in links if other == i])
-        and ((i, j) in pair.links or len(replaced) == 1 or target[j] not in known)
-        and all(other in replaced for other, to in links if to == j)
-        and (target[j] not in minor or own[i].sureness >= SURE)
-        and own[i].probability(target[j]) < UNUSUAL
-    }
-    explained = {j for i, j in links if i in terms or own[i].probability(target[j])}
-    changes = sum(habit is not _UNKNOWN for habit in replaced.values())
-    changes += sum(target[j] not in minor for j in unusual - explained)
-    is_literal = changes <= MOST_CHANGES + len(source) // WORDS_PER_CHANGE
-    return AlignedPair(source, target, sorted(links), sorted(terms), is_literal)
-
-
-def _is_replaced(pair: AlignedPair, at: int, habit: Habit) -> bool:
-    if not _is_word(pair.source[at]) or habit.sureness < (SURE if habit.is_minor else USUAL):
-        return False
-    if not habit.usual:
-        return True
-    if habit.usual in pair.target or any(alike(habit.usual, word) for word in pair.target):
-        return False
-    # A compound may hold the usual translation, unless the words around have their own.
-    stem = habit.usual.casefold()[: max(len(habit.usual) - 2, _SHORTEST_STEM)]
-    holders = {j for j, word in enumerate(pair.target) if stem in word.casefold()}
-    around = range(max(at - 1, 0), min(at + 2, len(pair.source)))
-    return not holders or (
-        {i for i, j in pair.links if j in holders} == {at}
-        and {i for i, _ in pair.links}.issuperset(around)
-    )
-
-
-def _missed_links(
-    pair: AlignedPair, replaced: Mapping[int, Habit], unusual: set[int]
-) -> list[tuple[int, int]]:
-    """Between those that have none. The surest word goes first, and takes the nearest."""
-    sources = replaced.keys() - {i for i, _ in pair.links}
-    targets, links = sorted(unusual - {j for _, j in pair.links}), []
-    for i in sorted(sources, key=lambda i: (-replaced[i].sureness, i))[: len(targets)]:
-        place = i * len(pair.target) / len(pair.source)
-        links.append((i, targets.pop(int(np.abs(np.subtract(targets, place)).argmin()))))
-    return links
-
-
-def _is_one_stretch(places: list[int]) -> bool:
-    return max(places) - min(places) < len(places)
-
-
-def _is_word(token: str) -> bool:
-    return token[0].isalpha()
+def _as_text(tokens: list[str]) -> str:
+    tokens = list(filter(None, tokens))
+    return "".join(gap + plain(token) for gap, token in zip(gaps(tokens), tokens, strict=True))

@@ -7,7 +7,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtcore.translator.lessons.corpus import AlignedPair, Corpus
+from mtcore.translator.lessons.aligning import AlignedPair
+from mtcore.translator.lessons.corpus import LessonCorpus
 from mtcore.translator.lessons.extraction import extract
 from mtflows import Translator
 from storage.columns import Ragged
@@ -38,7 +39,12 @@ def plain_pairs(pair):
 
 @given(st.lists(st.lists(aligned_pairs(), min_size=1, max_size=3), max_size=3), sentences)
 def test_each_span_gets_the_pairs_that_agree_with_the_links(lessons, asked):
-    corpus = Corpus().adding(lessons[:1]).adding(lessons[1:])
+    corpus = LessonCorpus()
+    for lesson in lessons:
+        rows = len(corpus.source.starts) - 1 + np.arange(len(lesson))
+        corpus.make_room(lesson, [len(lesson)] * len(lesson))
+        corpus.source.show(corpus.source.places(rows), [pair.source for pair in lesson])
+        corpus.target.show(corpus.target.places(rows), [pair.target for pair in lesson])
     counts = Counter(found for lesson in lessons for pair in lesson for found in plain_pairs(pair))
     ids = corpus.source.ids_of(Ragged.of_strings(asked))
     taught = extract(corpus, Ragged.from_lengths(ids, [len(ids)]), LONGEST)

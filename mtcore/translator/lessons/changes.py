@@ -1,0 +1,209 @@
+"""Finds the words of a pair whose usual translation has been replaced by another.
+
+Such a change is a new term, a passing choice of words or a slip, which only further pairs can tell
+apart. The aligner is least sure of just these words, since it has never seen the two together. So
+they are linked here where it left them alone.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.models.phrases.table import PhraseTable
+from mtcore.text.tokens import is_word
+from mtcore.translator.lessons.aligning import AlignedPair
+from mtcore.translator.lessons.lexicon import TARGET_LEXICAL
+from storage.columns import Ragged, take
+
+USUAL = 0.3  # A word whose best translation is less probable has no usual one.
+UNUSUAL = 0.1  # A translation that is more probable is no news.
+# A pair with more unusual words than this, and one for every few words, is a free translation.
+MOST_CHANGES, WORDS_PER_CHANGE = 2, 8
+# Articles and prepositions follow from their context, and are no terms. They are short, frequent
+# and never as sure of their translation as this.
+SURE = 0.9
+_SHORT, _FREQUENT_SHARE, _FREQUENT_COUNT = 5, 0.0005, 20
+SHORTEST_STEM = 3
+_LONGEST_ENDING = 3
+NO_SOURCE = -1
+RARE = 3  # uses in the corpus, which say no more of a word than one free translation does
+
+
+class Change(NamedTuple):
+    """One word of a pair that is not translated as the trained system would."""
+
+    source: int  # its position, or NO_SOURCE for a target word that translates nothing
+    usual: str  # empty for a word that the system does not know
+    targets: list[int]
+    may_be_term: bool
+    may_be_slip: bool
+
+
+class Study(NamedTuple):
+    """What one system makes of a pair. It is stored, so raise `aligning.REVISION` with a change."""
+
+    aligned: AlignedPair
+    changes: Sequence[Change] = ()
+    is_literal: bool = False  # whether little in it is unusual
+    flags: Sequence[str] = ()  # the checks that it fails
+
+    @staticmethod
+    def of_json(stored: Sequence[Any]) -> "Study":
+        aligned, changes, is_literal, flags = stored
+        return Study(AlignedPair(*aligned), [Change(*each) for each in changes], is_literal, flags)
+
+
+def alike(first: str, second: str) -> bool:
+    """Whether two words look like forms of one."""
+    first, second = sorted((first.casefold(), second.casefold()), key=len)
+    if first[:SHORTEST_STEM] != second[:SHORTEST_STEM]:
+        return False
+    stem = next((at for at, letter in enumerate(first) if letter != second[at]), len(first))
+    return stem >= max(len(first) - 1, len(second) - _LONGEST_ENDING)
+
+
+class Habit(NamedTuple):
+    """How the trained system translates a word."""
+
+    translations: dict[str, float]  # the likeliest first
+    usual: str
+    sureness: float  # the probability of all forms of `usual`
+    is_minor: bool
+    is_rare: bool
+
+    def probability(self, word: str) -> float:
+        return sum(p for other, p in self.translations.items() if alike(other, word))
+
+
+_UNKNOWN = Habit({}, "", 1.0, False, True)
+
+
+def with_changes(pairs: Sequence[AlignedPair], table: PhraseTable) -> list[Study]:
+    habits = _habits(sorted({word for pair in pairs for word in pair.source}), table)
+    targets = sorted({word for pair in pairs for word in pair.target})
+    minor = _frequent([word for word in targets if len(word) <= _SHORT], table.target)
+    known = set(compress(targets, table.target.ids(Ragged.of_strings(targets)) >= 0))
+    return [_studied(pair, habits, minor, known) for pair in pairs]
+
+
+def _frequent(words: list[str], vocabulary: Vocabulary) -> set[str]:
+    ids = vocabulary.ids(Ragged.of_strings(words))
+    least = max(_FREQUENT_COUNT, _FREQUENT_SHARE * vocabulary.tokens)
+    return {words[at] for at in np.flatnonzero(vocabulary.counts_of(ids) >= least)}
+
+
+def _habits(words: list[str], table: PhraseTable) -> dict[str, Habit]:
+    ids = table.source.ids(Ragged.of_strings(words))
+    known = np.flatnonzero(ids >= 0)
+    keys = table.packing.pack_rows(Ragged(ids[known], np.arange(len(known) + 1)))
+    rows, starts, stops = table.table.lookup(keys, ["target", "scores"]).in_order()
+    single = np.flatnonzero(rows["target"].lengths == 1)
+    single = single[np.argsort(-rows["scores"][single, TARGET_LEXICAL], kind="stable")]
+    owners = np.repeat(known, stops - starts)[single].tolist()
+    spellings = table.target.spellings(take(rows["target"], single).data).to_strings()
+    probabilities = np.exp(rows["scores"][single, TARGET_LEXICAL]).tolist()
+    found: dict[str, dict[str, float]] = {}
+    for owner, spelling, probability in zip(owners, spellings, probabilities, strict=True):
+        found.setdefault(words[owner], {})[spelling] = probability
+    minor = _frequent([word for word in found if len(word) <= SHORTEST_STEM], table.source)
+    counts = dict(zip(words, table.source.counts_of(ids).tolist(), strict=True))
+    habits = {}
+    for word, translations in found.items():
+        habit = Habit(
+            translations, next(iter(translations)), 0.0, word in minor, counts[word] <= RARE
+        )
+        habits[word] = habit._replace(sureness=habit.probability(habit.usual))
+    return habits
+
+
+def _studied(
+    pair: AlignedPair, habits: Mapping[str, Habit], minor: set[str], known: set[str]
+) -> Study:
+    """`minor` are the target's articles and the like, and `known` its words in the system."""
+    source, target = pair.source, pair.target
+    own = [habits.get(word, _UNKNOWN) for word in source]
+    replaced = {at: habit for at, habit in enumerate(own) if _is_replaced(pair, at, habit)}
+    expected = {word for habit in own for word, p in habit.translations.items() if p >= UNUSUAL}
+    unusual = {at for at, word in enumerate(target) if is_word(word) and word not in expected}
+    missed = _missed_links(pair, replaced, {j for j in unusual if target[j] not in minor})
+    links, changes = sorted(pair.links + missed), []
+    for i, habit in replaced.items():
+        linked = [j for other, j in links if other == i]
+        news = [j for j in linked if is_word(target[j]) and target[j] not in minor]
+        news = news or [j for j in linked if is_word(target[j]) and habit.sureness >= SURE]
+        may_be_term = (
+            bool(news)
+            and _is_one_stretch(linked)
+            and habit.sureness >= USUAL
+            and all(other in replaced for other, j in links if j in linked)
+            and ((i, news[0]) not in missed or len(replaced) == 1 or target[news[0]] not in known)
+        )
+        is_odd = all(habit.probability(target[j]) < UNUSUAL for j in linked)
+        if may_be_term or (is_odd and habit.usual):
+            may_be_slip = is_odd and bool(habit.usual)
+            changes.append(Change(i, habit.usual, news or linked, may_be_term, may_be_slip))
+    explained = {j for change in changes for j in change.targets}
+    for j in sorted(unusual - explained):
+        if target[j] not in known and (change := _misspelling(j, target[j], links, own)):
+            changes.append(change)
+    explained |= {j for i, j in links if own[i].probability(target[j])}
+    odd = sum(habit.sureness >= USUAL for habit in replaced.values() if habit.usual)
+    odd += sum(target[j] not in minor for j in unusual - explained)
+    is_literal = odd <= MOST_CHANGES + len(source) // WORDS_PER_CHANGE
+    if not is_literal:
+        rare = {at for at, habit in enumerate(own) if habit.is_rare}
+        changes = [x._replace(may_be_slip=False) if x.source in rare else x for x in changes]
+    return Study(AlignedPair(source, target, links), changes, is_literal)
+
+
+def _misspelling(
+    at: int, word: str, links: list[tuple[int, int]], habits: list[Habit]
+) -> Change | None:
+    """For a target word that the system has never seen, unless it is a new word or a compound."""
+    sources = [i for i, j in links if j == at]
+    if not sources:
+        return Change(NO_SOURCE, "", [at], False, True)
+    usual = habits[sources[0]].usual
+    if len(sources) == 1 and usual and (alike(usual, word) or _stem(usual) not in word.casefold()):
+        return Change(sources[0], usual, [at], False, True)
+    return None
+
+
+def _is_replaced(pair: AlignedPair, at: int, habit: Habit) -> bool:
+    if not is_word(pair.source[at]) or (habit.is_minor and habit.sureness < SURE):
+        return False
+    if not habit.usual:
+        return True
+    if habit.usual in pair.target or any(alike(habit.usual, word) for word in pair.target):
+        return False
+    # A compound may hold the usual translation, unless the words around have their own.
+    stem = _stem(habit.usual)
+    holders = {j for j, word in enumerate(pair.target) if stem in word.casefold()}
+    around = range(max(at - 1, 0), min(at + 2, len(pair.source)))
+    return not holders or (
+        {i for i, j in pair.links if j in holders} == {at}
+        and {i for i, _ in pair.links}.issuperset(around)
+    )
+
+
+def _stem(word: str) -> str:
+    return word.casefold()[: max(len(word) - 2, SHORTEST_STEM)]
+
+
+def _missed_links(
+    pair: AlignedPair, replaced: Mapping[int, Habit], unusual: set[int]
+) -> list[tuple[int, int]]:
+    """Between those that have none. The surest word goes first, and takes the nearest."""
+    sources = replaced.keys() - {i for i, _ in pair.links}
+    targets, links = sorted(unusual - {j for _, j in pair.links}), []
+    for i in sorted(sources, key=lambda i: (-replaced[i].sureness, i))[: len(targets)]:
+        place = i * len(pair.target) / len(pair.source)
+        links.append((i, targets.pop(int(np.abs(np.subtract(targets, place)).argmin()))))
+    return links
+
+
+def _is_one_stretch(places: list[int]) -> bool:
+    return max(places) - min(places) < len(places)
