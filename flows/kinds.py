@@ -26,6 +26,7 @@ MODULES = {
     "perplexity": "mtcore.models.lm.formats.scored",
     "system": "mtcore.training.exporting",
     "text-processor": "mtcore.corpus.rawtext",
+    "memory": "mtcore.translator.memory.stored",
     "glossary": "mtcore.translator.glossary.stored",
     "lessons": "mtcore.translator.lessons.book",
     "documents": "mtcore.projects.outcomes",

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from flows.cli.summary import Summary
 from flows.flags.approved import ApprovedParameters
@@ -34,6 +34,11 @@ class Parameters(ApprovedParameters, FlowParameters):
     links: bool = Field(
         False, title="Word links", description="Add the links between source and target words."
     )
+    details: bool = Field(
+        False,
+        title="Details",
+        description="Write JSON for each line, with its text, origin, confidence and flags.",
+    )
     unknown: Literal["copy", "split"] | None = Field(
         None,
         title="Unknown words",
@@ -47,12 +52,19 @@ class Parameters(ApprovedParameters, FlowParameters):
         "serves them. auto serves tables that are too large for one worker.",
     )
 
+    @model_validator(mode="after")
+    def _one_format(self) -> Self:
+        if self.details and self.nbest:
+            raise ValueError("Give either --details or --nbest")
+        return self
+
 
 EXAMPLE = "mtflows decode --model runs/de-en --input test.de --out runs/test"
 
 
 def run(parameters: Parameters, engine: Engine) -> Summary:
     from mtcore.corpus.text import scan
+    from mtcore.formats.filling import described
     from mtcore.translator.decoding import DecodeSettings, decode_text
     from mtcore.translator.system import System
 
@@ -64,10 +76,13 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
         parameters.links,
         parameters.tables,
         parameters.unknown,
+        parameters.details,
     )
     options = parameters.translator_options()
     artifact = decode_text(engine, system, text, parameters.out, settings, **options)
     facts = {"Lines": f"{text.lines:,}", "Tables": artifact.statistics["tables"]}
     if matches := artifact.statistics["memory_lines"]:
         facts["From the memory"] = f"{matches:,}"
+    for title, name in ("Origins", "origins"), ("Flags", "flags"):
+        facts[title] = described(artifact.statistics[name]) or "none"
     return Summary(artifact, facts=facts, next_command=["mtflows", "export", parameters.out])

@@ -18,6 +18,11 @@ class Parameters(ApprovedParameters, ConfidenceParameters):
     """Translate standard input, one line out for each line in, or else a document."""
 
     model: Url = Field(title="System", description="A system from train, tune or import.")
+    details: bool = Field(
+        False,
+        title="Details",
+        description="Print JSON for each line, with its text, origin, confidence and flags.",
+    )
     scores: bool = Field(False, title="Scores", description="Add a tab and the model score.")
     links: bool = Field(
         False,
@@ -47,8 +52,8 @@ class Parameters(ApprovedParameters, ConfidenceParameters):
     def _whole_document(self) -> Self:
         if bool(self.file) != bool(self.to):
             raise ValueError("Give both --file and --to, or neither")
-        if self.file and (self.scores or self.links):
-            raise ValueError("--scores and --links are for lines, and do not go with --file")
+        if self.file and (self.details or self.scores or self.links):
+            raise ValueError("--details, --scores and --links are for lines, and not for --file")
         if not self.file and (self.overwrite or self.min_confidence):
             raise ValueError("--overwrite and --min-confidence need --file")
         return self
@@ -59,7 +64,7 @@ EXAMPLE = "echo 'Ein Hund läuft.' | mtflows translate --model runs/de-en"
 
 def run(parameters: Parameters) -> None:
     from mtcore.inputs.filters import answer, filter_batches
-    from mtcore.translator.printing import translation_line
+    from mtcore.translator.printing import details_line, translation_line
     from mtcore.translator.translator import Translator
     from storage.columns import Ragged
 
@@ -67,14 +72,16 @@ def run(parameters: Parameters) -> None:
     translator = Translator(parameters.model, unknown=parameters.unknown, **options)
     if parameters.file and parameters.to:
         return _translate_file(translator, parameters.file, parameters.to, parameters)
-    answered = 0
+    answered, printed = 0, details_line if parameters.details else translation_line
 
     def locate(row: int) -> str:
         return f"Standard input, line {answered + row + 1}"
 
     for lines in filter_batches(parameters.encoding):
-        translations = translator.best(lines.to_strings(), parameters.links, locate)
-        answer(Ragged.of_strings(translation_line(t, parameters.scores) for t in translations))
+        translations = translator.best(
+            lines.to_strings(), parameters.links, locate, parameters.details
+        )
+        answer(Ragged.of_strings(printed(t, parameters.scores) for t in translations))
         answered += lines.rows
 
 

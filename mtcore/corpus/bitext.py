@@ -5,11 +5,11 @@ import logging
 import os
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mtcore.corpus import damage
+from mtcore.corpus import damage, uses
 from mtcore.corpus.oneline import from_line, to_line
 from mtcore.corpus.text import Text, in_order, named_stream, scan, scan_parallel
 from mtcore.formats import pairs as reading
@@ -27,6 +27,8 @@ from mtcore.formats.tables.pairs import (
 )
 from mtcore.inputs.inputs import expand_inputs, is_output
 from mtcore.inputs.splits import Split, write_split
+from mtcore.syntaxes.parsing import branch_pairs
+from mtcore.text.message import Message
 from storage.artifacts.artifact import Artifact
 from storage.errors import UsageError
 from storage.fs import files
@@ -44,7 +46,8 @@ class Bitext(NamedTuple):
     """`left_out` counts entries by the reason. `blanks` of them stand as pairs of empty lines, so
     that the rows of a TSV file and the units of a TMX file keep their numbers.
 
-    `records` are scratch files with all the fields of each pair, in JSONL or Parquet.
+    `records` are scratch files with all the fields of each pair, in JSONL or Parquet. `uses` is
+    the text that `mtcore.corpus.uses` describes, if any file holds messages.
     """
 
     source: Text
@@ -53,6 +56,7 @@ class Bitext(NamedTuple):
     left_out: Counter[str]
     blanks: int = 0
     records: Sequence[Split] = ()
+    uses: Text | None = None
 
     def counted_in(self, statistics: Mapping[str, Any]) -> dict[str, Any]:
         """A corpus's statistics, with each entry that was left out under its true reason."""
@@ -67,6 +71,7 @@ class _Written(NamedTuple):
     splits: list[list[Split]]  # For each batch: its sources, its targets and perhaps its records
     faults: dict[str, list[int]]
     left_out: Counter[str]
+    uses: Split | None = None
 
 
 class _Writer(NamedTuple):
@@ -100,6 +105,29 @@ class _Writer(NamedTuple):
             written.splits.append([split._replace(line=line) for split in splits])
             line += len(batch)
         return written
+
+    def write_messages(
+        self, messages: Iterable[Message | None], name: str, with_branches: bool
+    ) -> _Written:
+        """None stands for one that cannot be read. A message with a syntax is followed by its plain
+        texts, which are what the models translate.
+        """
+        lines: list[str] = []
+
+        def rows() -> Iterator[PairRow]:
+            for whole in messages:
+                if whole is None:
+                    lines.append("")
+                    yield PairRow("", "", CONTROL)
+                    continue
+                pairs = [(whole, whole.translation)]
+                branches = branch_pairs(*pairs[0]) if with_branches else pairs
+                for message, target in pairs if branches == pairs else pairs + branches:
+                    lines.append(uses.use_line(message))
+                    yield PairRow(message.text, target)
+
+        written = self.write(rows(), name, 0)
+        return written._replace(uses=uses.written(lines, self.scratch) if any(lines) else None)
 
     def _split(self, data: bytes, name: str, suffix: str = "") -> Split:
         return write_split(files.join(self.scratch, uuid.uuid4().hex + suffix), data, name)
@@ -204,7 +232,18 @@ def scan_pairs(
     if left_out:
         logging.getLogger("mtflows").info("Left out on reading: %s.", reading.described(left_out))
     kept = [split for batch in batches for split in batch[2:]]
-    return Bitext(first, second, languages, left_out, blanks, kept)
+    return Bitext(first, second, languages, left_out, blanks, kept, _uses(written, writer.scratch))
+
+
+def _uses(written: Sequence[_Written], scratch: str) -> Text | None:
+    if not any(part.uses for part in written):
+        return None
+    return Text(
+        split
+        for part in written
+        for lines in [sum(batch[0].lines for batch in part.splits)]
+        for split in ([part.uses] if part.uses else uses.no_uses(lines, scratch))
+    )
 
 
 def _real(url: str) -> str:
@@ -233,9 +272,10 @@ def _run(task: tuple[Any, ...], writer: _Writer) -> _Written:
 
 def _convert(writer: _Writer, url: str, languages: Languages, tagged: bool) -> _Written:
     left_out = Counter[str]()
-    messages = reading.entry_messages(url, languages, tagged, left_out)
-    rows = (PairRow(m.text, m.translation) if m else PairRow("", "", CONTROL) for m in messages)
-    return writer.write(rows, url, 0)._replace(left_out=left_out)
+    written = writer.write_messages(
+        reading.entry_messages(url, languages, tagged, left_out), url, tagged
+    )
+    return written._replace(left_out=left_out)
 
 
 def _cleaned(writer: _Writer, url: str) -> _Written:

@@ -21,6 +21,8 @@ ESCAPE = "␛"  # with four hexadecimal digits, for white space and these marks 
 # The models see each thing to copy as its class. In capitals, so that casing passes them by.
 TEXT, COUNT, NUMBER, CODE = "⦃TEXT⦄", "⦃COUNT⦄", "⦃NUMBER⦄", "⦃CODE⦄"
 LINK, OPTION, ENTITY, EMOJI = "⦃LINK⦄", "⦃OPTION⦄", "⦃ENTITY⦄", "⦃EMOJI⦄"
+# The count of a plural form, by its category.
+COUNTS = {name: f"⦃{name.upper()}⦄" for name in ("zero", "one", "two", "few", "many", "other")}
 _EXAMPLES = {
     TEXT: "%s",
     COUNT: "%d",
@@ -30,6 +32,7 @@ _EXAMPLES = {
     OPTION: "--option",
     ENTITY: "&amp;",
     EMOJI: "🙂",
+    **dict.fromkeys(COUNTS.values(), "%d"),
 }
 CLASSES = tuple(_EXAMPLES)
 

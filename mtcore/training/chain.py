@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mtcore.corpus.encoded import Corpus, encode
@@ -9,6 +10,7 @@ from mtcore.corpus.preparing import learn_steps, prepare_text, tokenize_text
 from mtcore.corpus.rawtext import SIDES
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.corpus.trimming import Side, clean_corpus, stream
+from mtcore.corpus.uses import uses_of_kept, with_plural_counts
 from mtcore.mapreduce.engine import Engine
 from mtcore.models.align.model.stored import model_of
 from mtcore.models.align.settings import PHRASE_LINKING, AlignSettings
@@ -20,6 +22,7 @@ from mtcore.models.phrases.building import build_phrase_table
 from mtcore.models.phrases.settings import FOR_SYSTEMS
 from mtcore.search.features.domains import OWN
 from mtcore.search.settings import Search
+from mtcore.training import trial
 from mtcore.training.data import TrainingData, dev_set, read_data
 from mtcore.training.domains import train_domain
 from mtcore.training.evaluation.evaluation import EvaluationSettings, evaluate
@@ -146,8 +149,10 @@ class _Chain:
         from mtcore.clean.stages import clean_pairs, kept_sides
 
         cleaned = clean_pairs(self.engine, self.data.source, self.data.target, self.url("cleaned"))
-        source, target = kept_sides(self.keep("cleaned", cleaned))
-        self.data = self.data._replace(source=source, target=target)
+        source, target = kept = kept_sides(self.keep("cleaned", cleaned))
+        if uses := self.data.uses:
+            source, target, uses = uses_of_kept(self.engine, [*self.data[:2], uses], kept)
+        self.data = self.data._replace(source=source, target=target, uses=uses)
         if self.data.background:
             (source, target), name = self.data.background, "background-cleaned"
             cleaned = self.keep(name, clean_pairs(self.engine, source, target, self.url(name)))
@@ -180,11 +185,13 @@ class _Chain:
             for side, text, language in zip(SIDES, texts, self.languages, strict=True)
             for name in [f"{side}-tokens"]
         ]
-        sides = []
+        sides, cut = [], [text_of_stream(own.text) for own in tokens]
+        if uses := self.data.uses:
+            cut = with_plural_counts(engine, cut, uses, self.languages[1])
         for side, text, own, other in zip(SIDES, texts, tokens, [tokens[1], None], strict=True):
             steps = learn_steps(engine, side, own, self.url(f"{side}-text"), other)
             self.parts[f"{side}-text"] = self.keep(f"{side}-text", steps)
-            sides.append(Side(text, text_of_stream(own.text), steps))
+            sides.append(Side(text, cut[len(sides)], steps))
         return sides
 
     def estimate(self) -> None:
@@ -240,9 +247,19 @@ class _Chain:
         if self.learns_dev:
             self.parts[aligning.PART] = model_of(self.stages["alignment"])
         design = Design(search=Search(rewrite_unknown=self.parameters.unknown == "split"))
+        pairs = self.corpus.statistics["pairs"]
+        if self.parameters.tune and not self.dev and trial.LEAST_PAIRS <= pairs <= trial.MOST_PAIRS:
+            design = self._tried_out(design, [self.source.text, self.target.text, links])
         url = self.url("untuned")
         system = systems.create_system(engine, url, self.phrases, models, design, self.parts)
         self.system = self.keep("untuned", system)
+
+    def _tried_out(self, design: Design, aligned: list[Text]) -> Design:
+        models = {f"lm{index}": model for index, model in enumerate(self.language_models)}
+        parts, settings = models | self.parts, LmSettings(order=self.parameters.lm_order)
+        given, url = self.data.joined(), self.url("trial")
+        tried = trial.try_out(self.engine, given, aligned, parts, design, settings, url)
+        return replace(design, confidence=self.keep("trial", tried).statistics.get("confidence"))
 
     def tune(self) -> None:
         if self.dev:
@@ -257,8 +274,8 @@ class _Chain:
         engine, data = self.engine, self.data
         parts = {aligning.PART: model_of(self.stages["alignment"])}
         if tokens := self.stages.get("source-tokens"):
-            url = self.url("memory")
-            parts["memory"] = store_segments(engine, data.source, data.target, tokens, url)
+            sides, url = [text for text in (*data[:2], data.uses) if text], self.url("memory")
+            parts["memory"] = store_segments(engine, sides, tokens, self.languages, url)
         if self.glossary:
             parts["glossary"] = store_glossary(engine, self.glossary, self.url("glossary"))
         system = systems.add_parts(engine, self.system, parts, self.url("assembled"))

@@ -26,6 +26,7 @@ class TrainingData(NamedTuple):
     test: Sequence[Text] = ()
     lm_text: Text | None = None
     background: Sequence[Text] = ()  # empty, or a source and a target
+    uses: Text | None = None  # of the own pairs
 
     def joined(self) -> list[Text]:
         """Each side's own lines, and then its background."""
@@ -60,7 +61,7 @@ def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
         if sides:
             check_direction(name, sides, sample(source), sample(target))
     background = _background(engine, p, bitext)
-    return TrainingData(source, target, bitext, dev, test, lm_text, background)
+    return TrainingData(source, target, bitext, dev, test, lm_text, background, bitext.uses)
 
 
 def _background(engine: Engine, p: TrainParameters, own: Bitext) -> list[Text]:

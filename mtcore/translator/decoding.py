@@ -1,5 +1,6 @@
 """Translate a text as a map over its blocks. Block b writes part b, which keeps the order."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.served_tables import Mode, serve_tables
 from mtcore.search.settings import Room
-from mtcore.translator.printing import nbest_line, translation_line
+from mtcore.translator.printing import details_line, nbest_line, translation_line
 from mtcore.translator.system import System
 from mtcore.translator.translator import Translator, Unknown
 from storage.artifacts.artifact import Artifact, Draft
@@ -32,6 +33,7 @@ class DecodeSettings:
     links: bool = False
     tables: Mode = "auto"
     unknown: Unknown | None = None
+    details: bool = False  # a line of JSON for each line
 
 
 def blocks_to_decode(engine: Engine, sides: Sequence[Text], candidates: int, bulk: int) -> Bag:
@@ -76,7 +78,12 @@ def decode_text(
             )
             done = engine.gather(written, "Translating")
             draft.text = [part for part, _ in done]
-            draft.statistics["memory_lines"] = sum(matches for _, matches in done)
+            for at, name in enumerate(("origins", "flags")):
+                counts = sum((tallies[at] for _, tallies in done), Counter[str]())
+                draft.statistics[name] = dict(sorted(counts.items()))
+            draft.statistics["memory_lines"] = text.lines - draft.statistics["origins"].get(
+                "model", 0
+            )
             draft.statistics |= {"lines": text.lines, **serving.statistics()}
 
     return engine.stage(
@@ -92,8 +99,8 @@ def decode_text(
 
 def _translate_block(
     block: Block, translator: Translator, text: Text, settings: DecodeSettings, folder: str
-) -> tuple[StreamPart, int]:
-    """And the number of lines that the memory answered."""
+) -> tuple[StreamPart, list[Counter[str]]]:
+    """And the counts of each origin, and of each flag."""
 
     def locate(row: int) -> str:
         return text.locate(block.first_line + row)
@@ -105,6 +112,8 @@ def _translate_block(
         lines = [nbest_line(sentence, each) for sentence, found in numbered for each in found]
     else:
         lists = [[best] for best in translator.best(sources, settings.links, locate)]
-        lines = [translation_line(best) for (best,) in lists]
+        printed = details_line if settings.details else translation_line
+        lines = [printed(best) for (best,) in lists]
     part = write_part(part_url(folder, block.index), "".join(f"{x}\n" for x in lines).encode())
-    return part, sum(found[0].from_memory for found in lists)
+    origins = Counter[str](found[0].origin for found in lists)
+    return part, [origins, Counter(flag for found in lists for flag in found[0].flags)]

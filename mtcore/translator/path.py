@@ -10,19 +10,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.models.phrases.table import PhraseTable
 from mtcore.search.searcher import Candidate, Query, Searcher
+from mtcore.syntaxes.parsing import Parsed, parse
+from mtcore.text.counts import with_counts
 from mtcore.text.message import Message
 from mtcore.text.passage import Links, Passage, edited
+from mtcore.text.tokens import COUNTS
 from mtcore.translator import confidence
 from mtcore.translator.checks.checked import Checked, Known, SentencePair, tokens_of
 from mtcore.translator.checks.table import flags_of
 from mtcore.translator.confidence import Confidence, Evidence
 from mtcore.translator.glossary.terms import Glossary, missing_terms, term_spans
+from mtcore.translator.joining import joined
 from mtcore.translator.memory.matching import Recalled, recall
 from mtcore.translator.memory.pairs import Memory
 from mtcore.translator.quantities import Quantities
 from mtcore.translator.restoring import Restorer
 from mtcore.translator.translation import Translation
+from storage.columns import Ragged
 
 Locate = Callable[[int], str]
 Link = Callable[[list[tuple[list[str], list[str]]]], list[Links]]
@@ -44,6 +50,8 @@ class Item:
     row: int
     message: Message
     passage: Passage
+    parsed: Parsed | None = None  # if it has a syntax
+    pieces: list["Item"] = field(default_factory=list)  # its plain texts
     recalled: Recalled | None = None
     candidates: list[list[Candidate]] = field(default_factory=list)  # of each sentence
     searched: list[Evidence] = field(default_factory=list)  # the same
@@ -73,25 +81,57 @@ class Path:
         return [item.translations for item in self.follow(messages, wanted, locate)]
 
     def follow(self, messages: Sequence[Message], wanted: Wanted, locate: Locate) -> list[Item]:
-        items = [Item(row, each, self.prepare(each.text)) for row, each in enumerate(messages)]
+        """A message with a syntax is looked up whole, and else goes on as its plain texts.
+
+        If their translations make no valid message, it goes again in smaller pieces.
+        """
+        items = [self._item(row, message) for row, message in enumerate(messages)]
         self.match(items)
-        self.search([i for i in items if wanted.count > 1 or not i.recalled], wanted, locate)
-        self.restore(items, wanted)
-        if wanted.trust:
-            self.check(items)
+        plain = [item for item in items if not item.parsed or item.recalled]
+        pending = [item for item in items if item.parsed and not item.recalled]
+        for _ in range(2):
+            pieces = [piece for item in pending for piece in self._cut(item)]
+            self.match(pieces)
+            texts = plain + pieces
+            self.search([i for i in texts if wanted.count > 1 or not i.recalled], wanted, locate)
+            self.restore(texts, wanted)
+            if wanted.trust:
+                self.check(texts)
+            plain, pending = [], self.join(pending, wanted)
+        for item in pending:
+            item.translations = [self._as_it_stands(item.message.text, wanted, has_failed=True)]
         return items
 
-    def prepare(self, text: str, split: bool = True) -> Passage:
+    def prepare(self, text: str, split: bool = True, plural: str = "") -> Passage:
+        """The text steps, the glossary's terms, and the category of a plural form's count."""
         passage = self.known.source.prepare(text, split)
+        if plural and plural in self.known.loaded(_shown_categories):
+            for segment in passage.segments:
+                segment.tokens = with_counts(segment.tokens, plural)
         if self.glossary:
             self.glossary.force(passage, self.known.target)
         return passage
 
+    def _item(self, row: int, message: Message, may_have_syntax: bool = True) -> Item:
+        item = Item(row, message, self.prepare(message.text, plural=message.plural))
+        if may_have_syntax and (self.known.source.has_marks or message.syntaxes):
+            parsed = parse(message, self.known.target.usage.language)
+            item.parsed = None if parsed.is_plain else parsed
+        return item
+
+    def _cut(self, item: Item) -> list[Item]:
+        assert item.parsed
+        item.pieces = [self._item(item.row, each, False) for each in item.parsed.messages]
+        return item.pieces
+
     def match(self, items: Sequence[Item]) -> None:
         """The glossary holds over a stored pair, unless that was taught in spite of the term."""
-        offers = recall(self.memories, [item.message for item in items])
+        offers = recall(self.memories, [item.message for item in items]) if items else []
         for item, own in zip(items, offers, strict=True):
             for offer in own:
+                # To a template, a whole choice of branches is one thing to copy.
+                if item.parsed and not offer.is_same:
+                    break
                 missing = missing_terms(item.passage, offer.text) if self.glossary else ()
                 if set(missing) <= set(offer.pair.waived):
                     item.recalled = offer
@@ -153,17 +193,49 @@ class Path:
             item.evidence = confidence.evidence_of(checked, best.flags, item.searched)
             best.confidence = self.confidence.of(item.evidence)
 
+    def join(self, items: Sequence[Item], wanted: Wanted) -> list[Item]:
+        """Returns those that failed, which are then parsed into smaller pieces."""
+        for item in items:
+            assert item.parsed
+            lists = [piece.translations for piece in item.pieces]
+            item.translations = joined(item.parsed, lists, self._as_it_stands("", wanted))
+            if not item.translations:
+                item.parsed = item.parsed.in_pieces()
+        return [item for item in items if not item.translations]
+
+    def _as_it_stands(self, text: str, wanted: Wanted, has_failed: bool = False) -> Translation:
+        translation = self._unscored(text, [] if wanted.links else None)
+        if wanted.trust:
+            translation.flags = ("untranslated",) * has_failed
+            translation.confidence = 0.0 if has_failed else confidence.MOST
+        return translation
+
+    def _unscored(self, text: str, links: Links | None) -> Translation:
+        features = self.searcher.features
+        translation = Translation(text, 0.0, features.named(np.zeros(features.size)), links)
+        translation.spans = None if links is None else []
+        return translation
+
     def _stored(self, passage: Passage, recalled: Recalled, links: bool) -> Translation:
-        text, features = recalled.text, self.searcher.features
+        text = recalled.text
         if not recalled.is_same:
             text = edited(text, [], self.quantities.edits(passage, text))[0]
-        translation = Translation(text, 0.0, features.named(np.zeros(features.size)), None)
+        translation = self._unscored(text, None)
         if links:
             sides = passage, self.known.target.prepare(text, split=False)
             [linked] = self.link([(tokens_of(sides[0]), tokens_of(sides[1]))])
-            translation = Translation(*translation[:3], linked)
+            translation = self._unscored(text, linked)
             sources, targets = (side.spans() for side in sides)
             pairs = ((sources[i], targets[j]) for i, j in linked)
             translation.spans = [pair for pair in pairs if all(a < b for a, b in pair)]
         translation.origin = recalled.origin
         return translation
+
+
+def _shown_categories(known: Known) -> set[str]:
+    """The plural categories whose counts the models have seen."""
+    if not known.source.has_marks:
+        return set()
+    words = PhraseTable.open(known.system.part("phrases", None)).source
+    ids = words.ids(Ragged.of_strings(COUNTS.values()))
+    return {category for category, own in zip(COUNTS, ids, strict=True) if own >= 0}

@@ -1,5 +1,8 @@
 """Translations as lines of text."""
 
+import json
+import re
+
 from mtcore.search.options.unknown import UNKNOWN_PENALTY
 from mtcore.translator.translation import Translation
 
@@ -15,6 +18,16 @@ def translation_line(translation: Translation, score: bool = False) -> str:
     if translation.links is not None:
         fields.append(_pharaoh(translation.links))
     return "\t".join(fields)
+
+
+def details_line(translation: Translation, score: bool = False) -> str:
+    """One object in JSON, with the score if asked for and any links."""
+    fields = translation.answer._asdict() | ({"score": translation.score} if score else {})
+    if translation.links is not None:
+        fields["links"] = translation.links
+    # Readers that split at every line boundary of Unicode must still find one object a line.
+    line = json.dumps(fields, ensure_ascii=False)
+    return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def nbest_line(sentence: int, translation: Translation) -> str:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import regex
 
 from mtcore.text.passage import Edit, Passage
-from mtcore.text.tokens import NUMBER
+from mtcore.text.tokens import COUNTS, NUMBER
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -23,6 +23,7 @@ _SPACES = "\u00a0\u202f"
 _SEPARATED = re.compile(rf"(?<![\d.,])\d+(?:[.,'’{_SPACES}]\d+)+")
 _CURRENCY_BEFORE = regex.compile(r"\p{Sc}\s?[-+−]?\Z")
 _FOLLOWING = regex.compile(r"\s?(%|\p{Sc}|°|\p{L}+)")
+_NUMBERS = frozenset([NUMBER, *COUNTS.values()])
 _OCTET = 255
 # "in" is an inch too, but far more often a word.
 _LONGEST_DOUBTFUL_SYMBOL = 2
@@ -75,7 +76,7 @@ class Quantities:
         """None that the text also has in another role, since the two could not be told apart."""
         tokens = (token for segment in passage.segments for token in segment.tokens)
         spans = zip(passage.spans(), tokens, strict=True)
-        starts = {stop: start for (start, stop), token in spans if token == NUMBER}
+        starts = {stop: start for (start, stop), token in spans if token in _NUMBERS}
         roles: dict[str, list[Quantity | None]] = {}
         for match in _SEPARATED.finditer(passage.text):
             # The token may have a sign, or a unit in capitals as in 1.5GB.
@@ -149,14 +150,9 @@ class _Notation:
 
 @functools.cache
 def _notation(tag: str | None) -> _Notation | None:
-    from babel import Locale, UnknownLocaleError
+    from mtcore.text.locales import locale_of
 
-    for known in (tag, tag.partition("-")[0]) if tag else ():
-        try:
-            return _Notation(Locale.parse(known, sep="-"))
-        except (UnknownLocaleError, ValueError):
-            continue
-    return None
+    return _Notation(locale) if (locale := locale_of(tag)) else None
 
 
 def _is_currency(word: str) -> bool:

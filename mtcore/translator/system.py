@@ -20,6 +20,7 @@ from mtcore.search.decoder import Decoder
 from mtcore.search.features.stored_ngrams import ngram_models
 from mtcore.search.settings import UNLIMITED, Room, Search
 from mtcore.search.weights import Weights
+from mtcore.translator.memory import stored as memory
 from storage.artifacts import folders
 from storage.artifacts.artifact import Artifact, Draft
 from storage.errors import CorruptionError, InputError, UsageError, check_version
@@ -35,11 +36,12 @@ _PART_VERSIONS = {
     table.KIND: table.VERSION,
     rawtext.KIND: rawtext.VERSION,
     aligned.MODEL_KIND: aligned.VERSION,
+    memory.KIND: memory.VERSION,
 }
 
 # Parts that only record how a system was made, so that it translates without them.
-_WEIGHED_STAGES = {"untuned", "tune", "assembled", "test", "evaluation"}
-_STAGES = {"corpus", "alignment", *_WEIGHED_STAGES}
+_WEIGHED_STAGES = {"untuned", "tune", "trial", "assembled", "test", "evaluation"}
+_STAGES = {"corpus", "ledger", "alignment", *_WEIGHED_STAGES}
 
 
 @dataclass(frozen=True)

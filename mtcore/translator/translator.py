@@ -271,9 +271,7 @@ class Translator:
 
     @functools.cached_property
     def _quantities(self) -> Quantities:
-        """A memory that has not counted its translators' habits leaves numbers as they are."""
-        habits = self._stored.number_habits if self._stored else {}
-        return Quantities((None, None) if habits is None else self.languages, habits)
+        return self._stored.quantities if self._stored else Quantities(self.languages)
 
     @functools.cached_property
     def _aligner(self) -> "PairAligner":

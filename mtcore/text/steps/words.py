@@ -9,9 +9,10 @@ from mtcore.text.cutting import cut, token_line
 from mtcore.text.passage import Output, Passage, Sentence, Step, translated
 from mtcore.text.patterns import MASK
 from mtcore.text.segment import Segment
-from mtcore.text.tokens import CLASSES, COUNT, TEXT, gaps, is_unspaced, is_word, unescape
+from mtcore.text.tokens import CLASSES, COUNT, COUNTS, TEXT, gaps, is_unspaced, is_word, unescape
 
 _CLASSES = frozenset(CLASSES)
+_PLACEHOLDERS = frozenset([TEXT, COUNT, *COUNTS.values()])
 _ASCII_SPACES = re.compile(r"[ \t\r]+")
 
 Place = tuple[int, int]  # a segment's number, and a token's in it
@@ -173,7 +174,7 @@ def _guard_formats(passage: Passage, output: Output) -> None:
     placeholders, others = set[str](), set[str]()
     for segment in passage.segments:
         for token, (start, _) in zip(segment.tokens, segment.spans, strict=True):
-            kind = placeholders if token in (TEXT, COUNT) else others
+            kind = placeholders if token in _PLACEHOLDERS else others
             kind.add(segment.text[start : start + 1])
     starts = placeholders - others
     doubled = ("%" if "%" in starts else "") + ("{}" if "{" in starts else "")

@@ -22,6 +22,7 @@ from mtcore.search.results import Batch
 from mtcore.search.sentences import check_lengths
 from mtcore.search.settings import Room
 from mtcore.training.domains import Fold, Parts, learn_dev_set
+from mtcore.training.trust import fit_confidence
 from mtcore.training.tuning.metrics import Bleu, Chrf, Metric
 from mtcore.training.tuning.mira import optimize
 from mtcore.training.tuning.pool import candidate_rows, merge, pool_of
@@ -106,7 +107,17 @@ def tune_system(
         weights = _normalized(np.array(tuner.done[best].statistics["weights"]), features.tuned)
         voters = CANDIDATES if settings.metric == "chrf" else 0
         search = dataclasses.replace(start.design.search, consensus=voters)
-        systems.write_system(draft, Design(features.named(weights), search), start.parts | learned)
+        design, url = Design(features.named(weights), search), files.join(out, "weighed")
+        # Models that have learned the dev set would make the system too sure of itself.
+        unlearned = {
+            name: each for name, each in design.weights.items() if name in start.design.weights
+        }
+        weighed = systems.create_system(
+            engine, url, start.parts["phrases"], [], Design(unlearned, search), start.parts
+        )
+        confidence = fit_confidence(engine, weighed, [source, *references], prepared)
+        design = dataclasses.replace(design, confidence=confidence)
+        systems.write_system(draft, design, start.parts | learned)
         System(system).write_history(draft)
         draft.statistics["dev_set"] = "given"
         draft.statistics["tuning"] = {

@@ -4,6 +4,7 @@ A name may stand, and so may a word that the corpus's translations have too.
 """
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 
 from mtcore.models.phrases.table import PhraseTable
@@ -16,7 +17,8 @@ from storage.columns import Ragged
 
 _SHORTEST = 3  # letters. A shorter word is a unit, a key or a variable.
 _LONGEST_MINOR_WORD = 4  # which a title may leave in lowercase
-_KEPT_WORDS = 100_000
+_STEM, _ENDING = 5, 2  # letters, at least and at most
+_KEPT_WORDS, _STEMMED_WORDS = 100_000, 20_000
 
 
 def leaves_a_word(checked: Checked, known: Known) -> bool:
@@ -27,7 +29,11 @@ def leaves_a_word(checked: Checked, known: Known) -> bool:
     for segment, pair in zip(checked.passage.segments, checked.sentences, strict=True):
         for at in _standing(segment, pair.target):
             word = segment.tokens[at]
-            if not (is_target_word(word) or _is_name(segment, at, known.source.usage)):
+            if is_target_word(word) or _is_name(segment, at, known.source.usage):
+                continue
+            # A label such as "Indexes" is French too, if the translations have "index".
+            stem = fold(word)[: max(len(word) - _ENDING, _STEM)]
+            if not (word.istitle() and stem in known.loaded(_target_stems)):
                 return True
     return False
 
@@ -51,6 +57,11 @@ def _is_name(segment: Segment, at: int, usage: Usage) -> bool:
         return False
     typed = (segment.text[start:stop] for start, stop in segment.spans)
     return any(each.islower() and len(each) > _LONGEST_MINOR_WORD for each in typed)
+
+
+def _target_stems(known: Known) -> frozenset[str]:
+    words = map(fold, itertools.islice(known.target.usage.counts, _STEMMED_WORDS))
+    return frozenset(word[:size] for word in words for size in range(_STEM, len(word) + 1))
 
 
 def _target_words(known: Known) -> Callable[[str], bool]:
