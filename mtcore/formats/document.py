@@ -14,6 +14,14 @@ Answers = Mapping[int, Answer]
 
 # No format can hold all of these, and no translation needs one that its source lacks.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_NO_WORD = re.compile(
+    r"\b\w{2,20}://\S+|%#@\w+@|%arg|%[-+#\d.$]{0,9}l{0,2}[a-zA-Z@]|\{\s?[\w.$]{1,40}\s?\}"
+)
+
+
+def has_words(text: str) -> bool:
+    """Addresses and placeholders are no words."""
+    return any(map(str.isalpha, _NO_WORD.sub("", text)))
 
 
 class File(NamedTuple):
@@ -51,6 +59,7 @@ class Unit(NamedTuple):
     If a translation fails the test, the stretches between the `kept` spans are translated one by
     one. A unit that `is_copied`, such as an address, needs an entry but has no words to translate.
     The units of a `group`, such as the forms of a plural, are of no use one without the other.
+    One that `is_reserved` has a person's unfinished work, which no machine may replace.
     """
 
     message: Message
@@ -58,6 +67,7 @@ class Unit(NamedTuple):
     accepts: Callable[[str], bool] = bool
     is_copied: bool = False
     group: int | None = None
+    is_reserved: bool = False
 
     def fitted(self, translation: str) -> str | None:
         """Printable, and with a line break at either end just where the source has one.

@@ -35,6 +35,10 @@ class Entry(NamedTuple):
     plural: str = ""
 
 
+class Foreign(InputError):
+    """A file of another kind with the same suffix, such as TypeScript. A folder may hold many."""
+
+
 class Broken(InputError):
     """A file that is not what its name says. Whoever opened it adds the formats that work."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from mtcore.formats.document import Document, Unit
+from mtcore.formats.document import Document, Unit, has_words
 from mtcore.text.message import Answer, Message, Translate
 from storage.errors import InputError
 
@@ -73,18 +73,18 @@ def fill(
     min_confidence: float = 0,
     wanted: Callable[[Message], bool] = is_unfinished,
 ) -> Filled:
-    """Translate the `wanted` messages. Locked ones never are."""
+    """Translate the `wanted` messages. Locked and reserved ones never are."""
     units = {
         at: unit
         for at, unit in enumerate(document.units)
-        if unit.message.state != "locked" and wanted(unit.message)
+        if unit.message.state != "locked" and not unit.is_reserved and wanted(unit.message)
     }
     copies = {
         at: Answer(unit.message.text, "memory", 100)
         for at, unit in units.items()
-        if unit.is_copied or not unit.message.text.strip()
+        if _is_wordless(unit) and not unit.message.translation
     }
-    asked = {at: unit for at, unit in units.items() if at not in copies}
+    asked = {at: unit for at, unit in units.items() if not _is_wordless(unit)}
     filled = Filled(copies, [], [], len(document.units) - len(asked))
     answers = _answers(asked, _naming(document.name, translate))
     rows = [Row(at, asked[at].message, answer) for at, answer in answers.items()]
@@ -101,6 +101,10 @@ def fill(
         if units[at].group in spoiled:
             filled.answers.pop(at, None)
     return filled
+
+
+def _is_wordless(unit: Unit) -> bool:
+    return unit.is_copied or not unit.message.text.strip()
 
 
 def _objection(row: Row, min_confidence: float, marks_review: bool) -> str:
@@ -124,7 +128,7 @@ def _answers(units: Mapping[int, Unit], translate: Translate) -> dict[int, Answe
     }
     cut = {at: _stretches(unit) for at, unit in units.items() if unit.kept and not answers[at].text}
     places = [
-        (at, n) for at, own in cut.items() for n in range(0, len(own), 2) if _has_words(own[n])
+        (at, n) for at, own in cut.items() for n in range(0, len(own), 2) if has_words(own[n])
     ]
     messages = [units[at].message._replace(text=cut[at][n].strip()) for at, n in places]
     parts: dict[int, list[Answer]] = {}
@@ -136,10 +140,6 @@ def _answers(units: Mapping[int, Unit], translate: Translate) -> dict[int, Answe
         confidence = min(part.confidence for part in [answers[at], *own])
         answers[at] = Answer(units[at].fitted("".join(cut[at])) or "", "model", confidence, flags)
     return answers
-
-
-def _has_words(text: str) -> bool:
-    return any(map(str.isalpha, text))
 
 
 def _stretches(unit: Unit) -> list[str]:

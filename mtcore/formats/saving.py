@@ -7,7 +7,7 @@ from mtcore.formats.languages import Languages
 from mtcore.formats.table import format_of
 from mtcore.formats.translating import open_document, read_file
 from mtcore.text.message import Translate
-from storage.errors import UsageError
+from storage.errors import InputError, UsageError
 from storage.fs import files
 
 
@@ -32,11 +32,16 @@ def translate_file(
     target, wanted = None, is_unfinished
     if in_place and own.kind == "keyed":
         # A message that gets no translation must keep its entry.
-        target, wanted = source, lambda _: True
+        target, wanted = source, lambda message: True
     elif own.kind != "page" and not (in_place or overwrite) and _has_content(to):
         # What an earlier run wrote is in UTF-8, whatever the source's encoding.
-        target = read_file(to, like=url)
-    document = open_document(source, languages, target)
+        target, wanted = read_file(to, like=url), lambda message: message.state == "missing"
+    try:
+        document = open_document(source, languages, target)
+    except InputError as error:
+        if in_place or not str(error).startswith((f"{to},", f"{to} ")):
+            raise
+        raise InputError(f"{error} To replace that file, give --overwrite.") from None
     filled = fill(document, translate, min_confidence, wanted)
     data = document.write(filled.answers)
     if not (target and data == target.data):

@@ -1,11 +1,12 @@
 """The one table from file names to formats.
 
-A format is a module with `read(file: File, languages: Languages) -> Document`. One that is KEYED
-takes the file of existing translations as a third argument. One that holds both languages may
-have `entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]`, which streams for training.
+A format is a module with `read(file: File, languages: Languages) -> Document`. All but pages take
+a third argument, the file of existing translations or None. One that holds both languages has
+`entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]` too, which streams for training.
 """
 
 import importlib
+import re
 from collections.abc import Iterable
 from types import ModuleType
 from typing import Literal, NamedTuple
@@ -33,7 +34,16 @@ FORMATS = (
     Format("MO", ".mo .gmo", "memory", "catalogues.mo"),
     Format("PO", ".po .pot", "bilingual", "catalogues.po"),
     Format("XLIFF", ".xlf .xliff .sdlxliff .mqxliff", "bilingual", "catalogues.xliff"),
-    Format("JSON messages", ".json .arb", "keyed", "catalogues.json_messages"),
+    Format("Qt TS", ".ts", "bilingual", "catalogues.qt"),
+    Format("Xcode catalogues", ".xcstrings", "bilingual", "catalogues.xcstrings"),
+    Format("JSON messages", ".json .arb", "keyed", "keyed.json_messages"),
+    Format("YAML messages", ".yml .yaml", "keyed", "keyed.yaml_messages"),
+    Format("Android strings", ".xml", "keyed", "keyed.android"),
+    Format("Apple strings", ".strings", "keyed", "keyed.strings"),
+    Format("Apple plurals", ".stringsdict", "keyed", "keyed.stringsdict"),
+    Format("Java properties", ".properties", "keyed", "keyed.properties"),
+    Format("RESX", ".resx .resw", "keyed", "keyed.resx"),
+    Format("Fluent", ".ftl", "keyed", "keyed.fluent"),
     # Pages
     Format("HTML", ".html .htm .xhtml", "page", "pages.html"),
     Format("Markdown", ".md .markdown", "page", "pages.markdown"),
@@ -46,6 +56,11 @@ def _listed(formats: Iterable[Format]) -> str:
     return ", ".join(f"{each.name} ({each.suffixes.split()[0]})" for each in formats)
 
 
+# The settings of well-known tools, in the formats that message files use too.
+_SETTINGS = re.compile(
+    r"(?:^|/)(?:_?config|mkdocs|hugo|_?toc|pubspec|crowdin|l10n|(?:docker-)?compose|environment"
+    r"|pnpm-lock|gradle|gradle-wrapper|local|application|log4j2?)\.(?:ya?ml|properties)$"
+)
 _BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes.split()}
 SUFFIXES = [suffix for suffix, each in _BY_SUFFIX.items() if each.kind != "memory"]
 DOCUMENTS = _listed(each for each in FORMATS if each.kind != "memory")
@@ -61,6 +76,6 @@ def format_of(name: str) -> Format | None:
 
 
 def is_document(name: str) -> bool:
-    """Whether a file of this name can be translated."""
+    """Whether a file of this name, found in a folder, is one to translate."""
     found = format_of(name)
-    return found is not None and found.kind != "memory"
+    return found is not None and found.kind != "memory" and not _SETTINGS.search(name)

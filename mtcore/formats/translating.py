@@ -33,12 +33,12 @@ def open_document(
 ) -> Document:
     """`languages` are those to translate between, as far as they are known.
 
-    `target` has the existing translations of a file in a "keyed" format. The document's messages
-    then have these, and it writes that file with the answers added.
+    `target` is a file of the same format with existing translations, which a page ignores. The
+    document's messages then have these, and it writes that file with the answers added.
     """
     own = _document_format(file.name)
     try:
-        return own.module.read(file, languages, *([target] if own.kind == "keyed" else []))
+        return own.module.read(file, languages, *([target] if own.kind != "page" else []))
     except Broken as error:
         raise InputError(f"{error} {THAT_WORK}") from None
 

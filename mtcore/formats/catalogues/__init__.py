@@ -1,1 +1,1 @@
-"""Formats of keyed messages, and translation memories."""
+"""Formats that hold messages with their translations."""

@@ -24,4 +24,4 @@ def entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]:
     for unit in units:
         if unit.source:
             sides = ([*map(str, side.strings)] for side in (unit.source, unit.target))
-            yield from entries_of(next(sides), next(sides), header, unit.getcontext() or "")
+            yield from entries_of(next(sides), next(sides), unit.getcontext() or "", (), header)

@@ -1,120 +1,194 @@
-"""Gettext catalogues. Empty and fuzzy entries are filled and marked fuzzy. The others stay."""
+"""Gettext catalogues. A machine's translation is marked fuzzy, with a comment on its worth."""
 
-import codecs
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
 
-from translate.lang import data as language_data
-from translate.storage import pypo
+from translate.storage.pypo import quoteforpo
 
-from mtcore.formats.catalogues import gettext as catalogues
-from mtcore.formats.catalogues.gettext import Plurals, plurals_of
-from mtcore.formats.directives import keeps, may_stand_for, syntaxes_of
+from mtcore.formats.catalogues import gettext
+from mtcore.formats.catalogues.po_entries import OBSOLETE_ENTRY, Catalogue, PoEntry
+from mtcore.formats.catalogues.remarks import TOOL, weakest
 from mtcore.formats.document import Answers, Document, File, Unit
-from mtcore.formats.entries import FUZZY, OBSOLETE, Entry
+from mtcore.formats.edits import Edit, edited
+from mtcore.formats.entries import FUZZY, MESSAGE_IDS, OBSOLETE, Entry
 from mtcore.formats.languages import Languages
-from mtcore.text.message import Message
+from mtcore.syntaxes.checking import keeps
+from mtcore.text.message import Answer, Message, State
+from mtcore.text.plurals import RARE_COUNTS
 
-_TWO_FORMS = "nplurals=2; plural=(n != 1);"
-_RARE_COUNTS = 2
+_REMARK = f"# {TOOL}: "
+# The forms of a fuzzy entry that are a person's.
+_APPROVED_FORMS = re.compile(rf"{_REMARK}.*approved-forms=([\d,]+)")
 
 
 def entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]:
-    store = catalogues.parse_po(catalogues.po_lines(b"".join(pieces), name), name)
-    header = catalogues.header_of(store)
-    for unit in catalogues.messages(store):
-        if unit.isobsolete() or unit.isfuzzy():
-            reason = OBSOLETE if unit.isobsolete() else FUZZY
-            yield Entry(catalogues.languages_of(header), (), left_out=reason)
+    catalogue = Catalogue.read(b"".join(pieces), name)
+    header, languages = catalogue.header, gettext.languages_of(catalogue.header)
+    for entry in catalogue.entries:
+        if "fuzzy" in entry.flags:
+            yield Entry(languages, (), left_out=FUZZY)
         else:
-            sides = catalogues.strings(unit, store.encoding)
-            yield from catalogues.entries_of(*sides, header, unit.getcontext())
+            context = entry.context or ""
+            yield from gettext.entries_of(
+                entry.sources, entry.targets, context, entry.syntaxes, header
+            )
+    for _ in OBSOLETE_ENTRY.finditer(catalogue.text):
+        yield Entry(languages, (), left_out=OBSOLETE)
 
 
-def read(file: File, languages: Languages) -> Document:
-    store = catalogues.parse_po(catalogues.po_lines(file.data, file.name), file.name)
-    header = catalogues.header_of(store)
-    file.check_languages(found := catalogues.languages_of(header), languages)
-    live = [entry for entry in catalogues.messages(store) if not entry.isobsolete()]
-    has_plurals = any(e.hasplural() and any(_finished(e, store)) for e in live)
-    language = found[1] or languages[1]
-    forms = _plural_forms(header.get("Plural-Forms", ""), language, has_plurals, not found[1])
-    plurals = plurals_of(forms)
+def read(file: File, languages: Languages, target: File | None) -> Document:
+    catalogue = Catalogue.read(file.data, file.name)
+    file.check_languages(gettext.languages_of(catalogue.header), languages)
+    if target:
+        catalogue = _merged(catalogue, Catalogue.read(target.data, target.name))
+        target.check_languages(gettext.languages_of(catalogue.header), languages)
+    named = gettext.languages_of(catalogue.header)
+    language = named[1] or languages[1]
+    forms = _plural_forms(catalogue, language, is_template=not named[1])
+    plurals = gettext.plurals_of(forms)
     assert plurals
-    units = [unit for entry in live for unit in _units(entry, store, plurals)]
+    units, ranges = list[Unit](), []
+    for entry in catalogue.entries:
+        first = len(units)
+        units += _units(catalogue, entry, plurals, language)
+        ranges.append(range(first, len(units)))
+    is_new = not any(unit.message.state == "approved" for unit in units)
 
     def render(answers: Answers) -> bytes:
-        if not answers:
-            return file.data.removeprefix(codecs.BOM_UTF8)
-        lines = catalogues.po_lines(file.data, file.name)
-        store = catalogues.parse_po(lines, file.name)
-        starts = [entry.line_number - 1 for entry in store.units]
-        spans = dict(zip(map(id, store.units), pairwise([*starts, len(lines)]), strict=False))
-        changed, first = [], 0
-        for entry in (entry for entry in catalogues.messages(store) if not entry.isobsolete()):
-            own = range(first, first := first + (plurals.number if entry.hasplural() else 1))
-            if given := [answers[at] for at in own if at in answers]:
-                entry.target = [
-                    answers[at].text if at in answers else units[at].message.translation
-                    for at in own
-                ]
-                entry.markfuzzy(any(answer.origin != "person" for answer in given))
-                changed.append(entry)
-        changed += _mend_header(store, language, forms)
-        placed = [(spans.get(id(entry), (0, 0)), entry) for entry in changed]
-        for (start, stop), entry in sorted(placed, key=lambda each: each[0], reverse=True):
-            while stop > start and not lines[stop - 1].strip():
-                stop -= 1
-            lines[start:stop] = [str(entry) + store.newline * (start == stop)]
-        return "".join(lines).encode()
+        edits, fields = list[Edit](), {}
+        for entry, own in zip(catalogue.entries, ranges, strict=True):
+            if given := {at - own.start: answers[at] for at in own if at in answers}:
+                edits += _filled(catalogue, entry, [units[at].message for at in own], given)
+                if is_new or entry.sources[1:]:
+                    fields["Plural-Forms"] = forms
+        if is_new and edits and language and not named[1]:
+            fields["Language"] = language.replace("-", "_")
+        encoding = catalogue.encoding
+        if edits and not _holds(catalogue, "".join(edit.text for edit in edits)):
+            encoding, fields["Content-Type"] = "utf-8", "text/plain; charset=UTF-8"
+        return edited(catalogue.text, [*_header(catalogue, fields), *edits]).encode(encoding)
 
-    return Document(file.name, units, render, found, marks_review=True)
+    return Document(
+        file.name, units, render, (None if named[0] == MESSAGE_IDS else named[0], named[1]), True
+    )
 
 
-def _finished(entry: pypo.pounit, store: pypo.pofile) -> list[str]:
-    return [] if entry.isfuzzy() else catalogues.strings(entry, store.encoding)[1]
+def _merged(source: Catalogue, target: Catalogue) -> Catalogue:
+    """The target with the entries that only the source has. An obsolete one comes back to life."""
+    absent = {entry.key: entry for entry in source.entries}
+    for entry in target.entries:
+        absent.pop(entry.key, None)
+    if not absent:
+        return target
+    edits = []
+    for obsolete in OBSOLETE_ENTRY.finditer(target.text):
+        text = re.sub(r"(?m)^#~ ?(\|)?", lambda mark: "#|" if mark[1] else "", obsolete[0])
+        revived = Catalogue(target.name, text, target.encoding).entries
+        if revived and revived[0].key in absent:
+            del absent[revived[0].key]
+            edits.append(Edit(*obsolete.span(), text))
+    last = target.entries[-1] if target.entries else target.head
+    end = last.forms[1] if last else 0
+    added = (f"\n\n{source.text[entry.comments[0] : entry.forms[1]]}" for entry in absent.values())
+    edits.append(Edit(end, end, target.with_own_newlines("".join(added) + "\n" * (not last))))
+    encoding = target.encoding
+    if not _holds(target, edits[-1].text):
+        edits[:0] = _header(target, {"Content-Type": "text/plain; charset=UTF-8"})
+        encoding = "utf-8"
+    return Catalogue(target.name, edited(target.text, edits), encoding)
 
 
-def _units(entry: pypo.pounit, store: pypo.pofile, plurals: Plurals) -> Iterator[Unit]:
-    sources, targets = catalogues.strings(entry, store.encoding)
-    syntaxes = syntaxes_of(flag.strip() for line in entry.typecomments for flag in line.split(","))
-    texts = [sources[-1]] * (plurals.number if entry.hasplural() else 1)
-    one, two = plurals.forms[1:3]
-    is_rare = plurals.forms.count(one) <= _RARE_COUNTS
-    if len(texts) > 1 and one != two and may_stand_for(sources[0], sources[1], syntaxes, is_rare):
-        texts[one] = sources[0]
-    for text, own in zip(texts, targets + [""] * len(texts), strict=False):
-        message = Message(text, sources[0], entry.getcontext(), translation=own)
-        if own:
-            message = message._replace(state="draft" if entry.isfuzzy() else "approved")
-        yield Unit(message, accepts=partial(keeps, text, syntaxes), group=entry.line_number)
+def _holds(catalogue: Catalogue, text: str) -> bool:
+    """Whether the header names an encoding that has all these characters."""
+    names_it = catalogue.encoding.lower() in catalogue.header.get("Content-Type", "").lower()
+    encoding = catalogue.encoding
+    return names_it and text.encode(encoding, "replace").decode(encoding) == text
 
 
-def _plural_forms(own: str, language: str | None, is_in_use: bool, is_template: bool) -> str:
+def _plural_forms(catalogue: Catalogue, language: str | None, is_template: bool) -> str:
     """The catalogue's own forms stay, unless they are only what a template left there."""
-    tag = (language or "").replace("-", "_")
-    known = language_data.languages
-    entry = known.get(tag) or known.get(tag.partition("_")[0].replace("zh", "zh_CN"))
-    usual = f"nplurals={entry[1]}; plural={entry[2]};" if entry else _TWO_FORMS
-    if not (plurals := plurals_of(own)):
+    own, usual = catalogue.header.get("Plural-Forms", ""), gettext.usual_forms(language)
+    if not (plurals := gettext.plurals_of(own)):
         return usual
-    is_left_over = is_template or (plurals.number == 2 and entry and entry[1] != 2)
-    return usual if entry and is_left_over and not is_in_use else own
+    is_left_over = is_template or (plurals.number == 2 and not usual.startswith("nplurals=2"))
+    is_in_use = any(entry.sources[1:] and any(entry.targets) for entry in catalogue.entries)
+    return usual if language and is_left_over and not is_in_use else own
 
 
-def _mend_header(store: pypo.pofile, language: str | None, forms: str) -> list[pypo.pounit]:
-    """The header, if it had to change. The file is written in UTF-8, which holds any text."""
-    header = catalogues.header_of(store)
-    fields = {"Plural-Forms": forms}
-    if "utf-8" not in header.get("Content-Type", "").lower():
-        fields["Content-Type"] = "text/plain; charset=UTF-8"
-    if language and not catalogues.languages_of(header)[1]:
-        fields["Language"] = language.replace("-", "_")
-    if fields.items() <= header.items():
+def _units(
+    catalogue: Catalogue, entry: PoEntry, plurals: gettext.Plurals, language: str | None
+) -> Iterator[Unit]:
+    forms = [(entry.sources[0], "")]
+    if entry.sources[1:]:
+        texts = gettext.form_sources(entry.sources, entry.syntaxes, plurals)
+        forms = list(zip(texts, gettext.categories_of(plurals, language), strict=True))
+    remark = _APPROVED_FORMS.search(catalogue.text, *entry.comments)
+    approved = remark[1].split(",") if remark else []
+    line = catalogue.line(entry.comments[1])
+    for at, (text, category) in enumerate(forms):
+        own = entry.targets[at] if at < len(entry.targets) else ""
+        is_draft = "fuzzy" in entry.flags and str(at) not in approved
+        state: State = "draft" if own and is_draft else "approved" if own else "missing"
+        key, context = entry.sources[0], entry.context or ""
+        message = Message(text, key, context, category, entry.syntaxes, own, state, line)
+        # Msgfmt lets only a form for few counts leave the count out.
+        may_omit = plurals.forms.count(at) <= RARE_COUNTS and text == entry.sources[-1]
+        accepts = partial(keeps, message if may_omit else message._replace(plural=""))
+        yield Unit(message, accepts=accepts if entry.syntaxes else bool, group=entry.forms[0])
+
+
+def _filled(
+    catalogue: Catalogue, entry: PoEntry, messages: Sequence[Message], given: Mapping[int, Answer]
+) -> Iterator[Edit]:
+    approved = [
+        at
+        for at, message in enumerate(messages)
+        if (given[at].origin == "person" if at in given else message.state == "approved")
+    ]
+    remark = []
+    if machines := [answer for answer in given.values() if answer.origin != "person"]:
+        worst = weakest(machines)
+        remark = [f"origin={worst.origin}", f"confidence={worst.confidence:.0f}"]
+        remark += [f"flags={','.join(worst.flags)}"] * bool(worst.flags)
+    is_fuzzy = len(approved) < len(messages)
+    remark += [f"approved-forms={','.join(map(str, approved))}"] * bool(approved and is_fuzzy)
+    start, stop = entry.comments
+    comments = _comments(catalogue.text[start:stop], " ".join(remark), is_fuzzy)
+    # A comment runs to the end of its line, and another entry may stand before it on this one.
+    lines = [""] * bool(comments and not catalogue.starts_line(start)) + comments
+    yield Edit(start, stop, "".join(line + catalogue.newline for line in lines))
+    texts = [given[at].text if at in given else own.translation for at, own in enumerate(messages)]
+    names = [f"msgstr[{at}]" for at in range(len(texts))] if entry.sources[1:] else ["msgstr"]
+    forms = (f"{name} {_quoted(text)}" for name, text in zip(names, texts, strict=True))
+    yield Edit(*entry.forms, catalogue.with_own_newlines("\n".join(forms)))
+
+
+def _comments(written: str, remark: str, is_fuzzy: bool) -> list[str]:
+    """The source that an old translation was made for, in the #| lines, goes with it."""
+    lines = [line.rstrip("\r") for line in written.rstrip().split("\n") if written]
+    lines = [line for line in lines if not line.lstrip().startswith(("#|", _REMARK))]
+    places = [at for at, line in enumerate(lines) if line.startswith("#,")] or [len(lines)]
+    flags = [
+        flag.strip() for at in places for line in lines[at:][:1] for flag in line[2:].split(",")
+    ]
+    flags = ["fuzzy"] * is_fuzzy + [flag for flag in flags if flag not in ("fuzzy", "")]
+    lines = [line for line in lines if not line.startswith("#,")]
+    lines[places[0] : places[0]] = [f"#, {', '.join(flags)}"] * bool(flags)
+    return [_REMARK + remark] * bool(remark) + lines
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(quoteforpo(text)) or '""'
+
+
+def _header(catalogue: Catalogue, fields: Mapping[str, str]) -> list[Edit]:
+    if fields.items() <= catalogue.header.items():
         return []
-    if (entry := catalogues.header_entry(store)) is None:
-        store.addunit(entry := store.create_unit())
-        entry.msgid = ['""']
-    entry.target = "".join(f"{key}: {value}\n" for key, value in (header | fields).items())
-    return [entry]
+    lines = (f"{name}: {value}\n" for name, value in {**catalogue.header, **fields}.items())
+    written = "\n".join(
+        ['msgstr ""', *(own for line in lines for own in quoteforpo(line) if own != '""')]
+    )
+    if catalogue.head:
+        return [Edit(*catalogue.head.forms, catalogue.with_own_newlines(written))]
+    return [Edit(0, 0, catalogue.with_own_newlines(f'msgid ""\n{written}\n\n'))]

@@ -24,7 +24,9 @@ def entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]:
         if (tag := xml.local_name(element)) == "header":
             source = tag_of(element.get("srclang"))
         elif tag == "tu":
-            yield _entry(element, source or tag_of(element.get("srclang")))
+            yield _entry(
+                element, tag_of(element.get("srclang")) if element.get("srclang") else source
+            )
             xml.forget(element)
 
 

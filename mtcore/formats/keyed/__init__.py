@@ -1,0 +1,1 @@
+"""Formats with a file for each language, whose messages pair by their keys."""
