@@ -53,7 +53,9 @@ def read(file: File, languages: Languages, target: File | None) -> Document:
         first = len(units)
         units += _units(catalogue, entry, plurals, language)
         ranges.append(range(first, len(units)))
-    is_new = not any(unit.message.state == "approved" for unit in units)
+    # The header of a catalogue in use changes only as far as the new translations need.
+    is_new = "INTEGER" in catalogue.header.get("Plural-Forms", "")
+    is_new = is_new or not any(unit.message.state == "approved" for unit in units)
 
     def render(answers: Answers) -> bytes:
         edits, fields = list[Edit](), {}

@@ -40,4 +40,6 @@ def _entry(unit: xml.Element, source: str | None) -> Entry:
     first = best_match(source, variants) if source else None
     languages = sorted(variants, key=lambda language: language != first)
     texts = [variants[language] for language in languages]
-    return Entry(tuple(languages), texts, first is not None, unreadable=xml.with_controls(texts))
+    properties = {own.get("type"): own.text or "" for own in unit.iterchildren("{*}prop")}
+    names = (properties.get(f"x-{name}", "") for name in ("key", "context", "plural"))
+    return Entry(tuple(languages), texts, first is not None, None, xml.with_controls(texts), *names)

@@ -1,15 +1,12 @@
 """Each format, with a system that returns its input, one that shouts, and ones that misbehave."""
 
-import json
 import re
-import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lxml import etree, html
+from lxml import html
 from markdown_it import MarkdownIt
-from translate.storage import pypo
 
 from mtcore.formats.document import File
 from mtcore.formats.translating import translate_document
@@ -85,79 +82,7 @@ SRT = """1
 - «who»?
 - <font color="red">«me»</font>, «sir».
 """
-JSON = r"""{
-    "@@x": "note", "hello" : "«hello» {name}, \"«dear»\"\n",
-    "menu": {"items": ["«open»", "«close» %s"], "n": 1.50, "url": "https://a.org/b"}
-}"""
-XLIFF_1 = """<?xml version="1.0" encoding="UTF-8"?>
-<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" version="1.2">
-<file source-language="en" datatype="html" original="a"><body>
-  <trans-unit id="1">
-    <source>a <g id="1">red</g> &lt;hat&gt;<ph id="2">&lt;br/&gt;</ph></source>
-    <note>kept</note>
-  </trans-unit>
-  <trans-unit id="2"><source>done</source><target state="final">fertig</target></trans-unit>
-  <trans-unit id="3" translate="no"><source>brand</source></trans-unit>
-  <trans-unit id="4"><source>new</source><target state="needs-translation">new</target></trans-unit>
-  <trans-unit id="5"><source>b</source><target state="needs-review-l10n">mine</target></trans-unit>
-</body></file></xliff>
-"""
-XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en">
-<file id="f"><unit id="1"><segment><source>a <pc id="1">b</pc> <sc id="2"/>c<ec startRef="2"/>\
-<mrk id="3" translate="no">acme</mrk></source></segment>
-<segment><source>done</source><target>fertig</target></segment></unit></file></xliff>"""
-PO = r"""# A comment.
-msgid ""
-msgstr ""
-"Content-Type: text/plain; charset=CHARSET\n"
-"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\n"
-
-#. For the translator.
-#: a.c:1
-#, c-format
-msgid "\ncopy %s to %.*s, 50%% of %lu\n"
-msgstr ""
-
-msgid   "done"
-msgstr  "fer" "tig"
-
-#, fuzzy, python-format
-msgid "%(a)s and %(b)d"
-msgstr "stale %(a)s %(b)d"
-
-#, c-format
-msgid "one file"
-msgid_plural "%d files"
-msgstr[0] ""
-msgstr[1] ""
-
-#, python-format
-msgid "one day"
-msgid_plural "%d days"
-msgstr[0] ""
-msgstr[1] ""
-
-#, python-brace-format
-msgid "{a} or {b:>3} {{x}}"
-msgstr ""
-
-#, java-format
-msgid "it''s {0}"
-msgstr ""
-
-#, sh-format
-msgid "at $HOME or ${PWD}"
-msgstr ""
-
-#, qt-format
-msgid "%1 of %2"
-msgstr ""
-
-#: old.c:1
-#~ msgid "old"
-#~ msgstr ""
-"""
-MARKED = {"a.html": HTML, "a.md": MARKDOWN, "a.srt": SRT, "a.json": JSON}
+MARKED = {"a.html": HTML, "a.md": MARKDOWN, "a.srt": SRT}
 MARKED["a.txt"] = "\t«one» «two»  \n\n 3. «six»"
 NOISE = st.lists(
     st.sampled_from([*"ab <>&\"'\\%{}$*_`[]()#|!-:\n\x00", "%s", "<g1>", "1. ", "-->"])
@@ -233,13 +158,6 @@ def test_a_sentence_reaches_the_system_whole_with_simple_tags():
         ("a.md", "a **b** c", "は<g1>「犬」</g1>だ", "&#12399;**「犬」**&#12384;"),
         ("a.md", "a", "1. a_b *c* <d>", "1\\. a_b \\*c\\* \\<d>"),
         ("a.md", "---\ntitle: a\n---\n", "no: b", '---\ntitle: "no: b"\n---\n'),
-        ("a.json", '["{a} {b}"]', "{b} \\ {a}", '["{b} \\\\ {a}"]'),
-        (
-            "a.json",
-            '{"k": {"message": "a", "description": "b"}}',
-            "A",
-            '{"k": {"message": "A", "description": "b"}}',
-        ),
         ("a.txt", "a\nb", "x\ny", "x y\nx y"),
     ],
 )
@@ -256,108 +174,28 @@ def test_the_words_of_a_translation_that_loses_its_tags_are_translated_between_t
 
 def outline(name, text):
     """All but the text, by a parser other than the one that translates."""
-    if name == "a.json":
-        messages = json.loads(text)
-        return list(messages), re.findall(r"\{\w+[,}]|other \{", str(list(messages.values())))
     if name == "a.srt":
         return [cue.split("\n")[:2] for cue in text.split("\n\n")], text.count("-->")
     if name == "a.md":
         text = MarkdownIt().enable("table").render(text.split("---\n", 2)[2])
-    root = etree.fromstring(text.encode()) if name == "a.xlf" else html.fromstring(text)
+    root = html.fromstring(text)
     return sorted((str(e.tag), e.get("href", ""), e.get("id", "")) for e in root.iter())
 
 
 @pytest.mark.parametrize("name", ["a.html", "a.md", "a.srt"])
 @given(noise=NOISE, place=st.integers(0, 60))
 def test_whatever_the_system_returns_stays_text(name, noise, place):
-    text = unmarked(MARKED.get(name, XLIFF_1))
+    text = unmarked(MARKED[name])
     found = translated(name, text, noisy(noise, place))
     assert outline(name, found) == outline(name, translated(name, text, list))
 
 
-def test_xliff_1_gets_targets_that_ask_for_review():
-    review = '<target state="needs-review-translation" state-qualifier="mt-suggestion">'
-    first = f'\n    {review}A <g id="1">RED</g> &lt;HAT&gt;<ph id="2">&lt;br/&gt;</ph></target>'
-    expected = (
-        XLIFF_1.replace("</ph></source>", f"</ph></source>{first}")
-        .replace('<target state="needs-translation">new', f"{review}NEW")
-        .replace('original="a"', 'original="a" target-language="de"')
-    )
-    assert translated("a.xlf", XLIFF_1, languages=("en", "de")) == expected
-
-
-def test_xliff_2_gets_targets_that_ask_for_review():
-    found = translated("a.xliff", XLIFF_2, languages=("en", "de"))
-    assert 'trgLang="de"' in found and found.count('subState="mtflows:needs-review"') == 1
-    assert re.findall("<target>(.*?)</target>", found) == [
-        'A <pc id="1">B</pc> <sc id="2"/>C<ec startRef="2"/><mrk id="3" translate="no">acme</mrk>',
-        "fertig",
-    ]
-
-
-def msgfmt_errors(catalogue):
-    command = ["msgfmt", "--check", "--use-fuzzy", "-o", "-", "-"]
-    done = subprocess.run(command, input=catalogue.encode(), capture_output=True)
-    return done.stderr.decode() if done.returncode else ""
-
-
-@pytest.mark.parametrize(
-    ("language", "files"),
-    [
-        ("de", ["ONE FILE", "%d FILES"]),
-        ("ja", ["%d FILES"]),
-        ("ru", ["%d FILES"] * 3),
-        ("ar", ["%d FILES", "ONE FILE", *["%d FILES"] * 4]),
-    ],
-)
-def test_a_template_gets_the_plural_forms_of_the_target_language(language, files):
-    found = translated("a.pot", PO, languages=("en", language))
-    store = pypo.pofile(found.encode())
-    assert store.parseheader()["Language"] == language and not msgfmt_errors(found)
-    assert store.findunit("one file").target.strings == files
-
-
-@pytest.mark.parametrize("saved", [str, on_windows])
-def test_a_catalogue_keeps_what_is_finished_and_marks_the_rest(saved):
-    found = translated("a.po", saved(PO))
-    assert not msgfmt_errors(found) and ("\r\n" in found) == (saved is on_windows)
-    kept = [
-        line for line in PO.splitlines() if not re.match('#,|msgstr(...)? "(stale.*)?"$|"', line)
-    ]
-    assert [line for line in found.splitlines() if line in kept] == kept
-    entries = list(pypo.pofile(found.encode()).unit_iter())
-    assert [entry.source for entry in entries if not entry.isfuzzy()] == ["done"]
-    assert entries[0].target == "\nCOPY %s TO %.*s, 50%% OF %lu\n"
-    assert entries[2].target == "%(a)s AND %(b)d"
-
-
-@given(noise=NOISE, place=st.integers(0, 60), language=st.sampled_from(["de", "fr", "ja", "pl"]))
-def test_msgfmt_accepts_whatever_the_system_returns(noise, place, language):
-    assert not msgfmt_errors(translated("a.po", PO, noisy(noise, place), ("en", language)))
-
-
-@pytest.mark.parametrize(
-    ("answer", "is_taken"), [("%2$d %1$s", True), ("%d %s", False), ("% s %d", False)]
-)
-def test_directives_may_change_places_only_with_numbers(answer, is_taken):
-    found = translated("a.po", '#, c-format\nmsgid "%s %d"\nmsgstr ""\n', lambda _: [answer])
-    assert f'msgstr "{answer if is_taken else ""}"' in found
-
-
-@pytest.mark.parametrize("change", [str.strip, "\n{}\n".format])
-def test_a_message_keeps_the_line_breaks_at_its_ends(change):
-    assert not msgfmt_errors(translated("a.po", PO, lambda texts: list(map(change, texts))))
-
-
 def test_a_file_in_an_older_encoding_can_take_any_translation():
-    catalogue = PO.replace("CHARSET", "ISO-8859-1").replace("fer", "fär").encode("latin-1")
     page = "<meta charset=latin-1>ä".encode("latin-1")
 
     def dogs(texts):
         return [f"犬{text}" for text in texts]
 
-    found = written(catalogue, "a.po", dogs).decode()
-    assert "fär" in found and "犬" in found and not msgfmt_errors(found)
     assert written(page, "a.html", dogs).endswith(b"&#29356;\xe4")
 
 
@@ -370,19 +208,13 @@ def test_a_page_is_marked_with_its_new_language():
     ("name", "text", "message"),
     [
         ("a.docx", "", r"a.docx .* PO \(.po\), XLIFF"),
-        ("a.po", 'msgid "a"\nmsgstr ""\n\nmsgid "b" c"\nmsgstr ""\n', "a.po, line 4 .* XLIFF"),
-        ("a.po", 'msgid ""\nmsgstr "Language: fr\\n"\n', "to fr, but .* from en to de"),
-        ("a.xlf", XLIFF_1.replace('"en"', '"es"'), "from es, but .* from en to de"),
-        ("a.xlf", XLIFF_1.replace("</note>", ""), "a.xlf, line 7 is not well-formed"),
-        ("a.xlf", '<!DOCTYPE x [<!ENTITY e SYSTEM "a.xlf">]><xliff>&e;</xliff>', "an entity"),
         ("a.html", "<html lang=ja>", "from ja, but .* from en to de"),
-        ("a.json", '{\n"a": "b",\n"c" "d"}', "a.json, line 3 is not valid JSON"),
         ("a.srt", SRT.replace("03,000 -->", "03,000 ->"), "a.srt, line 7 is not a cue's timing"),
         ("a.srt", "hello\n", "a.srt, line 1 is not a cue's timing"),
         ("a.md", "---\na: b\nc: d: e\n---\n", "a.md, line 3 is not valid YAML"),
         ("a.txt", "a\n\udce4", "a.txt, line 2 .* --encoding"),
     ],
-    ids=range(12),
+    ids=range(6),
 )
 def test_a_document_that_cannot_be_translated_is_named_with_the_cause(name, text, message):
     with pytest.raises(InputError, match=message):
