@@ -1,6 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DEMO := runs/demo
+# Tests sync thousands of small files, which is free in memory. They use it if it has 4 GB to spare.
+IN_MEMORY := $(shell df -Pk /dev/shm 2> /dev/null | awk 'NR == 2 && $$4 > 4e6 {print $$6}')
+PYTEST := PYTEST_DEBUG_TEMPROOT=$(IN_MEMORY) $(BIN)/python -m pytest -q -n 2 --dist loadfile \
+	--no-loadscope-reorder -o tmp_path_retention_count=1
 
 .PHONY: demo test lint
 
@@ -11,7 +15,8 @@ demo: .venv/.product
 	cat $(DEMO)/new.de.po
 
 test: .venv/.test
-	$(BIN)/python -m pytest -q -n 2 --dist loadfile $(TESTS)
+	$(BIN)/python -m compileall -q flows mtcore mtflows storage tests
+	$(PYTEST) $(TESTS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -1,6 +1,8 @@
+import gc
 import importlib
 import io
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -9,6 +11,13 @@ from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.systems import raw, shared, system, tmx, trained
+
+__all__ = ["raw", "shared", "system", "tmx", "trained"]
+
+# A worker takes a file at a time. These start first, so that both workers end together.
+LONGEST_FIRST = ("test_serve", "test_faults", "test_cluster", "test_train", "test_page")
 
 settings.register_profile(
     "seeded",
@@ -24,9 +33,20 @@ settings.load_profile("seeded")
 # inherit that. A handler is not inherited, so they answer Ctrl-C whoever started the tests.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# As the command line does, and for the same reasons.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(200_000, 20, 20)
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: place - len(LONGEST_FIRST) for place, name in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: (places.get(item.path.stem, 0), item.path))
+
 
 def pytest_collection_finish():
-    """pytest gives its handlers to a logger that does not propagate, and Dask would mute them."""
+    # The modules that were collected stay to the end, and no later collection need trace them.
+    gc.freeze()
+    # pytest gives its handlers to a logger that does not propagate, and Dask would mute them.
     importlib.import_module("distributed")
     for name in ("distributed", "bokeh"):
         logging.getLogger(name).propagate = True

@@ -1,31 +1,7 @@
-from typing import NamedTuple
-
 import pytest
 
 from mtcore.corpus import encoded
 from mtcore.mapreduce import shuffle
-from tests.corpora import noisy_parallel
-
-
-class Trained(NamedTuple):
-    flags: list
-    system: object
-    test: object
-    translations: str  # of the test source, with their scores
-
-
-@pytest.fixture(scope="session")
-def trained(cli, tmp_path_factory):
-    """A system of tokenized text, which is noisy enough for its weights to matter."""
-    folder = tmp_path_factory.mktemp("trained")
-    flags = ["--tokenized"]
-    for seed, (name, count) in enumerate({"": 1200, "dev-": 60, "test-": 60}.items()):
-        source, target = noisy_parallel(folder / f"{name}text", count, seed)
-        flags += [f"--{name}source", source, f"--{name}target", target]
-    result = cli("train", *flags, "--out", folder / "system")
-    assert result.status == 0, result.err
-    scored = cli("translate", "--model", folder / "system", "--scores", stdin=source.read_text())
-    return Trained(flags, folder / "system", source, scored.out)
 
 
 @pytest.fixture(scope="session")
