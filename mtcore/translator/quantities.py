@@ -24,7 +24,7 @@ _SEPARATED = re.compile(rf"(?<![\d.,])\d+(?:[.,'’{_SPACES}]\d+)+")
 _CURRENCY_BEFORE = regex.compile(r"\p{Sc}\s?[-+−]?\Z")
 _FOLLOWING = regex.compile(r"\s?(%|\p{Sc}|°|\p{L}+)")
 _NUMBERS = frozenset([NUMBER, *COUNTS.values()])
-_OCTET = 255
+_ADDRESS = re.compile(r"\d+(?:\.(?:1\d\d|2[0-4]\d|25[0-5])){3}")
 # "in" is an inch too, but far more often a word.
 _LONGEST_DOUBTFUL_SYMBOL = 2
 _SURE_SYMBOLS = frozenset({"%", "°", "s", "ms", "h", "m", "mm", "cm", "km", "g", "kg", "px", "pt"})
@@ -91,9 +91,8 @@ class Quantities:
         if not (source and target and (parts := source.pattern.fullmatch(match[0]))):
             return None
         groups, fraction = re.findall(r"\d+", parts["whole"]), parts["fraction"]
-        is_address = len(groups) == 4 and "." in parts["whole"] and max(map(int, groups)) <= _OCTET
         is_doubtful = len(groups) == 1 and source.decimal == "."
-        if is_address or (is_doubtful and not source.has_unit(text, match)):
+        if _ADDRESS.fullmatch(match[0]) or (is_doubtful and not source.has_unit(text, match)):
             return None
         whole = target.grouped("".join(groups)) if len(groups) > 1 else groups[0]
         converted = whole + (target.decimal + fraction if fraction else "")
@@ -108,7 +107,7 @@ class _Notation:
         self.decimal, group = symbols["decimal"], symbols["group"]
         group = _SPACES if group in _SPACES else "'’" if group in "'’" else group
         self.pattern = re.compile(
-            rf"(?P<whole>[1-9]\d{{0,2}}(?:(?:[{group}]\d\d){{0,3}}|(?:[{group}]\d{{3}}){{0,5}})"
+            rf"(?P<whole>[1-9]\d{{0,2}}(?:(?:[{group}]\d\d){{0,9}}|(?:[{group}]\d{{3}}){{0,6}})"
             rf"[{group}]\d{{3}}|\d+)(?:[{self.decimal}](?P<fraction>\d+))?",
             re.ASCII,
         )

@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from sacrebleu import sentence_chrf
 
 from mtcore.translator import confidence
 from mtflows import Message, Translator
@@ -19,7 +20,8 @@ def translator(raw):
 
 
 def test_details_give_each_line_its_origin_confidence_and_flags(cli, raw):
-    lines = ["Seite 1 von 2", "Der alte Hund hat einen Hut gefunden.", "Der Hund qwrtzt."]
+    unseen = next(s for s, _ in parallel(20, 79, tokenized=False) if s not in dict(raw.pairs))
+    lines = ["Seite 1 von 2", unseen, "Der Hund qwrtzt."]
     result = cli("translate", "--model", raw.system, "--details", stdin="\n".join(lines))
     stored, good, bad = map(json.loads, result.out.splitlines())
     assert stored == {"text": "Leaf 1, of 2", "origin": "memory", "confidence": 100, "flags": []}
@@ -74,6 +76,18 @@ def test_tuning_fits_confidence_to_the_chrf_of_unseen_text(raw):
     # The generated language is easy, and the usual weights would not know that.
     found = translator.answer(source for source, _ in parallel(60, 78, tokenized=False))
     assert np.mean([each.confidence for each in found]) > 90
+
+
+def test_a_corpus_with_no_dev_set_is_fitted_by_a_trial(engine):
+    """Its targets are noise, so its translations are poor."""
+    chance, words = random.Random(2), ["kiwi", "plum", "date", "lime", "sloe", "fig", "yuzu"]
+    sources = [source for source, _ in parallel(330, 3)]
+    pairs = [(source, " ".join(chance.choices(words, k=5))) for source in sources[:300]]
+    translator = Translator.train(bitext=pairs, tokenized=True, engine=engine)
+    assert translator.system.artifact.statistics["dev_set"] == "none"
+    found = translator.answer(sources[300:])
+    truth = [sentence_chrf(each.text, [pairs[at][1]]).score for at, each in enumerate(found)]
+    assert np.mean([each.confidence for each in found]) == pytest.approx(np.mean(truth), abs=6)
 
 
 def test_a_fit_finds_a_value_that_the_usual_weights_lack():
