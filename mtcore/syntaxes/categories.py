@@ -1,30 +1,27 @@
 """The branches that a plural needs in the target language, by CLDR."""
 
-import functools
 from collections.abc import Sequence
 
 from mtcore.syntaxes.syntax import Choice, Mark, Part, everything
+from mtcore.text.plurals import CATEGORIES, rule_of
 
 Branch = tuple[str, Sequence[Part]]
-
-CATEGORIES = ("zero", "one", "two", "few", "many", "other")
-_COUNTS = range(200)
 
 
 def branches_in(choice: Choice, language: str | None) -> Sequence[Branch]:
     """A category that the source lacks starts from its `other`, and one that is never used goes."""
     given = dict(choice.branches)
-    counts = _counts(language, choice.kind) if language and choice.kind != "select" else {}
-    if not counts or "other" not in given:
+    rule = None if choice.kind == "select" else rule_of(language, choice.kind == "ordinal")
+    if not rule or "other" not in given:
         return choice.branches
     branches = {label: own for label, own in given.items() if label not in CATEGORIES}
     # In Russian, "one" also serves 21, where "a file" would be wrong.
-    if choice.kind == "plural" and max(counts.get("one", ()), default=0) > 1 and _spells_one(given):
+    if choice.kind == "plural" and "one" in rule.by_count[2:] and _spells_one(given):
         branches.setdefault("=1", given["one"])
         given["one"] = given["other"]
-    for category in filter(counts.__contains__, CATEGORIES):
-        is_covered = counts[category] and all(f"={n}" in given for n in counts[category])
-        if category in given or not is_covered:
+    for category in rule.categories:
+        counts = [n for n, own in enumerate(rule.by_count) if own == category]
+        if category in given or not counts or any(f"={n}" not in given for n in counts):
             branches[category] = given.get(category, given["other"])
     return choice.branches if branches == dict(choice.branches) else list(branches.items())
 
@@ -49,18 +46,3 @@ def _has_count(parts: Sequence[Part]) -> bool:
     """Angular has an inline code for its count, which comes here as {x1}."""
     marks = (part for part in everything(parts) if isinstance(part, Mark))
     return any(mark.role == "count" or mark.name.startswith("{x") for mark in marks)
-
-
-@functools.lru_cache(256)
-def _counts(language: str, kind: str) -> dict[str, list[int]]:
-    """Each of a language's categories with its small counts. An unknown language has none."""
-    from babel import Locale, UnknownLocaleError
-
-    for tag in language, language.partition("-")[0]:
-        try:
-            locale = Locale.parse(tag, sep="-")
-        except (UnknownLocaleError, ValueError):
-            continue
-        rule = locale.ordinal_form if kind == "ordinal" else locale.plural_form
-        return {tag: [n for n in _COUNTS if rule(n) == tag] for tag in {*rule.tags, "other"}}
-    return {}

@@ -32,11 +32,13 @@ def faults(source: Message | str, translation: str) -> list[str]:
     if has_choices:
         # Each branch takes the same arguments, and the two sides differ in their number.
         texts = ["\n".join(sorted(set(_pieces(side)))) for side in sides]
-        found += _argument_faults(*texts, _with_arguments(syntaxes), is_form)
+        found += _argument_faults(texts[0], texts[1], _with_arguments(syntaxes), is_form)
     elif _MAY_HAVE_PLACEHOLDERS.search(text + translation) or syntaxes:
         found += _argument_faults(text, translation, _with_arguments(syntaxes), is_form)
     if syntaxes:
         found += _differences(*(Counter(set(_names(side))) for side in sides))
+    for fault in (syntax.fault for syntax in syntaxes if syntax.fault):
+        found += {fault(translation)} - {fault(text), ""}
     if "<" in text or "](" in text:
         tags = [_tags(side) for side in (text, translation)]
         found += _differences(*(Counter(set(own) if has_choices else own) for own in tags))

@@ -129,13 +129,19 @@ def _curled(parts: Flat, source: str, ends_branch: bool = False) -> Flat:
     return curled
 
 
+def _java_fault(text: str) -> str:
+    """In Java any lone apostrophe starts a quotation, in a text that has arguments."""
+    is_quoted = re.search(r"\{\d", text) and "'" in _SIGN.sub("", text)
+    return "an apostrophe is not doubled" if is_quoted else ""
+
+
 ICU = Syntax(
     _read,
     r"\{\s*[\w.-]{1,100}\s*,\s*(?:plural|select|selectordinal|choice)\s*,",
     write=_write,
     reserved="{}#",
 )
-JAVA = ICU._replace(clue="", write=functools.partial(_write, always_double=True))
+JAVA = ICU._replace(clue="", write=functools.partial(_write, always_double=True), fault=_java_fault)
 # A message with no choice shows its syntax only by how it uses apostrophes.
 DOUBLED_APOSTROPHES = ICU._replace(
     clue=r"'(?<=[^\W\d_]')'[^\W\d_]|''\{[\w, ]{1,100}\}''", is_guess=True

@@ -21,7 +21,7 @@ _read_links = reader(
 def _read(text: str, count: str = "", depth: int = 0) -> list[Part]:
     """Templates are read first, and hidden from the links that may hold them."""
     templates: list[Part] = []
-    hidden, done = [], 0
+    hidden, done = list[str](), 0
     for start, fields, stop in _templates(text) if depth < _DEEPEST else ():
         templates.append(_template(text[start:stop], fields, depth))
         hidden += text[done:start], "\0"

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 
 from mtcore.syntaxes import directives
-from mtcore.syntaxes.categories import CATEGORIES, branches_in, source_of
+from mtcore.syntaxes.categories import branches_in, source_of
 from mtcore.syntaxes.checking import keeps
 from mtcore.syntaxes.stand_ins import StandIns
 from mtcore.syntaxes.syntax import Choice, Flat, Mark, Part, Syntax, reader, spelled
 from mtcore.syntaxes.table import read, syntaxes_of
 from mtcore.text.message import Message
+from mtcore.text.plurals import CATEGORIES
 
 # Each level of plurals can make a message six times as long, so deeper ones keep their branches.
 _DEEPEST_PLURAL = 2

@@ -39,7 +39,7 @@ class StandIns:
         numbers = {} if numbers is None else numbers
         # What only looks like a stand-in stays text.
         last = max([*numbers.values(), *map(int, _NUMBER.findall(self._source))], default=0)
-        seen, opened, texts = Counter[str](), [], []
+        seen, opened, texts = Counter[str](), list[int](), []
         for at, (part, stays) in enumerate(zip(parts, _left_in_place(parts), strict=True)):
             text = spelled([part])
             if isinstance(part, Mark) and not stays:

@@ -50,6 +50,7 @@ class Syntax(NamedTuple):
     `write` escapes a translation's text and sets its marks apart, given the whole source. A
     translation may bring in none of the `reserved` characters. `doubled` ones stand for themselves
     when they are written twice. `arguments` reads a text's placeholders, where their order counts.
+    `fault` says what else makes a text invalid, if anything does.
     """
 
     read: Callable[[str], Sequence[Part]]
@@ -59,6 +60,7 @@ class Syntax(NamedTuple):
     reserved: str = ""
     doubled: str = ""
     arguments: Callable[[str], Arguments] | None = None
+    fault: Callable[[str], str] | None = None
 
 
 @functools.cache

@@ -27,6 +27,6 @@ TEMPLATES = Syntax(
 VARIABLES = Syntax(
     reader(r"(?<![\w:%@/])[:@%](?![-+\#\d.]*+l{0,2}[a-zA-Z]\b)[A-Za-z][a-z\d_]{1,60}+(?![%:(`\w])"),
     r":(?<=[\s(\"]:)[A-Za-z][a-z_]{2,60}(?![:`\w])"
-    r"|%(?<![\w%]%)(?![sdm]|l{1,2}[diux]|[hzjt][diux])[a-z][a-z_]{3,60}(?![%(\w])",
+    r"|%(?<![\w%]%)(?![sdm]|l{1,2}[diux])[a-z][a-z_]{3,60}(?![%(\w])",
     is_guess=True,
 )
