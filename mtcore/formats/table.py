@@ -46,8 +46,11 @@ FORMATS = (
     Format("Fluent", ".ftl", "keyed", "keyed.fluent"),
     # Pages
     Format("HTML", ".html .htm .xhtml", "page", "pages.html"),
-    Format("Markdown", ".md .markdown", "page", "pages.markdown"),
+    Format("Markdown", ".md .markdown .mdx", "page", "pages.markdown"),
+    Format("DOCX", ".docx .docm .dotx", "page", "pages.docx"),
+    Format("ODT", ".odt .ott", "page", "pages.odt"),
     Format("SRT", ".srt", "page", "pages.srt"),
+    Format("WebVTT", ".vtt", "page", "pages.webvtt"),
     Format("plain text", ".txt .text", "page", "pages.plain"),
 )
 

@@ -79,3 +79,8 @@ def _distance(wanted: str, offered: str) -> float:
     # A bare language suits all its regions better than they suit each other.
     is_bare = first.startswith(f"{second}-")
     return langcodes.tag_distance(first, second) + (0.25 if is_bare else 0.5)
+
+
+def is_right_to_left(tag: str) -> bool:
+    script = langcodes.get(standard).maximize().script if (standard := parse(tag)) else None
+    return script in ("Adlm", "Arab", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa")

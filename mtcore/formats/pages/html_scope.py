@@ -5,16 +5,19 @@ The standard library's parser gives places, where one that builds a tree would r
 
 import html
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from html.parser import HTMLParser
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
-from mtcore.formats.inline import Code, Role
-from mtcore.formats.pages.runs import Piece, sentences, text_pieces
+from mtcore.formats.inline import Code, Part, Role
+from mtcore.formats.pages.runs import Page, Piece, Spelling, sentences, text_pieces
 
 Kind = Literal["start", "empty", "end", "text", "other"]
 
+_FEED = 1 << 18  # characters, so that the events of a large page are not all held at once
 _ROLES: dict[Kind, Role] = {"start": "open", "end": "close"}
 _VOID = {
     "area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source",
@@ -29,8 +32,10 @@ _BLOCKS = {
     "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "head", "header", "hr", "html", "iframe",
     "legend", "li", "main", "menu", "nav", "noscript", "ol", "optgroup", "option", "p", "pre", "rt",
     "script", "section", "select", "style", "summary", "table", "tbody", "td", "template",
-    "textarea", "tfoot", "th", "thead", "title", "tr", "ul",
+    "textarea", "tfoot", "th", "thead", "title", "tr", "ul", "datalist", "hgroup", "search",
 }  # fmt: skip
+# The elements of a drawing that hold words.
+_CAPTIONS = {"desc", "foreignobject", "text", "title"}
 # The open elements that a start tag ends, as their end tags may be left out.
 _ENDS = {
     **dict.fromkeys(_BLOCKS - {"br", "button", "script", "select", "textarea"}, ("p",)),
@@ -40,7 +45,22 @@ _ENDS = {
     "li": ("p", "li"),
     "option": ("option",),
 }
-_TEMPLATE = re.compile(r"(?P<word>\{\{[^{}]*\}\})|\{%[^{}]*%\}")
+# A template's tag that opens or closes a block must stay where it is, so it ends a run.
+_TEMPLATE = re.compile(
+    r"(?P<cut>--8<--.*|\{%[^{}]*%\}|\{#[^{}]*#\}|\{\{-?\s*(?:[#/^!]|(?:if|else|end|range|with)\b)[^{}]*\}\})"
+    r"|(?P<word>\{\{\{?[^{}]*\}\}\}?)"
+)
+_ATTRIBUTE = re.compile(r"""([^\s/>"'=]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
+_READ_OUT = {
+    "alt", "aria-description", "aria-label", "aria-placeholder", "aria-roledescription",
+    "aria-valuetext", "placeholder", "title",
+}  # fmt: skip
+_OWN_READ_OUT = {
+    **dict.fromkeys(("optgroup", "option", "track"), "label"),
+    "table": "summary",
+    "th": "abbr",
+}
+_DESCRIPTIONS = re.compile(r"description|keywords|(og|twitter):(title|description|image:alt)")
 
 
 class Event(NamedTuple):
@@ -55,7 +75,7 @@ class _Parser(HTMLParser):
     def __init__(self, text: str) -> None:
         super().__init__()
         self.events: list[Event] = []
-        self._lines = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._lines = array("q", chain([0], (match.end() for match in re.finditer("\n", text))))
 
     def _add(self, kind: Kind, tag: str = "", attrs: Sequence[tuple[str, str | None]] = ()) -> None:
         line, column = self.getpos()
@@ -86,37 +106,81 @@ class _Parser(HTMLParser):
         return self.parse_bogus_comment(i, report)
 
 
-def events(document: str, start: int, stop: int) -> Iterator[Event]:
-    """The events of a stretch of a document, which they cover."""
-    parser = _Parser(document[start:stop])
-    parser.feed(document[start:stop])
-    # What is left is a last text, or else a tag, a comment or a script that never ends.
-    if parser.rawdata.startswith("<"):
-        parser.handle_comment("")
-    else:
-        parser.close()
-    stops = [*(start + event.start for event in parser.events[1:]), stop]
-    for event, end in zip(parser.events, stops, strict=False):
-        yield event._replace(start=start + event.start, stop=end)
+def events(text: str) -> Iterator[Event]:
+    """The events that cover a text."""
+    for event, following in pairwise(chain(_starts(text), [Event("other", len(text), 0, "", {})])):
+        yield event._replace(stop=following.start)
+
+
+def _starts(text: str) -> Iterator[Event]:
+    parser, kind = _Parser(text), ""
+    for start in range(0, len(text), _FEED):
+        parser.feed(text[start : start + _FEED])
+        # What is left is a last text, or else a tag, a comment or a script that never ends.
+        if start + _FEED >= len(text) and parser.rawdata.startswith("<"):
+            parser.handle_comment("")
+        elif start + _FEED >= len(text):
+            parser.close()
+        for event in parser.events:
+            if not event.kind == kind == "text":
+                yield event
+            kind = event.kind
+        parser.events = []
+
+
+def values(tag: str, start: int) -> Iterator[tuple[str, int, int, bool]]:
+    """Each attribute of a tag at `start`: its name, its value's place, and whether it is quoted."""
+    for match in _ATTRIBUTE.finditer(tag):
+        first, last = match.span(match.lastindex or 0)
+        yield match[1].lower(), start + first, start + last, match[4] is None
+
+
+def _write(parts: list[Part], quote: bool = False) -> str:
+    return "".join(html.escape(p, quote) if isinstance(p, str) else p.markup for p in parts)
+
+
+HTML_TEXT = Spelling(_write)
+_QUOTED_VALUE = Spelling(lambda parts: _write(parts, quote=True))
+_BARE_VALUE = Spelling(lambda parts: f'"{_write(parts, quote=True)}"')
+
+
+def _text_attributes(event: Event) -> set[str]:
+    own = event.attributes
+    if event.tag == "meta":
+        name = own.get("name") or own.get("property", "")
+        return {"content"} if _DESCRIPTIONS.fullmatch(name.lower()) else set()
+    # A submit button with a name sends its value to the server.
+    kind = own.get("type", "").lower() if event.tag == "input" else ""
+    is_label = kind in ("button", "reset") or (kind == "submit" and "name" not in own)
+    return {*_READ_OUT, "value" if is_label else _OWN_READ_OUT.get(event.tag, "")}
+
+
+class _Open(NamedTuple):
+    tag: str
+    is_allowed: bool  # by the `translate` attributes
+    is_text: bool  # and not code or a drawing
 
 
 class Scope:
     """The open elements, each with whether its text is translated."""
 
     def __init__(self) -> None:
-        self._open = [("", True)]
+        self._open = [_Open("", True, True)]
         self._tags = Counter[str]()
 
     @property
     def translates(self) -> bool:
-        return self._open[-1][1]
+        return self._open[-1].is_allowed and self._open[-1].is_text
+
+    def is_caption(self, event: Event) -> bool:
+        return event.tag in _CAPTIONS and self._tags["svg"] > 0
 
     def allows(self, event: Event) -> bool:
         """Whether an element that starts here is translated, by its `translate` attribute."""
         mode = event.attributes.get("translate", "inherit").lower()
         if mode == "no" or "notranslate" in event.attributes.get("class", "").split():
             return False
-        return mode in ("yes", "") or self.translates
+        return mode in ("yes", "") or self._open[-1].is_allowed
 
     def follow(self, event: Event) -> None:
         if event.kind == "end":
@@ -125,66 +189,84 @@ class Scope:
             pass
         if event.kind == "start":
             is_asked_for = event.attributes.get("translate") == "yes"
-            translates = self.allows(event) and (is_asked_for or event.tag not in _CODE)
-            self._open.append((event.tag, translates))
+            is_allowed = self.allows(event)
+            is_text = self._open[-1].is_text and event.tag not in _CODE
+            is_text |= is_asked_for or self.is_caption(event)
+            self._open.append(_Open(event.tag, is_allowed, is_text))
             self._tags[event.tag] += 1
 
     def _close(self, tags: tuple[str, ...], within_block: bool) -> bool:
         if not any(self._tags[tag] for tag in tags):
             return False
         for depth in reversed(range(len(self._open))):
-            if self._open[depth][0] in tags:
-                self._tags.subtract(tag for tag, _ in self._open[depth:])
+            if self._open[depth].tag in tags:
+                self._tags.subtract(each.tag for each in self._open[depth:])
                 del self._open[depth:]
                 return True
-            if within_block and self._open[depth][0] in _BLOCKS:
+            if within_block and self._open[depth].tag in _BLOCKS:
                 break
         return False
 
 
 class Collector:
-    """Cuts a document into runs at its blocks. An inline element that is kept is one word."""
+    """Cuts a page into runs at its blocks. An inline element that is kept is one word."""
 
-    def __init__(self, document: str) -> None:
-        self._document = document
+    def __init__(self, page: Page) -> None:
+        self.spelling = HTML_TEXT  # of the next run
+        self._page = page
         self._scope = Scope()
-        self._blocks: list[list[Piece]] = [[]]
-
-    def take(self) -> list[list[Piece]]:
-        """The runs so far."""
-        blocks, self._blocks = self._blocks, [[]]
-        return [list(run) for pieces in blocks for run in sentences(pieces)]
+        self._pieces: list[Piece] = []
 
     def cut(self) -> None:
-        self._blocks.append([])
+        for pieces in sentences(self._pieces) if self._pieces else ():
+            self._page.add(pieces, self.spelling)
+        self._pieces = []
 
     def add(self, piece: Piece) -> None:
-        if self._scope.translates:
-            self._blocks[-1].append(piece)
+        if not self._scope.translates:
+            self.extend(piece.stop)
+        elif isinstance(piece.part, Code) and piece.part.name == "cut":
+            self.cut()
         else:
-            self._extend_word(piece.stop)
+            self._pieces.append(piece)
 
-    def add_html(self, start: int, stop: int) -> None:
-        for event in events(self._document, start, stop):
-            if event.kind == "text":
-                text = self._document[event.start : event.stop]
-                for piece in text_pieces(text, event.start, html.unescape, _TEMPLATE):
-                    self.add(piece)
-            else:
-                self._add_tag(event)
+    def extend(self, stop: int) -> None:
+        """Make the text up to `stop` part of the last code."""
+        if self._pieces:
+            self._pieces[-1] = self._pieces[-1]._replace(stop=stop)
 
-    def _add_tag(self, event: Event) -> None:
-        before = self._scope.translates
-        self._scope.follow(event)
-        after, starts = self._scope.translates, event.kind == "start"
-        if event.tag in _BLOCKS or (before != after and starts == after):
+    def add_html(self, text: str, start: int) -> None:
+        for event in events(text):
+            self.add_event(event, text[event.start : event.stop], start + event.start)
+
+    def add_event(self, event: Event, text: str, start: int) -> None:
+        if event.kind == "text":
+            for piece in text_pieces(text, start, html.unescape, _TEMPLATE):
+                self.add(piece)
+            return
+        scope = self._scope
+        before, is_caption = scope.translates, scope.is_caption(event)
+        if event.attributes and scope.allows(event):
+            self._add_attributes(event, text, start)
+        scope.follow(event)
+        after, starts = scope.translates, event.kind == "start"
+        if event.tag in _BLOCKS or is_caption or (before != after and starts == after):
             self.cut()
         elif before:
             code = Code(_ROLES.get(event.kind, "single") if after else "word", event.tag)
-            self._blocks[-1].append(Piece(code, event.start, event.stop))
+            self._pieces.append(Piece(code, start, start + len(text)))
         else:
-            self._extend_word(event.stop)
+            self.extend(start + len(text))
 
-    def _extend_word(self, stop: int) -> None:
-        if pieces := self._blocks[-1]:
-            pieces[-1] = pieces[-1]._replace(stop=stop)
+    def _add_attributes(self, event: Event, text: str, start: int) -> None:
+        names = _text_attributes(event)
+        for name, first, last, is_quoted in values(text, start):
+            value = self._page.text[first:last]
+            # In JSX, a value in braces is code.
+            if name not in names or (value.startswith("{") and not is_quoted):
+                continue
+            pieces = list(text_pieces(value, first, html.unescape, _TEMPLATE))
+            if any(isinstance(piece.part, Code) and piece.part.name == "cut" for piece in pieces):
+                continue
+            for own in sentences(pieces):
+                self._page.add(*((own, _QUOTED_VALUE) if is_quoted else (pieces, _BARE_VALUE)))

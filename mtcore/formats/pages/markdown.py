@@ -1,192 +1,164 @@
-"""CommonMark, with GitHub's tables and strikethrough, by markdown-it-py."""
+"""Markdown and MDX: CommonMark, with what GitHub, MkDocs, Docusaurus, Hugo, Jekyll and MyST add."""
 
+import bisect
+import functools
 import re
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import Any
+from array import array
+from collections.abc import Iterator
 
-from markdown_it import MarkdownIt, rules_inline
-from markdown_it.token import Token
-
-from mtcore.formats.document import Answers, Document, File, Unit
+from mtcore.formats.document import Answers, Document, File, Span
 from mtcore.formats.edits import Edit, edited
 from mtcore.formats.inline import Code
 from mtcore.formats.languages import Languages
-from mtcore.formats.pages import front_matter, html
-from mtcore.formats.pages.html_scope import Collector
-from mtcore.formats.pages.markdown_text import FOREIGN, KEPT, write
-from mtcore.formats.pages.runs import Piece, Run, Runs, changes, text_pieces
-from mtcore.text.message import Message
+from mtcore.formats.pages import front_matter
+from mtcore.formats.pages.anchors import Anchors
+from mtcore.formats.pages.html_scope import HTML_TEXT, Collector
+from mtcore.formats.pages.markdown_blocks import Blocks, Text
+from mtcore.formats.pages.markdown_inline import ATTRIBUTES, InlineReader
+from mtcore.formats.pages.markdown_text import write
+from mtcore.formats.pages.runs import Page, Piece, Spelling, check_size, within
+from mtcore.formats.pages.sites import site_of
+from storage.errors import InputError
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
-_BREAK = re.compile(r"[ \t]*\\?\n[ \t]*")
+LONGEST_PARAGRAPH = 1_000_000  # characters
 
-
-def _noting_its_end(rule: Callable[..., bool]) -> Callable[..., bool]:
-    """The library gives no places within a line, and only a link's cannot be told from tokens."""
-
-    def noting(state: rules_inline.StateInline, silent: bool) -> bool:
-        if (found := rule(state, silent)) and not silent:
-            state.tokens[-1].meta["stop"] = state.pos
-        return found
-
-    return noting
-
-
-def _foreign(state: rules_inline.StateInline, silent: bool) -> bool:
-    if match := FOREIGN.match(state.src, state.pos, state.posMax):
-        if not silent:
-            state.push("foreign", "", 0).content = match[0]
-        state.pos = match.end()
-    return bool(match)
-
-
-# Without text_join, escapes and entities stay tokens that show how they were written.
-_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join")
-_PARSER.inline.ruler.at("link", _noting_its_end(rules_inline.link))
-_PARSER.inline.ruler.at("image", _noting_its_end(rules_inline.image))
-_PARSER.inline.ruler.push("foreign", _foreign)
-_PARSER.disable("inline")
-_INLINE = _PARSER.inline
+_OWN_ANCHOR = re.compile(r"\{(?::?[^{}]* )?:?#[^{}]*\}$|\{/\* *#[^{}]*\}$")
+_HEADING_ATTRIBUTES = re.compile(rf" {ATTRIBUTES}$")
+_CALLOUT = re.compile(r"(?:[!?] ?)?[A-Z]{2,}:(?:\s+|$)(?P<title>(?:\*\*[^*]+\*\*)?)")
+_QUOTE_MARKS = re.compile(r"^[ \t]*>[ \t>]*", re.MULTILINE)
+# A shortcode's or a component's value has no escapes that all of them read.
+_CURLED = str.maketrans("\"'", "”’", "\\{}<>")
+_VALUE = Spelling.plain(lambda text: " ".join(text.split()).translate(_CURLED))
 
 
 def read(file: File, languages: Languages) -> Document:
-    head, document = front_matter.split(file.text())
-    lines = [match.span(1) for match in _LINE.finditer(document)]
-    references: dict[str, Any] = {}
-    collector, runs, done = Collector(document), [], 0
-    within = Counter[str]()
-    for token in _PARSER.parse(document, references):
-        within[token.tag] += token.nesting
-        if token.type not in ("inline", "html_block") or not token.content.strip():
-            continue
-        assert token.map
-        own = lines[token.map[0] : token.map[1]]
-        if token.type == "html_block":
-            collector.add_html(document.index("<", own[0][0]), own[-1][1])
-            # Within a quote, the marks at the starts of further lines would pass for text.
-            is_clear = len(own) == 1 or not within["blockquote"]
-            runs += [Run(pieces, html.write) for pieces in collector.take() if is_clear]
-            continue
-        inline = _Inline(document, token.content, own, done, references)
-        inline.collect(collector)
-        spell = partial(write, in_table=bool(within["table"]))
-        runs += [Run(pieces, spell, inline.fits) for pieces in collector.take()]
-        done = inline.places[-1]
-    fields, body = front_matter.texts(head, file.name), Runs(document, runs)
+    saved = file.text()
+    check_size(file.name, saved.count("\n") + saved.count("|"), "lines and table cells")
+    # The parser knows one line end and no NUL. Places in `text` are moved back when it is written.
+    text = saved.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
+    returns = array("q", (m.start() - n for n, m in enumerate(re.finditer("\r\n", saved))))
+    page = Page(text)
+    start = front_matter.add_values(page, file.name)
+    blocks = Blocks(file.name, text, start, is_mdx := file.name.lower().endswith(".mdx"))
+    if blocks.shows_mdx and not is_mdx:
+        blocks = Blocks(file.name, text, start, is_mdx := True)
+    reader = _Reader(file.name, page, InlineReader(blocks.env, is_mdx), is_mdx)
+    site = site_of(file.name, text)
+    reader.has_callouts = site.has_extension("callouts")
+    blocks.texts.reverse()
+    while blocks.texts:
+        reader.add(blocks.texts.pop())
+
+    def moved(place: int) -> int:
+        return place + bisect.bisect_left(returns, place)
 
     def render(answers: Answers) -> bytes:
-        start = edited(head, changes(fields, answers, front_matter.scalar))
-        return (start + edited(document, body.edits(answers, len(fields)))).encode()
+        edits = page.edits(answers)
+        edits += list(reader.anchor_edits(edits, Anchors(site)))
+        return edited(saved, (Edit(moved(a), moved(b), new) for a, b, new in edits)).encode()
 
-    return Document(file.name, [*(Unit(Message(f.text)) for f in fields), *body.units], render)
+    return Document(file.name, page.units(), render)
 
 
-class _Inline:
-    """The text of a paragraph, a heading or a table's field, and each character's place."""
+class _Reader:
+    """Adds the texts of a page's blocks to it, in their order."""
 
-    def __init__(
-        self,
-        document: str,
-        content: str,
-        lines: Sequence[tuple[int, int]],
-        done: int,
-        references: dict[str, Any],
-    ) -> None:
-        self.places: list[int] = []
-        found = []
-        for text, (start, stop) in zip(content.split("\n"), lines, strict=False):
-            # The library has taken a table's escapes off its bars, and replaced NUL.
-            pattern = re.escape(text.lstrip(" \t")).replace(r"\|", r"\\?\|")
-            pattern = pattern.replace("\ufffd", "[\0\ufffd]")
-            match = _find(pattern, document, max(start, done), stop)
-            found.append(match[0])
-            self.places += range(match.start(), match.end() + 1)
-        self._text, self._references = "\n".join(found), references
-        self._tokens = self._parse(self._text)
+    def __init__(self, name: str, page: Page, inline: InlineReader, is_mdx: bool) -> None:
+        self._name, self._page, self._inline = name, page, inline
+        self._collector = Collector(page)
+        self._spellings = [
+            Spelling(functools.partial(write, in_table=own, is_mdx=is_mdx), inline.is_alike)
+            for own in (False, True)
+        ]
+        self.has_callouts = False
+        self._headings: list[Span] = []
+        self._done = 0
 
-    def _parse(self, text: str) -> list[Token]:
-        return _INLINE.parse(text, _PARSER, self._references, [])
+    def add(self, block: Text) -> None:
+        if block.kind == "html":
+            start = self._page.text.index("<", block.start)
+            written = self._page.text[start : block.stop]
+            if written.count("\n") and ">" in self._page.text[block.start : start]:
+                written = _QUOTE_MARKS.sub(lambda marks: " " * len(marks[0]), written)
+            self._collector.spelling = HTML_TEXT
+            self._collector.add_html(written, start)
+        elif not any(map(str.isalpha, block.content)):
+            return
+        elif block.kind == "value":
+            if "{" not in block.content:
+                self._page.add_text((block.start, block.stop), block.content, _VALUE)
+        else:
+            self._collector.spelling = self._spellings[block.kind == "cell"]
+            self._add_inline(block)
+        self._collector.cut()
 
-    def fits(self, edit: Edit) -> bool:
-        """Whether the markup would be read as before."""
-        start, stop = (bisect_left(self.places, place) for place in (edit.start, edit.stop))
-        tokens = self._parse(self._text[:start] + edit.text + self._text[stop:])
-        return _markup(tokens) == _markup(self._tokens)
+    def _add_inline(self, block: Text) -> None:
+        if len(block.content) > LONGEST_PARAGRAPH:
+            number = self._page.text.count("\n", 0, block.start) + 1
+            raise InputError(
+                f"{self._name}, line {number:,} starts a paragraph of more than the limit of "
+                f"{LONGEST_PARAGRAPH:,} characters. Split it with blank lines."
+            )
+        lines, starts, places = list[str](), [0], list[int]()
+        for line, place in self._lines(block):
+            lines.append(line)
+            starts.append(starts[-1] + len(line) + 1)
+            places.append(place)
+        self._done = places[-1] + len(lines[-1])
+        if block.kind == "heading":
+            self._headings.append((places[0], self._done))
 
-    def collect(self, collector: Collector) -> None:
-        for part, start, stop in self._walk(self._tokens, 0):
-            first, last = self.places[start], self.places[stop]
-            if isinstance(part, str):
-                collector.add(Piece(part, first, last))
-            elif part.name == "html_inline":
-                collector.add_html(first, last)
-            elif part.name == "hardbreak":
-                collector.cut()
+        def place_of(at: int) -> int:
+            line = bisect.bisect(starts, at) - 1
+            return places[line] + at - starts[line]
+
+        text, collector, follows_code = "\n".join(lines), self._collector, False
+        for part, start, stop in self._pieces(text, block):
+            name = part.name if isinstance(part, Code) else None
+            if name == "html" and "\n" not in text[start:stop]:
+                collector.add_html(text[start:stop], place_of(start))
+            elif name == "html":
+                first = place_of(start)
+                collector.add_html(
+                    self._page.text[first : place_of(stop)].replace("\n>", "\n "), first
+                )
+            elif name == "attributes" and follows_code:
+                collector.extend(place_of(stop))
             else:
-                collector.add(Piece(part, first, last))
+                collector.add(Piece(part, place_of(start), place_of(stop)))
+            follows_code = (
+                isinstance(part, Code) and part.role in ("close", "word") and not part.markup
+            )
 
-    def _walk(self, tokens: Sequence[Token], base: int) -> Iterator[Piece]:
-        """Pieces with places in the text. The tokens' own text starts at `base`."""
-        text, at, labels = self._text, base, []
-        remaining = iter(tokens)
-        for token in remaining:
-            kind, start = token.type, at
-            if kind == "text":
-                at += len(token.content)
-                yield from text_pieces(token.content, start, kept=KEPT)
-            elif kind == "text_special":
-                yield Piece(token.content, start, at := at + len(token.markup))
-            elif kind in ("softbreak", "hardbreak"):
-                at = _end_of(_BREAK, text, at)
-                yield Piece(" " if kind == "softbreak" else Code("single", kind), start, at)
-            elif kind == "code_inline":
-                closer = re.compile(f"(?<!`){token.markup}(?!`)")
-                at = _end_of(closer, text, at + len(token.markup))
-                yield Piece(Code("word", kind), start, at)
-            elif kind in ("html_inline", "foreign"):
-                yield Piece(Code("word", kind), start, at := at + len(token.content))
-            elif token.markup == "autolink":
-                next(remaining), next(remaining)
-                yield Piece(Code("word", kind), start, at := text.index(">", at) + 1)
-            elif kind == "link_open":
-                labels.append(at := at + 1)
-                yield Piece(Code("open", "link"), start, at)
-            elif kind == "link_close":
-                yield self._closer("link", labels.pop(), start, at := base + token.meta["stop"])
-            elif kind == "image":
-                label, at = start + len("!["), base + token.meta["stop"]
-                yield Piece(Code("open", kind), start, label)
-                yield from self._walk(token.children or [], label)
-                yield self._closer(kind, label, label + len(token.content), at)
-            else:
-                code = Code("open" if token.nesting > 0 else "close", token.markup)
-                yield Piece(code, start, at := at + len(token.markup))
+    def _pieces(self, text: str, block: Text) -> Iterator[Piece]:
+        """A callout's keyword stays, and its title is a sentence of its own."""
+        callout = self.has_callouts and block.kind == "paragraph" and _CALLOUT.match(text)
+        first, title_end = (callout.start("title"), callout.end()) if callout else (0, 0)
+        for part, start, stop in self._inline.pieces(text[first:]):
+            yield Piece(part, first + start, first + stop)
+            if first + stop == title_end:
+                yield Piece(Code("single", "cut"), title_end, title_end)
 
-    def _closer(self, name: str, label: int, start: int, stop: int) -> Piece:
-        """A link whose text is its own reference must name that once the text is translated."""
-        is_own = self._text[start:stop] in ("]", "][]")
-        markup = "][{}]".format(" ".join(self._text[label:start].split())) if is_own else None
-        return Piece(Code("close", name, markup), start, stop)
+    def _lines(self, block: Text) -> Iterator[tuple[str, int]]:
+        """Each line of a block's content, as it is written, and its place."""
+        text, start = self._page.text, block.start
+        if block.kind == "title":
+            yield block.content, start
+        elif block.kind == "cell":
+            # The parser has taken the escapes off a cell's bars.
+            written = block.content.replace("|", "\\|")
+            yield written, text.index(written, max(start, self._done), block.stop)
+        else:
+            for line in block.content.split("\n"):
+                stop = text.find("\n", start, block.stop)
+                stop, line = block.stop if stop < 0 else stop, line.lstrip(" \t")
+                yield line, text.rindex(line, start, stop)
+                start = stop + 1
 
-
-def _find(pattern: str, document: str, start: int, stop: int) -> re.Match[str]:
-    """A text's place in its line: at the end, after any marks of lists and quotes, or a field."""
-    ending = re.compile(rf"(?:{pattern})(?=\s*(?:\||#*\s*$))")
-    match = ending.search(document, start, stop)
-    assert match
-    return match
-
-
-def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
-    match = pattern.search(text, start)
-    assert match
-    return match.end()
-
-
-def _markup(tokens: Sequence[Token]) -> Counter[tuple[str, object]]:
-    nested = [*tokens, *(child for token in tokens for child in token.children or ())]
-    words = ("text", "text_special", "softbreak")
-    return Counter((t.type, t.attrs.get("href")) for t in nested if t.type not in words)
+    def anchor_edits(self, edits: list[Edit], anchors: Anchors) -> Iterator[Edit]:
+        for start, stop in self._headings if edits else ():
+            old = self._page.text[start:stop]
+            if not _OWN_ANCHOR.search(old):
+                words = map(self._inline.words, (old, edited(old, within(edits, start, stop))))
+                has_attributes = bool(_HEADING_ATTRIBUTES.search(old))
+                yield from anchors.edits(next(words), next(words), start, stop, has_attributes)

@@ -1,31 +1,20 @@
-"""Text in Markdown: what CommonMark takes for text but is not, and how to write what is."""
+"""Writes a translation as Markdown, so that its words stay words."""
 
 import re
 
 from mtcore.formats.inline import Code, Part
 
-# The marks of footnotes, task lists, alerts, heading ids and admonitions stay where they are.
-# A bare address stands in a sentence as a word does.
-KEPT = re.compile(
-    r"\[\^[^\]\s]+\]:?|^\[[ xX]\]|\[(?:![A-Z]+|TOC)\]|\{#[^{}]*\}|^(?::::+|!!!) ?\w*"
-    r"|(?P<word>\b(?:https?://|www\.)[^\s<]*[\w/])"
-)
-# Templates, wiki links and formulas, within which Markdown's own marks mean nothing.
-FOREIGN = re.compile(
-    r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|\[\[[^\[\]]*\]\]|\$\$[^$]+\$\$|\$(?=\S)[^$`\n]+(?<=\S)\$(?!\d)"
-)
-
 _SPECIAL = re.compile(
     r"(?P<harmless>\[(?:[^\W_]|[ ,.-])+\](?![(\[:]))"
     r"|[\\`*\[\]~]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<![^ ])#(?=#*$)"
 )
-_BLOCK_START = re.compile(r"^(?=[#>=]|[-+](?:[- ]|$))|^\d+(?=[.)](?: |$))")
+_BLOCK_START = re.compile(r"^(?=[#>=%]|[-+](?:[-+ ]|$)|:[: ]|!!!|\?\?\?)|^\d+(?=[.)](?: |$))")
 _EMPHASIS = ("*", "**", "_", "__", "~~")
 
 
-def write(parts: list[Part], in_table: bool = False) -> str:
+def write(parts: list[Part], in_table: bool, is_mdx: bool) -> str:
     """Text is escaped only where it could be read as markup, so that it stays easy to edit."""
-    texts = [_escaped(p, in_table) if isinstance(p, str) else _one_line(p) for p in parts]
+    texts = [_escaped(p, in_table, is_mdx) if isinstance(p, str) else _one_line(p) for p in parts]
     if isinstance(parts[0], str):
         texts[0] = _BLOCK_START.sub(r"\g<0>\\", texts[0])
     for at, code in enumerate(parts):
@@ -38,8 +27,10 @@ def write(parts: list[Part], in_table: bool = False) -> str:
     return "".join(texts)
 
 
-def _escaped(text: str, in_table: bool) -> str:
+def _escaped(text: str, in_table: bool, is_mdx: bool) -> str:
     text = _SPECIAL.sub(lambda match: match["harmless"] or f"\\{match[0]}", text)
+    if is_mdx:
+        text = re.sub(r"[{}]|<(?= )", r"\\\g<0>", text)
     return text.replace("|", "\\|") if in_table else text
 
 

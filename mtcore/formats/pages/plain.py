@@ -2,24 +2,17 @@
 
 import re
 
-from mtcore.formats.document import Answers, Document, File, Unit
-from mtcore.formats.edits import Edit, edited
+from mtcore.formats.document import Document, File
 from mtcore.formats.languages import Languages
-from mtcore.formats.pages.runs import changes
-from mtcore.text.message import Message
+from mtcore.formats.pages.runs import Page, Spelling, check_size
 
 _LINE = re.compile(r"[^\s\ufeff](?:[^\r\n]*\S)?")
+_ONE_LINE = Spelling.plain(lambda text: re.sub(r"[ \t]*\n\s*", " ", text.strip()))
 
 
 def read(file: File, languages: Languages) -> Document:
-    text = file.text()
-    lines = [Edit(*line.span(), line[0]) for line in _LINE.finditer(text)]
-
-    def render(answers: Answers) -> bytes:
-        return edited(text, changes(lines, answers, _one_line)).encode()
-
-    return Document(file.name, [Unit(Message(line.text)) for line in lines], render)
-
-
-def _one_line(translation: str) -> str:
-    return re.sub(r"[ \t]*\n\s*", " ", translation.strip())
+    page = Page(file.text())
+    check_size(file.name, page.text.count("\n"), "lines")
+    for line in _LINE.finditer(page.text):
+        page.add_text(line.span(), line[0], _ONE_LINE)
+    return Document(file.name, page.units(), page.render)

@@ -3,19 +3,26 @@
 Only a run whose translation differs is written again, so all else keeps its bytes.
 """
 
+import bisect
+import copy
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from mtcore.formats.document import Answers, Unit
-from mtcore.formats.edits import Edit
-from mtcore.formats.inline import Code, Part, Tagged, partners
+from mtcore.formats.document import Answers, Span, Unit
+from mtcore.formats.edits import Edit, edited
+from mtcore.formats.inline import Code, Part, Role, Tagged, partners, text_only
 from mtcore.text.message import Message
+from storage.errors import InputError
+
+# A text takes about a kilobyte while it is translated, however short it is.
+MOST_TEXTS = 1_000_000
 
 _BLANKS = " \t\r\n\f"
 _SPACE = re.compile(f"[{_BLANKS}]+")
 _WORDS = re.compile(f"[{_BLANKS}]+|[^{_BLANKS}](?:.*[^{_BLANKS}])?", re.DOTALL)
+_ROLES: tuple[Role, ...] = ("word", "open", "close")
 
 
 class Piece(NamedTuple):
@@ -26,12 +33,24 @@ class Piece(NamedTuple):
     stop: int
 
 
-class Run(NamedTuple):
-    """`write` spells parts in the format. `fits` says whether that may stand in the run's place."""
+class Spelling(NamedTuple):
+    """`write` spells parts in a format.
 
-    pieces: Sequence[Piece]
+    `is_alike` says whether a written translation has the same markup as its written source.
+    """
+
     write: Callable[[list[Part]], str]
-    fits: Callable[[Edit], bool] = bool
+    is_alike: Callable[[str, str], bool] | None = None
+    keeps_spaces: bool = False
+
+    @staticmethod
+    def plain(write: Callable[[str], str]) -> "Spelling":
+        return Spelling(lambda parts: write(text_only(parts)), keeps_spaces=True)
+
+
+def check_size(name: str, count: int, things: str, limit: int = MOST_TEXTS) -> None:
+    if count > limit:
+        raise InputError(f"{name} has more than the limit of {limit:,} {things}. Split the file.")
 
 
 def text_pieces(
@@ -39,7 +58,8 @@ def text_pieces(
 ) -> Iterator[Piece]:
     """A text that stands at `start`, with the white space at its ends in pieces of its own.
 
-    What matches `kept` is a single code or, if it matches the group "word", a word.
+    What matches `kept` is a single code, unless it matches a group "word", "open" or "close". The
+    code has the name of any other group that it matches.
     """
     done = 0
     for code in [*(kept.finditer(text) if kept else ()), None]:
@@ -47,9 +67,9 @@ def text_pieces(
             yield Piece(unescape(match[0]), start + match.start(), start + match.end())
         if code:
             done = code.end()
-            yield Piece(
-                Code("word" if code["word"] else "single"), start + code.start(), start + done
-            )
+            role = next((role for role in _ROLES if role == code.lastgroup), None)
+            own = Code(role) if role else Code("single", code.lastgroup or "")
+            yield Piece(own, start + code.start(), start + done)
 
 
 def sentences(pieces: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
@@ -58,7 +78,7 @@ def sentences(pieces: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
     Elements with no word between them, such as the links of a menu, are translated one by one.
     A code with markup of its own is never left outside, as it changes with its text.
     """
-    closed = partners([piece.part for piece in pieces])
+    closed = partners([piece.part for piece in pieces]) if len(pieces) > 1 else {}
     pending = [(0, len(pieces))]
     while pending:
         at, stop = pending.pop()
@@ -87,51 +107,94 @@ def _is_text(part: Part) -> bool:
     )
 
 
-class Runs:
-    """The units of a document's runs."""
+class _Run:
+    """A large table has very many of these, so one with no codes holds no more than its text."""
 
-    def __init__(self, document: str, runs: Sequence[Run]) -> None:
-        self._runs = runs
-        self._sources = [Tagged(list(_parts(document, run.pieces))) for run in runs]
-        self.units = list(map(_unit, runs, self._sources))
+    __slots__ = ("places", "spelling", "start", "stop", "tagged", "text")
 
-    def edits(self, answers: Answers, first: int = 0) -> list[Edit]:
-        """`first` is the place of the first run's unit among the document's."""
-        return [
-            _edit(run, source, answers[at].text)
-            for at, (run, source) in enumerate(zip(self._runs, self._sources, strict=True), first)
-            if at in answers and answers[at].text != source.text
-        ]
+    def __init__(self, span: Span, text: str, spelling: Spelling) -> None:
+        (self.start, self.stop), self.text, self.spelling = span, text, spelling
+        self.tagged: Tagged | None = None
+        self.places: Sequence[Span] = ()  # of the codes
 
-
-def changes(texts: Sequence[Edit], answers: Answers, spell: Callable[[str], str]) -> list[Edit]:
-    """For texts with no markup, whose units are the document's first."""
-    return [
-        text._replace(text=spell(answers[at].text))
-        for at, text in enumerate(texts)
-        if at in answers and answers[at].text != text.text
-    ]
-
-
-def _parts(document: str, pieces: Sequence[Piece]) -> Iterator[Part]:
-    for is_code, group in groupby(pieces, lambda piece: isinstance(piece.part, Code)):
-        if not is_code:
-            yield _SPACE.sub(" ", "".join(str(piece.part) for piece in group))
-            continue
-        for code, start, stop in group:
-            assert isinstance(code, Code)
-            yield code._replace(markup=code.markup or document[start:stop])
-
-
-def _unit(run: Run, source: Tagged) -> Unit:
-    def accepts(translation: str) -> bool:
-        if translation == source.text:
+    def __call__(self, translation: str) -> bool:
+        """Whether the page can take this translation."""
+        if translation == self.text:
             return True
-        return source.is_kept_by(translation) and run.fits(_edit(run, source, translation))
+        if self.tagged and not self.tagged.is_kept_by(translation):
+            return False
+        is_alike = self.spelling.is_alike
+        return not is_alike or is_alike(self.written(self.text), self.written(translation))
 
-    return Unit(Message(source.text), source.spans(source.text), accepts)
+    def written(self, translation: str, inner: Sequence[Edit] = ()) -> str:
+        """`inner` are the edits within the run's codes, such as that of an image's description."""
+        if not self.spelling.keeps_spaces:
+            translation = _SPACE.sub(" ", translation).strip(" ")
+        if not (tagged := self.tagged):
+            return self.spelling.write([translation])
+        if inner:
+            tagged = copy.copy(tagged)
+            tagged.codes = {
+                tag: code._replace(markup=edited(code.markup, within(inner, *place)))
+                for (tag, code), place in zip(tagged.codes.items(), self.places, strict=True)
+            }
+        return self.spelling.write(tagged.parts(translation))
 
 
-def _edit(run: Run, source: Tagged, translation: str) -> Edit:
-    parts = source.parts(_SPACE.sub(" ", translation).strip(" "))
-    return Edit(run.pieces[0].start, run.pieces[-1].stop, run.write(parts))
+def within(edits: Sequence[Edit], start: int, stop: int) -> list[Edit]:
+    """Those of the sorted `edits` that start in a stretch, counted from its start."""
+    first, last = (bisect.bisect_left(edits, (edge,)) for edge in (start, stop))
+    return [Edit(edit.start - start, edit.stop - start, edit.text) for edit in edits[first:last]]
+
+
+class Page:
+    """Gathers the runs of a text. A run may lie within a code of another."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._runs: list[_Run] = []
+
+    def add_text(self, span: Span, text: str, spelling: Spelling) -> None:
+        """A value with no markup."""
+        self._runs.append(_Run(span, text, spelling))
+
+    def add(self, pieces: Sequence[Piece], spelling: Spelling) -> None:
+        parts = list(self._parts(pieces))
+        run = _Run((pieces[0].start, pieces[-1].stop), text_only(parts), spelling)
+        if places := [piece[1:] for piece in pieces if isinstance(piece.part, Code)]:
+            run.tagged, run.places = Tagged(parts), places
+            run.text = run.tagged.text
+        self._runs.append(run)
+
+    def units(self) -> list[Unit]:
+        """In the order of the text. Call it once all runs are added."""
+        self._runs.sort(key=lambda run: run.start)
+        units, line, done = [], 1, 0
+        for run in self._runs:
+            line, done = line + self.text.count("\n", done, run.start), run.start
+            kept = run.tagged.spans(run.text) if run.tagged else ()
+            units.append(Unit(Message(run.text, line=line), kept, run))
+        return units
+
+    def edits(self, answers: Answers) -> list[Edit]:
+        """In the order of the text."""
+        edits: list[Edit] = []
+        for at in sorted(answers, reverse=True):
+            run, inner = self._runs[at], []
+            if answers[at].text != run.text:
+                while edits and edits[-1].start < run.stop:
+                    inner.append(edits.pop())
+                edits.append(Edit(run.start, run.stop, run.written(answers[at].text, inner)))
+        return edits[::-1]
+
+    def render(self, answers: Answers) -> bytes:
+        return edited(self.text, self.edits(answers)).encode()
+
+    def _parts(self, pieces: Sequence[Piece]) -> Iterator[Part]:
+        for is_code, group in groupby(pieces, lambda piece: isinstance(piece.part, Code)):
+            if not is_code:
+                yield _SPACE.sub(" ", "".join(str(piece.part) for piece in group))
+                continue
+            for code, start, stop in group:
+                assert isinstance(code, Code)
+                yield code._replace(markup=code.markup or self.text[start:stop])

@@ -156,7 +156,7 @@ def test_the_language_of_a_file_is_that_of_its_messages(service):
 
 @pytest.mark.parametrize(
     ("name", "data", "told"),
-    [("a.docx", b"PK", "formats that work"), ("a.txt", b"\n\xe4", "parameter encoding")],
+    [("a.pdf", b"%PDF", "formats that work"), ("a.txt", b"\n\xe4", "parameter encoding")],
 )
 def test_a_bad_file_is_refused_by_name(service, name, data, told):
     answer = upload(service, name, data)

@@ -1,4 +1,4 @@
-"""Each format, with a system that returns its input, one that shouts, and ones that misbehave."""
+"""Each format of pages, with a system that returns its input, one that shouts, and worse."""
 
 import re
 
@@ -8,10 +8,8 @@ from hypothesis import strategies as st
 from lxml import html
 from markdown_it import MarkdownIt
 
-from mtcore.formats.document import File
-from mtcore.formats.translating import translate_document
-from mtcore.text.message import Answer
 from storage.errors import InputError
+from tests.pages import NOISE, noisy, on_windows, translated, unmarked, written
 
 # In these documents, just the words between « and » are text to translate.
 HTML = """<!DOCTYPE html>
@@ -25,6 +23,11 @@ HTML = """<!DOCTYPE html>
   «the» <b>«red» <i>«hat»</i></b> &amp; <code>run --now</code> «or»
 <img src=a.png alt="«a cat»"><br>«next» <span translate="no">acme <b>inc</b></span> &lt;«b»&gt;
 <div class="notranslate">kept <span translate="yes">«but this»</span> kept</div>
+<svg><style>a { }</style><title>«a chart»</title><g><text x=1>«an axis»</text></g></svg>
+<select><optgroup label='«a group»'><option value=k>«one»</select>
+<textarea placeholder="«type»">sent</textarea>
+<input type=SUBMIT value="«go»"><input type=submit name=n value=sent>
+<a title="{{ x | f: 'y' }}">«to»</a>
 <pre>kept
   too</pre>{% if a > b %}<![odd]><p>«last» <b>«open»
 """
@@ -81,46 +84,32 @@ SRT = """1
 00:00:03,000 --> 00:00:04,000 X1:10
 - «who»?
 - <font color="red">«me»</font>, «sir».
+
+3
+00:00:05,000 --> 00:00:06,000
+{\\i1}- «go»!{\\i0}
+<i>- «no».</i> - «yes».
 """
-MARKED = {"a.html": HTML, "a.md": MARKDOWN, "a.srt": SRT}
+VTT = """WEBVTT - a title
+Kind: captions
+
+STYLE
+::cue { color: red }
+
+NOTE a note
+in two lines
+
+first cue
+00:01.000 --> 00:02.500 align:start
+<v Ann Lee>«one» &amp; <c.loud>«two»</c>
+<v Bob>«six» <00:02.000>«ten»
+
+00:00:03.000 --> 00:00:04.000
+&gt;&gt; «who is»
+«it then»?
+"""
+MARKED = {"a.html": HTML, "a.md": MARKDOWN, "a.srt": SRT, "a.vtt": VTT}
 MARKED["a.txt"] = "\t«one» «two»  \n\n 3. «six»"
-NOISE = st.lists(
-    st.sampled_from([*"ab <>&\"'\\%{}$*_`[]()#|!-:\n\x00", "%s", "<g1>", "1. ", "-->"])
-)
-
-
-def unmarked(text, change=str):
-    return re.sub("«(.*?)»", lambda match: change(match[1]), text)
-
-
-def shout(texts):
-    """Capitals, but for the tags and placeholders that a system keeps."""
-    kept = r"(</?[gx]\d+/?>|\{[\w:>]+\}|%[(\w)]+|%\.\*s|\$\w+)"
-    pieces = (enumerate(re.split(kept, text)) for text in texts)
-    return ["".join(piece if at % 2 else piece.upper() for at, piece in own) for own in pieces]
-
-
-def noisy(noise, place):
-    """A system that puts noise into each text, in the place of a few of its characters."""
-    return lambda texts: [
-        text[: place % len(text)] + "".join(noise) + text[place % len(text) + place % 3 :]
-        for text in texts
-    ]
-
-
-def written(data, name, system, languages=(None, None)):
-    def translate(messages):
-        return list(map(Answer, system([message.text for message in messages])))
-
-    return translate_document(File(name, data), translate, languages)[0]
-
-
-def translated(name, text, system=shout, languages=(None, None)):
-    return written(text.encode(), name, system, languages).decode()
-
-
-def on_windows(text):
-    return "\ufeff" + text.replace("\n", "\r\n")
 
 
 @pytest.mark.parametrize("name", MARKED)
@@ -174,15 +163,16 @@ def test_the_words_of_a_translation_that_loses_its_tags_are_translated_between_t
 
 def outline(name, text):
     """All but the text, by a parser other than the one that translates."""
-    if name == "a.srt":
-        return [cue.split("\n")[:2] for cue in text.split("\n\n")], text.count("-->")
+    if name in ("a.srt", "a.vtt"):
+        return [cue.split("\n")[0] for cue in text.split("\n\n")], re.findall(".*-->.*", text)
     if name == "a.md":
         text = MarkdownIt().enable("table").render(text.split("---\n", 2)[2])
     root = html.fromstring(text)
-    return sorted((str(e.tag), e.get("href", ""), e.get("id", "")) for e in root.iter())
+    anchors = root.xpath("//a[@id]")
+    return sorted((str(e.tag), e.get("href", "")) for e in root.iter() if e not in anchors)
 
 
-@pytest.mark.parametrize("name", ["a.html", "a.md", "a.srt"])
+@pytest.mark.parametrize("name", ["a.html", "a.md", "a.srt", "a.vtt"])
 @given(noise=NOISE, place=st.integers(0, 60))
 def test_whatever_the_system_returns_stays_text(name, noise, place):
     text = unmarked(MARKED[name])
@@ -190,31 +180,76 @@ def test_whatever_the_system_returns_stays_text(name, noise, place):
     assert outline(name, found) == outline(name, translated(name, text, list))
 
 
-def test_a_file_in_an_older_encoding_can_take_any_translation():
-    page = "<meta charset=latin-1>ä".encode("latin-1")
+@pytest.mark.parametrize(
+    ("language", "root"), [("de", '<html lang="de">'), ("fa", '<html lang="fa" dir="rtl">')]
+)
+def test_a_page_is_marked_with_its_new_language(language, root):
+    assert translated("a.html", "<html lang=en-GB>a", languages=("en", language)) == f"{root}A"
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("iso-8859-1", "cp1252", "it’s €5"),
+        ("us-ascii", "cp1252", "a “b”"),
+        ("gb2312", "gbk", "镕 a"),
+        ("shift_jis", "cp932", "① a"),
+        ("utf-16", "utf-8", "ä"),
+        ("iso-8859-1", "utf-16", "犬 a"),
+    ],
+)
+def test_a_label_means_what_it_means_to_a_browser(label, codec, text):
+    page, asked = f'<!-- <meta charset="koi8-r"> --><meta charset="{label}">{text}', []
 
     def dogs(texts):
-        return [f"犬{text}" for text in texts]
+        asked.extend(texts)
+        return [f"{text} 🐕" for text in texts]
 
-    assert written(page, "a.html", dogs).endswith(b"&#29356;\xe4")
+    found = written(page.encode(codec), "a.html", dogs).decode(codec)
+    assert asked == [text] and found.replace("&#128021;", "🐕") == f"{page} 🐕"
 
 
-def test_a_page_is_marked_with_its_new_language():
-    found = translated("a.html", "<html lang=en-GB>a", languages=("en", "de"))
-    assert found == '<html lang="de">A'
+def test_a_form_sends_what_it_sent():
+    form = '<select><option> a "b"\n<option selected>c</option><option>1<option value=x>d</select>'
+    options = html.fromstring(translated("a.html", form)).findall(".//option")
+    assert [each.get("value", each.text) for each in options] == ['a "b"', "c", "1", "x"]
+    assert [each.text.strip() for each in options] == ['A "B"', "C", "1", "D"]
+
+
+def test_a_speakers_dash_never_reaches_the_system():
+    asked = []
+    translated("a.srt", unmarked(SRT), lambda texts: asked.extend(texts) or texts)
+    assert asked[-3:] == ["go!", "no.", "yes."]
+
+
+def test_a_page_is_read_alike_wherever_the_parser_pauses(monkeypatch):
+    monkeypatch.setattr("mtcore.formats.pages.html_scope._FEED", 7)
+    assert translated("a.html", unmarked(HTML)) == unmarked(HTML, str.upper)
+
+
+@pytest.mark.parametrize(
+    ("name", "piece"), [("a.md", "|a"), ("a.txt", "\n"), ("a.html", "<b><i>"), ("a.md", "word ")]
+)
+def test_a_page_past_a_limit_is_refused(name, piece):
+    with pytest.raises(InputError, match=r"the limit of [12],000,000"):
+        translated(name, piece * 1_000_001)
 
 
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.docx", "", r"a.docx .* PO \(.po\), XLIFF"),
         ("a.html", "<html lang=ja>", "from ja, but .* from en to de"),
         ("a.srt", SRT.replace("03,000 -->", "03,000 ->"), "a.srt, line 7 is not a cue's timing"),
         ("a.srt", "hello\n", "a.srt, line 1 is not a cue's timing"),
         ("a.md", "---\na: b\nc: d: e\n---\n", "a.md, line 3 is not valid YAML"),
+        ("a.md", "+++\na = 1\nb = c\n+++\n", "a.md, line 3 is not valid TOML"),
+        ("a.md", "a\n\n" + "> " * 300 + "b", "a.md, line 3 is nested more deeply"),
+        ("a.vtt", SRT, "a.vtt, line 1 does not start with WEBVTT"),
+        ("a.vtt", VTT.replace("03.000 -->", "03.000 ->"), "a.vtt, line 15 is not a cue's timing"),
+        ("a.html", "<meta charset=shift_jis>\n\udc82 ", "a.html, line 2 has bytes"),
         ("a.txt", "a\n\udce4", "a.txt, line 2 .* --encoding"),
     ],
-    ids=range(6),
+    ids=lambda value: ascii(value[:12]),
 )
 def test_a_document_that_cannot_be_translated_is_named_with_the_cause(name, text, message):
     with pytest.raises(InputError, match=message):
