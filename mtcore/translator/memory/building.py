@@ -52,7 +52,7 @@ def store_segments(
         kind=KIND,
         version=VERSION,
         parameters={"steps": CUTTING, "languages": languages},
-        inputs=[each.fingerprint for each in (*sides, tokens)],
+        inputs=[*(side.fingerprint for side in sides), tokens.fingerprint],
         build=build,
     )
 

@@ -79,14 +79,13 @@ def test_tuning_fits_confidence_to_the_chrf_of_unseen_text(raw):
 
 
 def test_a_corpus_with_no_dev_set_is_fitted_by_a_trial(engine):
-    """Its targets are noise, so its translations are poor."""
-    chance, words = random.Random(2), ["kiwi", "plum", "date", "lime", "sloe", "fig", "yuzu"]
-    sources = [source for source, _ in parallel(330, 3)]
-    pairs = [(source, " ".join(chance.choices(words, k=5))) for source in sources[:300]]
-    translator = Translator.train(bitext=pairs, tokenized=True, engine=engine)
+    pairs = parallel(400, 3)
+    translator = Translator.train(bitext=pairs[:300], tokenized=True, engine=engine)
     assert translator.system.artifact.statistics["dev_set"] == "none"
-    found = translator.answer(sources[300:])
-    truth = [sentence_chrf(each.text, [pairs[at][1]]).score for at, each in enumerate(found)]
+    assert translator.system.design.confidence
+    sources, targets = zip(*pairs[300:], strict=True)
+    found = translator.answer(sources)
+    truth = [sentence_chrf(each.text, [targets[at]]).score for at, each in enumerate(found)]
     assert np.mean([each.confidence for each in found]) == pytest.approx(np.mean(truth), abs=6)
 
 
