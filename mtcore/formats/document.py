@@ -8,6 +8,9 @@ from mtcore.formats.languages import Languages, direction, fits
 from mtcore.text.message import Answer, Message
 from storage.errors import InputError
 
+# The name under which files record a machine's translations.
+TOOL = "mtflows"
+
 Span = tuple[int, int]
 # Answers by the place of their message in `Document.messages`.
 Answers = Mapping[int, Answer]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class Filled(NamedTuple):
     """`answers` are for `Document.write`: those of `rows`, and copies of texts with no words.
 
     `left` has the answers that were not taken. `kept` counts the messages that needed none.
+    In all counts, the forms of a plural are one message.
     """
 
     answers: dict[int, Answer]
@@ -41,21 +42,38 @@ class Filled(NamedTuple):
 
     @property
     def origins(self) -> Counter[str]:
-        return Counter(row.answer.origin for row in self.rows)
+        return Counter(weakest(own).origin for own in self._messages)
 
     @property
     def flags(self) -> Counter[str]:
-        return Counter(flag for row in self.rows for flag in row.answer.flags)
+        return Counter(flag for own in self._messages for flag in weakest(own).flags)
 
     @property
     def reasons(self) -> Counter[str]:
-        return Counter(row.left for row in self.left)
+        return Counter({_identity(*row[:2]): row.left for row in self.left}.values())
+
+    @property
+    def _messages(self) -> list[list[Answer]]:
+        found: dict[Hashable, list[Answer]] = {}
+        for row in self.rows:
+            found.setdefault(_identity(*row[:2]), []).append(row.answer)
+        return list(found.values())
 
     def __str__(self) -> str:
         details = {"origin": self.origins, "flags": self.flags, "left for a person": self.reasons}
-        counts = f"{len(self.rows):,} translated" + f", {self.kept:,} kept" * bool(self.kept)
+        counts = f"{len(self._messages):,} translated" + f", {self.kept:,} kept" * bool(self.kept)
         listed = [f"{title}: {described(own)}" for title, own in details.items() if own]
         return "; ".join([counts, *listed])
+
+
+def _identity(at: int, message: Message) -> Hashable:
+    return (message.key, message.context) if message.plural else at
+
+
+def weakest(answers: Sequence[Answer]) -> Answer:
+    """The least confident of a message's forms, with the flags of them all."""
+    flags = dict.fromkeys(flag for answer in answers for flag in answer.flags)
+    return min(answers, key=lambda answer: answer.confidence)._replace(flags=tuple(flags))
 
 
 def described(counts: Mapping[str, int]) -> str:
@@ -85,7 +103,8 @@ def fill(
         if _is_wordless(unit) and not unit.message.translation
     }
     asked = {at: unit for at, unit in units.items() if not _is_wordless(unit)}
-    filled = Filled(copies, [], [], len(document.units) - len(asked))
+    names = [_identity(*each) for each in enumerate(document.messages)]
+    filled = Filled(copies, [], [], len({*names} - {names[at] for at in asked}))
     answers = _answers(asked, _naming(document.name, translate))
     rows = [Row(at, asked[at].message, answer) for at, answer in answers.items()]
     reasons = [_objection(row, min_confidence, document.marks_review) for row in rows]

@@ -1,6 +1,6 @@
 """A file's text as it was saved: its encoding, its lines, and where a new entry can go."""
 
-import codecs
+import json
 import re
 from bisect import bisect_right
 from functools import cached_property
@@ -9,10 +9,11 @@ from mtcore.formats.document import File
 from mtcore.formats.edits import Edit
 from mtcore.formats.entries import Broken
 
-_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 # The dash of a YAML list counts as indentation.
 _INDENT = re.compile(r"\ufeff?([ \t-]*)")
-_REST_OF_LINE = re.compile(r"[ \t]*(?:(?:#|//)[^\r\n]*|/\*.*?\*/|<!--.*?-->)?[ \t]*(?=\r?\n|\Z)")
+_REST_OF_LINE = re.compile(
+    r"[ \t]*(?:(?:#|//)[^\r\n]*|(?>/\*.*?\*/|<!--.*?-->))?[ \t]*(?=\r?\n|\Z)"
+)
 
 
 class Text:
@@ -24,8 +25,11 @@ class Text:
 
     @staticmethod
     def of(file: File, declared: str | None = None) -> "Text":
-        """A byte-order mark, or else the encoding that the file has `declared`, stays."""
-        own = _WIDE.get(file.data[:2], declared)
+        """UTF-16, or else the encoding that the file has `declared`, stays."""
+        if (own := json.detect_encoding(file.data)).startswith("utf-8"):
+            own = declared or ""
+        elif not own.endswith("e"):
+            own += "-le" if file.data.startswith(b"\xff") else "-be"
         return Text(file.name, file.text(own), own or "utf-8")
 
     @cached_property

@@ -8,10 +8,10 @@ from translate.storage.pypo import quoteforpo
 
 from mtcore.formats.catalogues import gettext
 from mtcore.formats.catalogues.po_entries import OBSOLETE_ENTRY, Catalogue, PoEntry
-from mtcore.formats.catalogues.remarks import TOOL, weakest
-from mtcore.formats.document import Answers, Document, File, Unit
+from mtcore.formats.document import TOOL, Answers, Document, File, Unit
 from mtcore.formats.edits import Edit, edited
 from mtcore.formats.entries import FUZZY, MESSAGE_IDS, OBSOLETE, Entry
+from mtcore.formats.filling import weakest
 from mtcore.formats.languages import Languages
 from mtcore.syntaxes.checking import keeps
 from mtcore.text.message import Answer, Message, State
@@ -77,13 +77,18 @@ def read(file: File, languages: Languages, target: File | None) -> Document:
 
 
 def _merged(source: Catalogue, target: Catalogue) -> Catalogue:
-    """The target with the entries that only the source has. An obsolete one comes back to life."""
-    absent = {entry.key: entry for entry in source.entries}
+    """The target with the entries, and the finished translations, that only the source has.
+
+    An obsolete entry that the source has comes back to life.
+    """
+    absent, edits = {entry.key: entry for entry in source.entries}, []
     for entry in target.entries:
-        absent.pop(entry.key, None)
-    if not absent:
+        own = absent.pop(entry.key, None)
+        is_open = not any(entry.targets) or _REMARK in target.text[slice(*entry.comments)]
+        if own and own.is_finished and is_open and not entry.is_finished:
+            edits.append(Edit(*entry.span, target.with_own_newlines(source.text[slice(*own.span)])))
+    if not (absent or edits):
         return target
-    edits = []
     for obsolete in OBSOLETE_ENTRY.finditer(target.text):
         text = re.sub(r"(?m)^#~ ?(\|)?", lambda mark: "#|" if mark[1] else "", obsolete[0])
         revived = Catalogue(target.name, text, target.encoding).entries
@@ -92,10 +97,10 @@ def _merged(source: Catalogue, target: Catalogue) -> Catalogue:
             edits.append(Edit(*obsolete.span(), text))
     last = target.entries[-1] if target.entries else target.head
     end = last.forms[1] if last else 0
-    added = (f"\n\n{source.text[entry.comments[0] : entry.forms[1]]}" for entry in absent.values())
+    added = (f"\n\n{source.text[slice(*entry.span)]}" for entry in absent.values())
     edits.append(Edit(end, end, target.with_own_newlines("".join(added) + "\n" * (not last))))
     encoding = target.encoding
-    if not _holds(target, edits[-1].text):
+    if not _holds(target, "".join(edit.text for edit in edits)):
         edits[:0] = _header(target, {"Content-Type": "text/plain; charset=UTF-8"})
         encoding = "utf-8"
     return Catalogue(target.name, edited(target.text, edits), encoding)

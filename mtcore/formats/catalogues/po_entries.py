@@ -50,6 +50,14 @@ class PoEntry(NamedTuple):
         return self.key == (None, "")
 
     @property
+    def is_finished(self) -> bool:
+        return all(self.targets) and "fuzzy" not in self.flags
+
+    @property
+    def span(self) -> Span:
+        return self.comments[0], self.forms[1]
+
+    @property
     def syntaxes(self) -> tuple[str, ...]:
         return tuple(match[1] for flag in self.flags if (match := _FORMAT.fullmatch(flag)))
 

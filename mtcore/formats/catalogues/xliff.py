@@ -141,13 +141,16 @@ def _units(tag: str, file: xml.Element) -> dict[Hashable, xml.Element]:
 
 
 def _outdated(new: xml.Element, old: xml.Element) -> str | None:
-    """A unit whose source has changed is replaced. Its old translation stays, in a comment."""
+    """A unit whose source has changed is replaced. Its old translation stays, in a comment.
+
+    So is one that only the source file has a translation for.
+    """
 
     def text(unit: xml.Element, side: str) -> str:
         sides = [*unit.iterfind(f"{{*}}{side}"), *unit.iterfind(f"{{*}}segment/{{*}}{side}")]
         return " ".join(" ".join("".join(each.itertext()) for each in sides).split())
 
     if text(new, "source") == text(old, "source"):
-        return None
+        return "" if text(new, "target") and not text(old, "target") else None
     translation = text(old, "target").replace("--", "- - ")
     return f"<!-- Translation of the earlier source: {translation} -->" * bool(translation)

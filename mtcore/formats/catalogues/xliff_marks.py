@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mtcore.formats import xml
-from mtcore.formats.catalogues.remarks import TOOL
 from mtcore.formats.catalogues.xliff_segments import MACHINE_SUBSTATE, MEMOQ, Segment, sentences
+from mtcore.formats.document import TOOL
 from mtcore.formats.edits import Edit, edited
 from mtcore.formats.xml_places import Xml, prefixed, with_attributes
 from mtcore.text.message import Answer

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from mtcore.formats import xml
-from mtcore.formats.catalogues.remarks import TOOL
+from mtcore.formats.document import TOOL
 from mtcore.formats.entries import Broken
 from mtcore.formats.inline import Code, Part, text_only
 from mtcore.formats.languages import Languages, tag_of

@@ -39,10 +39,11 @@ def _resources(file: Xml) -> Iterator[Node]:
             node = _plurals(file, element, key, items)
         elif tag == "string-array":
             texts = [_string(file, item, str(at)) for at, item in enumerate(items)]
-            node = branch(file, element, f"{key}[]", texts)
+            node = branch(file, element, f"{tag}/{key}", texts)
             node.is_positional = node.is_whole = True
         else:
             node = leaf(file, element, f"{tag}/{key}")
+        node.name = key
         # Android takes all else from the default resources.
         is_text = node.is_text or any(child.is_text for child in node.children)
         is_private = "false" in (element.get("translatable"), file.root.get("translatable"))
@@ -61,8 +62,7 @@ def _plurals(file: Xml, element: xml.Element, key: str, items: list[xml.Element]
             quantity = _QUANTITY.search(file.text, form.start)
             assert quantity
             form.category, form.label = form.key, quantity.span()
-    # A string and a plural may have the same name.
-    node = branch(file, element, f"{key}#", forms)
+    node = branch(file, element, f"plurals/{key}", forms)
     node.is_whole = True
     return node
 

@@ -32,6 +32,8 @@ class Node:
     spell: Callable[[Sequence[Part], str], str] | None = None
     accepts: Callable[[str], bool] = bool
     syntaxes: tuple[str, ...] = ()
+    # The key that users know, where entries of several kinds may share one.
+    name: str = ""
     # A plural form's category, with which its key ends, and the span in which that is written.
     category: str = ""
     label: Span = (0, 0)

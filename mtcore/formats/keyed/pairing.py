@@ -61,9 +61,8 @@ class Pairing:
         olds = {child.key: child for child in old.children} if old else {}
         latest = {child.key: child for child in branch.children}
         for child in branch.children:
-            path = ".".join(
-                filter(None, [key, child.stem.removesuffix("_" * bool(child.category))])
-            )
+            name = child.name or child.stem.removesuffix("_" * bool(child.category))
+            path = ".".join(filter(None, [key, name]))
             if child.kind == "fixed":
                 yield self.slot(child, olds.get(child.key))
             elif latest[child.key] is not child:

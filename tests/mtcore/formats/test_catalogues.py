@@ -245,6 +245,8 @@ def test_an_existing_catalogue_gains_the_templates_new_entries():
     own = {each.text: each.translation for each in opened("a.po", found).messages}
     assert own == {"a": "mine", "b": "old", "c": "C"}
     assert "# Mine." in found and not msgfmt_errors(found)
+    found = translated("a.po", 'msgid "c"\nmsgstr "theirs"', old=found)
+    assert translations("a.po", found) == ["mine", "theirs", "old"]
 
 
 def test_xliff_1_gets_targets_that_ask_for_review():
