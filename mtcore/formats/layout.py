@@ -25,8 +25,12 @@ class Text:
 
     @staticmethod
     def of(file: File, declared: str | None = None) -> "Text":
-        """UTF-16, or else the encoding that the file has `declared`, stays."""
-        if (own := json.detect_encoding(file.data)).startswith("utf-8"):
+        """UTF-16, or else the encoding that the file has `declared`, stays.
+
+        A file in an encoding that the user had to name becomes UTF-8.
+        """
+        is_named = file.encoding != "utf-8" and not declared
+        if (own := json.detect_encoding(file.data)).startswith("utf-8") or is_named:
             own = declared or ""
         elif not own.endswith("e"):
             own += "-le" if file.data.startswith(b"\xff") else "-be"
