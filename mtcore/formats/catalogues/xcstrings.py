@@ -40,7 +40,10 @@ class _Catalogue:
         if not self.source or not strings or not strings.separator or strings.is_positional:
             raise file.broken(root.start, 'starts no object with "sourceLanguage" and "strings"')
         self.strings = strings
-        self.values: Json = json.loads(file.text.removeprefix("\ufeff"))["strings"]
+        try:
+            self.values: Json = json.loads(file.text.removeprefix("\ufeff"))["strings"]
+        except json.JSONDecodeError as error:
+            raise file.broken(error.pos, "has a comment, which Xcode does not allow") from None
 
     def forms(self, entry: Node, language: str) -> list[_Form]:
         try:

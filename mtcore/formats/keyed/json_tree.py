@@ -10,18 +10,25 @@ from mtcore.formats.keyed.nodes import MAX_DEPTH, Node
 from mtcore.formats.layout import Text
 
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{}]|[^\s,\[\]{}\ufeff]+')
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|(//.*|/\*(?s:.*?)(?:\*/|\Z))')
 
 
 def parse(file: Text) -> Node:
-    """The file's value. An item of a list has its number for a key."""
+    """The file's value. An item of a list has its number for a key.
+
+    Browser extensions and editors allow comments, so those count as white space.
+    """
+    text = file.text
+    if "//" in text or "/*" in text:
+        text = _STRING_OR_COMMENT.sub(lambda m: re.sub(".", " ", m[1]) if m[1] else m[0], text)
     try:
-        json.loads(file.text.removeprefix("\ufeff"))
+        json.loads(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         raise Broken.at(file.name, error.lineno, f"is not valid JSON ({error.msg})") from None
     except (RecursionError, ValueError):
         raise Broken(f"{file.name} is nested too deeply, or has too long a number.") from None
     opened, key = [Node("branch", "", 0, 0)], None
-    for token in _TOKEN.finditer(file.text):
+    for token in _TOKEN.finditer(text):
         if token[2]:
             key = token
             continue
