@@ -14,7 +14,7 @@ import xxhash
 
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.rawtext import load_steps
-from mtcore.corpus.text import Text, text_of_stream
+from mtcore.corpus.text import Text, named_stream
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.inputs.lines import join_lines
 from mtcore.mapreduce.bags import Bag
@@ -38,7 +38,7 @@ _MOST_BLOCK_TOKENS = 1_000_000
 _BYTES_PER_TOKEN = 250  # of both sides, as Python strings too
 
 
-class Side(NamedTuple):
+class CorpusSide(NamedTuple):
     """One language's text as it was given and as tokens, and its text processor if those differ."""
 
     given: Text
@@ -65,10 +65,10 @@ class _Lengths:
         self.usable = ~(self.empty | self.long | self.uneven)
 
 
-def clean_corpus(
+def trim_corpus(
     engine: Engine,
-    source: Side,
-    target: Side,
+    source: CorpusSide,
+    target: CorpusSide,
     out: str,
     max_length: int,
     hold_out: bool,
@@ -87,10 +87,10 @@ def clean_corpus(
         held = _choose_dev_set(engine, own, max_length) if hold_out else np.empty(0, np.int64)
         texts += [side.given for side in sides] if len(held) else []
         casing = engine.share([Steps(LEARNED, load_steps(each).usage) for each in processors])
-        cleaned = _blocks(engine, texts).map(
-            _clean_block, casing, held.tolist(), max_length, draft.data()
+        trimmed = _blocks(engine, texts).map(
+            _trim_block, casing, held.tolist(), max_length, draft.data()
         )
-        found = engine.fold_by_key(cleaned, operator.add, "Cleaning")
+        found = engine.fold_by_key(trimmed, operator.add, "Trimming")
         parts = {name: each for name, each in found.items() if isinstance(each, list)}
         draft.statistics = {name: count for name, count in found.items() if name not in parts}
         if not draft.statistics["training_pairs"]:
@@ -104,7 +104,7 @@ def clean_corpus(
         )
 
     return engine.stage(
-        "clean",
+        "trim",
         out,
         kind=KIND,
         version=VERSION,
@@ -116,9 +116,7 @@ def clean_corpus(
     )
 
 
-def stream(corpus: Artifact, name: str) -> Text:
-    parts = enumerate(corpus.arrays("streams")[name].tolist())
-    return text_of_stream([StreamPart(part_url(corpus.data(name), at), *row) for at, row in parts])
+stream = named_stream
 
 
 def _choose_dev_set(engine: Engine, texts: Sequence[Text], max_length: int) -> np.ndarray:
@@ -148,7 +146,7 @@ def _lowest(usable: int, hashes: np.ndarray, lines: np.ndarray) -> _Candidates:
     return _Candidates(usable, lowest[:MOST_DEV_PAIRS], lines[order][firsts[:MOST_DEV_PAIRS]])
 
 
-def _clean_block(
+def _trim_block(
     block: Block, casing: list[Steps], held: list[int], max_length: int, folder: str
 ) -> dict[str, int | list[StreamPart]]:
     """The block's counts, and its part of each stream."""

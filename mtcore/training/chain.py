@@ -9,7 +9,7 @@ from mtcore.corpus.encoded import Corpus, encode
 from mtcore.corpus.preparing import learn_steps, prepare_text, tokenize_text
 from mtcore.corpus.rawtext import SIDES
 from mtcore.corpus.text import Text, text_of_stream
-from mtcore.corpus.trimming import Side, clean_corpus, stream
+from mtcore.corpus.trimming import CorpusSide, stream, trim_corpus
 from mtcore.corpus.uses import uses_of_kept, with_plural_counts
 from mtcore.mapreduce.engine import Engine
 from mtcore.models.align.model.stored import model_of
@@ -162,7 +162,7 @@ class _Chain:
         engine, asked, data = self.engine, self.parameters, self.data
         source, target = self._sides()
         hold_out, own = asked.tune and not data.dev, data.source.lines if data.background else None
-        corpus = clean_corpus(
+        corpus = trim_corpus(
             engine, source, target, self.url("corpus"), asked.max_length, hold_out, own
         )
         if held := corpus.statistics["held_out_pairs"]:
@@ -176,10 +176,10 @@ class _Chain:
         self.source = encode(engine, stream(corpus, "source"))
         self.target = encode(engine, stream(corpus, "target"))
 
-    def _sides(self) -> list[Side]:
+    def _sides(self) -> list[CorpusSide]:
         engine, texts = self.engine, self.data.joined()
         if self.parameters.tokenized:
-            return [Side(text, text) for text in texts]
+            return [CorpusSide(text, text) for text in texts]
         tokens = [
             self.keep(name, tokenize_text(engine, side, text, language, self.url(name)))
             for side, text, language in zip(SIDES, texts, self.languages, strict=True)
@@ -191,7 +191,7 @@ class _Chain:
         for side, text, own, other in zip(SIDES, texts, tokens, [tokens[1], None], strict=True):
             steps = learn_steps(engine, side, own, self.url(f"{side}-text"), other)
             self.parts[f"{side}-text"] = self.keep(f"{side}-text", steps)
-            sides.append(Side(text, cut[len(sides)], steps))
+            sides.append(CorpusSide(text, cut[len(sides)], steps))
         return sides
 
     def estimate(self) -> None:

@@ -26,7 +26,7 @@ def read_until(process, text):
 
 
 def test_a_killed_driver_resumes_to_the_same_system(cli, trained, is_same_system, tmp_path):
-    for moment in ("clean", "EM iteration 2", "EM iteration 6", "phrases", "tune-2", "decode"):
+    for moment in ("trim", "EM iteration 2", "EM iteration 6", "phrases", "tune-2", "decode"):
         with start("train", *trained.flags, "--direct", "--out", tmp_path) as run:
             read_until(run, f"{moment} ")
             run.kill()

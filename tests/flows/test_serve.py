@@ -133,7 +133,7 @@ def test_a_browser_trains_a_system_and_opens_its_report(page, serve):
         for task in tasks.values()
         for source in task["task_inputs"]["inputs"]
     }
-    assert {("clean", "align"), ("clean", "lm"), ("align", "phrases"), ("lm", "system")} <= edges
+    assert {("trim", "align"), ("trim", "lm"), ("align", "phrases"), ("lm", "system")} <= edges
     assert not {("align", "lm"), ("lm", "align")} & edges
     assert any("(step 2 of " in log["message"] for log in serve.of_run("logs", run))
 
