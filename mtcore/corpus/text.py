@@ -10,6 +10,7 @@ import numpy as np
 
 from mtcore.inputs.inputs import expand_inputs, is_output
 from mtcore.inputs.lines import LF, READ_BYTES, split_lines, whole_lines
+from mtcore.inputs.sentences import each_sentence
 from mtcore.inputs.splits import Split, plan_surveys, survey, write_split
 from mtcore.mapreduce.lineage import Located
 from storage.artifacts import folders
@@ -184,8 +185,7 @@ def named_stream(artifact: Artifact, name: str) -> Text:
 
 def text_of(engine: "Engine", strings: Iterable[str], name: str = "The text") -> Text:
     """A text with a line for each string. A string may end with a line feed, but not hold one."""
-    if isinstance(strings, str):
-        raise TypeError("Give an iterable of sentences, not one string.")
+    strings = strings if isinstance(strings, dict) else each_sentence(strings)
 
     def lines() -> Iterator[bytes]:
         for number, string in enumerate(strings, 1):

@@ -2,13 +2,14 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
 from mtcore.corpus.units import SPACE, cut_characters
+from mtcore.inputs.sentences import each_sentence
 from mtcore.models.lm.binary.model import BinaryModel
 from mtcore.models.lm.binary.stepping import FullScore, State, Stepping
 from mtcore.models.lm.opening import File, Folder, Stage, is_binary, open_model
@@ -204,15 +205,18 @@ def _line(sentence: Sentence, units: Units = "words") -> str:
     """In a list of tokens, a space is a token too, as in `list("a dog")`."""
     if isinstance(sentence, str | bytes):
         return sentence.decode() if isinstance(sentence, bytes) else sentence
+    if not isinstance(sentence, Iterable) or isinstance(sentence, Mapping):
+        raise TypeError(
+            f"A sentence is a string or a list of tokens, not {sentence!r:.60}. Leave out missing "
+            "values, and give only the text of a record."
+        )
     if units == "characters":
         return "".join(sentence)
     return " ".join([SPACE if token in (" ", "\t") else token for token in sentence])
 
 
 def _batches(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
-    if isinstance(sentences, str | bytes):
-        raise TypeError("Give an iterable of sentences, not one string.")
-    rest = iter(sentences)
+    rest = each_sentence(sentences)
     return iter(lambda: list(islice(rest, _BATCH_SENTENCES)), [])
 
 

@@ -178,3 +178,15 @@ def test_an_older_model_with_both_unknown_words_is_exported_apart(run, tmp_path,
     lines = ["\\data\\", "ngram 1=4", "\\1-grams:", *entries, "\\end\\"]
     exported = run("import", write_lines(tmp_path / "lm.arpa", lines))
     assert {"-1\t<unk>", "-2\t&lt;UNK&gt;"} <= set(exported)
+
+
+def test_a_column_is_sentences_and_a_table_is_refused(model):
+    opened, table = LanguageModel(model), pa.Table.from_batches([pa.record_batch({"text": LINES})])
+    for column in table["text"], table["text"].chunk(0), table.to_pandas()["text"]:
+        assert opened.score_batch(column).tolist() == opened.score_batch(LINES).tolist()
+    for call in opened.score_batch, LanguageModel.train:
+        for whole in table, table.to_pandas(), {"text": LINES}:
+            with pytest.raises(TypeError, match=r"table\['text'\]"):
+                call(whole)
+    with pytest.raises(TypeError, match="missing values"):
+        opened.score_batch(pa.array(["a", None]))
