@@ -2,9 +2,9 @@
 
 import argparse
 import json
-import random
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -20,43 +20,11 @@ from benchmarks.measure import (
     print_table,
     write_lines,
 )
+from benchmarks.noise import KINDS, Pair, plant
+from mtcore.formats.pairs import read_pairs
 
-KINDS = ("misaligned", "truncated", "language", "copy")
-Pair = tuple[str, str]
-
-
-def plant(
-    pairs: Sequence[Pair], third: Sequence[str], share: float, side: int, seed: int
-) -> tuple[list[Pair], list[str]]:
-    """The pairs, with `share` of them spoiled in each way on one side, and the kind of each.
-
-    A line of `third` stands in for the line of the same number, so it may well translate it.
-    """
-    chance, kinds, noisy = random.Random(seed), ["clean"] * len(pairs), [[*pair] for pair in pairs]
-    count = round(share * len(pairs))
-    rows = chance.sample(range(len(pairs)), len(pairs))
-    for kind in KINDS:
-        suited = (row for row in rows if kind != "truncated" or len(_pieces(pairs[row][side])) > 3)
-        for row in [row for row in suited if kinds[row] == "clean"][:count]:
-            kinds[row] = kind
-            noisy[row][side] = {
-                "misaligned": chance.choice(pairs)[side],
-                "truncated": _cut(pairs[row][side], chance.uniform(0.3, 0.6)),
-                "language": third[row % len(third)],
-                "copy": pairs[row][1 - side],
-            }[kind]
-    return [(source, target) for source, target in noisy], kinds
-
-
-def _pieces(line: str) -> list[str]:
-    """Words with their spaces, or characters in a script that has no spaces."""
-    unspaced = any("\u3040" <= letter <= "\u9fff" for letter in line)
-    return list(line) if unspaced else [f"{word} " for word in line.split()]
-
-
-def _cut(line: str, share: float) -> str:
-    pieces = _pieces(line)
-    return "".join(pieces[: max(int(share * len(pieces)), 1)]).strip()
+_MOJIBAKE = "\ufffd|[ÂÃ√][^\\x00-\\x7f]|â€"
+_TEST_PAIRS = 500
 
 
 def dropped_shares(kinds: Sequence[str], dropped: Sequence[bool]) -> list[str]:
@@ -67,10 +35,12 @@ def dropped_shares(kinds: Sequence[str], dropped: Sequence[bool]) -> list[str]:
 
 
 def opusfilter(
-    program: str, files: list[Path], languages: list[str]
-) -> tuple[Measurement, np.ndarray]:
-    """The scores of its filters for the four kinds of noise: (pairs, scores), the worst highest."""
-    work = files[0].parent
+    program: str, files: list[Path], test: list[Path], languages: list[str]
+) -> tuple[Measurement, np.ndarray, np.ndarray]:
+    """Its nearest filters' scores as (pairs, scores), the worst highest, and what its steps for
+    copies and for a test set remove.
+    """
+    work, names = files[0].parent, [file.name for file in files]
     tokenizers = {
         "src_tokenizer": ["moses", languages[0]],
         "tgt_tokenizer": ["moses", languages[1]],
@@ -79,31 +49,45 @@ def opusfilter(
         "LengthRatioFilter": {"unit": "char"},
         "SimilarityFilter": {},
         "LangidFilter": {"languages": languages},
+        "NonZeroNumeralsFilter": {},
+        "RegExpFilter": {"regexps": _MOJIBAKE},
         "WordAlignFilter": tokenizers,
     }
-    step = {"inputs": [file.name for file in files], "output": "scores.jsonl"}
-    step["filters"] = [{name: settings} for name, settings in filters.items()]
-    common = {"output_directory": str(work)}
+    lines = len(lines_of(files[0]))
+    numbered = [*names, write_lines(work / "rows", map(str, range(lines))).name]
+    distinct = [f"distinct.{at}" for at in range(3)]
+    alike = {"letters_only": True, "lowercase": True, "compare": [0, 1]}
+    listed = [{name: settings} for name, settings in filters.items()]
+    steps = [
+        ("score", {"inputs": names, "output": "scores.jsonl", "filters": listed}),
+        ("remove_duplicates", {"inputs": numbered, "outputs": distinct, **alike}),
+        (
+            "remove_duplicates",
+            {"inputs": distinct, "outputs": [f"kept.{at}" for at in range(3)], **alike}
+            | {"overlap": [test[at].name for at in (0, 1, 0)]},
+        ),
+    ]
     config = work / "opusfilter.yaml"
-    config.write_text(
-        json.dumps({"common": common, "steps": [{"type": "score", "parameters": step}]})
-    )
+    listed = [{"type": kind, "parameters": parameters} for kind, parameters in steps]
+    config.write_text(json.dumps({"common": {"output_directory": str(work)}, "steps": listed}))
     cost = measure([program, "--overwrite", config])
-    signs = {name: -1 if name == "LangidFilter" else 1 for name in filters}
+    signs = {name: -1 if name[:4] in ("Lang", "NonZ") else 1 for name in filters}
     rows = map(json.loads, lines_of(work / "scores.jsonl"))
-    return cost, np.array(
-        [np.hstack([np.multiply(row[n], signs[n]) for n in signs]) for row in rows]
-    )
+    scores = [np.hstack([np.multiply(row[name], signs[name]) for name in signs]) for row in rows]
+    kept = list(map(int, lines_of(work / "kept.2")))
+    return cost, np.array(scores), ~np.isin(np.arange(lines), kept)
 
 
-def at_best_thresholds(scores: np.ndarray, kinds: Sequence[str], lost: float) -> np.ndarray:
-    """What is dropped by thresholds that lose at most the share `lost` of the clean pairs.
+def at_best_thresholds(
+    scores: np.ndarray, kinds: Sequence[str], dropped: np.ndarray, lost: float
+) -> np.ndarray:
+    """What is `dropped`, or caught by thresholds that lose the share `lost` of the clean pairs.
 
     OpusFilter leaves its thresholds to the user, so it is given the labels to choose them by.
     Each step tightens the threshold that catches the most noise for each clean pair lost. Equal
     shares would be unfair, as the language filter's worst score is one that clean pairs get too.
     """
-    clean, dropped = np.array(kinds) == "clean", np.zeros(len(kinds), dtype=bool)
+    clean, dropped = np.array(kinds) == "clean", dropped.copy()
     while True:
         room, steps = lost * clean.sum() - (dropped & clean).sum(), []
         for score in scores.T:
@@ -143,6 +127,18 @@ def bleu(given: argparse.Namespace, pairs: Sequence[Pair], work: Path, *flags: s
     return f"{sum(scores) / len(scores):.2f}"
 
 
+def distinct(pairs: Iterable[Pair]) -> dict[Pair, int]:
+    """Each pair's row, but for those that a corpus taken to be clean must not have: pairs whose
+    sides are empty or have the same letters, and those with the letters of an earlier one.
+    """
+    firsts: dict[tuple[str, ...], tuple[Pair, int]] = {}
+    for row, pair in enumerate(pairs):
+        letters = tuple("".join(filter(str.isalpha, side)).lower() for side in pair)
+        if all(letters) and letters[0] != letters[1]:
+            firsts.setdefault(letters, (pair, row))
+    return dict(firsts.values())
+
+
 def write_sides(pairs: Sequence[Pair], stem: Path) -> list[Path]:
     return [write_lines(stem.with_suffix(f".{at}"), (pair[at] for pair in pairs)) for at in (0, 1)]
 
@@ -150,10 +146,13 @@ def write_sides(pairs: Sequence[Pair], stem: Path) -> list[Path]:
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     sides = {"nargs": 2, "metavar": ("SOURCE", "TARGET")}
-    flags.add_argument("--corpus", **sides, required=True, help="Raw text, taken to be clean.")
+    flags.add_argument(
+        "--corpus", nargs="+", required=True, help="Two sides or a bitext, taken to be clean."
+    )
+    flags.add_argument("--bitext", action="store_true", help="The corpus is files of pairs.")
     flags.add_argument("--third", required=True, help="Lines in a third language.")
     flags.add_argument("--side", choices=["source", "target"], default="target", help="To spoil.")
-    flags.add_argument("--share", type=float, default=0.04, help="Of each kind of noise.")
+    flags.add_argument("--share", type=float, default=0.02, help="Of each kind of noise.")
     flags.add_argument("--pairs", type=int, help="Take only so many distinct pairs.")
     flags.add_argument("--seed", type=int, default=1)
     flags.add_argument("--opusfilter", help="The program, with eflomal installed beside it.")
@@ -163,26 +162,39 @@ def main() -> None:
     flags.add_argument("--tunings", type=int, default=1, help="Average BLEU over so many seeds.")
     given = flags.parse_args()
     third = lines_of(given.third)
-    lines = zip(*(map(str.strip, lines_of(side)) for side in given.corpus), strict=True)
-    rows = {pair: row for row, pair in enumerate(lines) if all(pair)}
+    lines = (
+        read_pairs(given.corpus).pairs
+        if given.bitext
+        else zip(*map(lines_of, given.corpus), strict=True)
+    )
+    rows = distinct(tuple(" ".join(side.split()) for side in pair) for pair in lines)
     pairs = list(rows)[: given.pairs]
+    pairs, test = pairs[:-_TEST_PAIRS], pairs[-_TEST_PAIRS:]
     third = [third[rows[pair] % len(third)] for pair in pairs]
     noisy, kinds = plant(pairs, third, given.share, given.side == "target", given.seed)
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         files = write_sides(noisy, work / "noisy")
-        ours = flow("clean", "--source", files[0], "--target", files[1], out=work / "clean")
+        held = write_sides(test, work / "test")
+        corpus = ["--source", files[0], "--target", files[1], "--exclude", *held]
+        ours = flow("clean", *corpus, out=work / "clean")
         verdicts = output_of("export", work / "clean", "--format", "scores").splitlines()
         table = [
             ["mtflows", *dropped_shares(kinds, [line.startswith("drop") for line in verdicts])]
         ]
         systems = {"No noise": (pairs,), "Noise": (noisy,), "Noise, --clean": (noisy, "--clean")}
         if given.opusfilter:
-            theirs, scores = opusfilter(given.opusfilter, files, given.languages)
-            for lost in (0.005, 0.03):
-                dropped = at_best_thresholds(scores, kinds, lost)
+            theirs, scores, removed = opusfilter(given.opusfilter, files, held, given.languages)
+            for lost in (float(table[0][-1]) / 100, 0.05):
+                dropped = at_best_thresholds(scores, kinds, removed, lost)
                 table.append([f"OpusFilter at {lost:.1%}", *dropped_shares(kinds, dropped)])
             print_table(COMPARISON, [beside("Cleaning", ours, "OpusFilter with eflomal", theirs)])
+        lost = Counter(
+            line.split("\t")[1]
+            for line, kind in zip(verdicts, kinds, strict=True)
+            if kind == "clean"
+        )
+        print(f"{len(noisy):,} pairs in {ours.seconds:.1f} s. The clean ones: {lost}")
         print_table(["Dropped, %", *KINDS, "clean"], table)
         if given.dev and given.test:
             bleus = (

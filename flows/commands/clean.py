@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import re
+from typing import TYPE_CHECKING, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from flows.cli.summary import Summary
-from flows.flags.base import PairParameters
+from flows.flags.base import OptionalInputs, PairParameters
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
@@ -19,8 +20,32 @@ class Parameters(PairParameters):
     keep_duplicates: bool = Field(
         False,
         title="Keep duplicates",
-        description="Judge a pair that repeats an earlier one like any other.",
+        description="Keep duplicates, near-copies and boilerplate, if they are good pairs.",
     )
+    exclude: OptionalInputs = Field(
+        [],
+        title="Exclude",
+        description="A test set, as a bitext or as sentences. Drop the pairs that share a side.",
+    )
+    like: OptionalInputs = Field(
+        [], title="Like", description="A bitext of the domain that you want. Goes with --keep."
+    )
+    keep: str | None = Field(
+        None, title="Keep", description="Such as 10%: the share of the good pairs to keep."
+    )
+
+    @field_validator("keep")
+    @classmethod
+    def _percentage(cls, given: str | None) -> str | None:
+        if given and not (re.fullmatch(r"\d*\.?\d+ ?%", given) and 0 < float(given[:-1]) <= 100):
+            raise ValueError("must be a percentage above 0 and up to 100, such as 10%")
+        return given
+
+    @model_validator(mode="after")
+    def _like_and_keep(self) -> Self:
+        if bool(self.like) != bool(self.keep):
+            raise ValueError("Give both --like and --keep, or neither")
+        return self
 
 
 EXAMPLE = "mtflows clean --source crawl.de --target crawl.en --out runs/clean"
@@ -30,12 +55,22 @@ _SHOWN_LETTERS = 40
 
 
 def run(parameters: Parameters, engine: Engine) -> Summary:
-    from mtcore.clean.stages import clean_pairs
+    from mtcore.clean.exclusion import scan_sentences
+    from mtcore.clean.stages import Wishes, clean_pairs
+    from mtcore.corpus.bitext import scan_pairs
     from mtcore.corpus.preparing import choose_workers
 
     choose_workers(engine, parameters.source + parameters.target + parameters.bitext)
-    source, target, *_ = parameters.read(engine)
-    cleaned = clean_pairs(engine, source, target, parameters.out, parameters.keep_duplicates)
+    crawl = parameters.read(engine, for_cleaning=True, with_records=True)
+    wishes = Wishes(parameters.keep_duplicates, records=crawl.records)
+    reading = parameters.encoding, crawl.languages, parameters.choice(binding=False)
+    if parameters.exclude:
+        wishes = wishes._replace(exclude=scan_sentences(engine, parameters.exclude, *reading))
+    if parameters.keep:
+        like = scan_pairs(engine, (), (), parameters.like, *reading)
+        keep = float(parameters.keep.removesuffix("%")) / 100
+        wishes = wishes._replace(like=(like.source, like.target), keep=keep)
+    cleaned = clean_pairs(engine, crawl.source, crawl.target, parameters.out, wishes)
     statistics = cleaned.statistics
     pairs = statistics["pairs"]
     facts = {"Pairs kept": f"{statistics['kept_pairs']:,} of {pairs:,}"}

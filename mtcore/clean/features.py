@@ -59,16 +59,23 @@ class Describer(NamedTuple):
         endings = [Endings.of(sample, side) for side in sample.sides]
         return Describer(aligner, endings, float(np.median(np.log(target / source))))
 
-    def features(self, pairs: Pairs) -> np.ndarray:
-        """(pairs, features). Each side of each pair must have from 1 to MAX_LENGTH tokens."""
-        sources, targets = pairs.texts()
-        described = [block.describe()[2:] for block in self.aligner.blocks(sources, targets)]
-        columns = list(self._of_both(pairs))
-        for at, side in enumerate(pairs.sides):
-            fields = zip(*(block[at] for block in described), strict=True)
-            columns += _of_alignment(pairs, side, Tokens._make(map(concatenate, fields)))
-            columns += self.endings[at].log_rates(pairs, side)
-        return np.column_stack(columns).astype(np.float32)
+    def describe(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        """The features, as (pairs, features), and `nats`."""
+        aligned, columns = self._aligned(pairs), list(self._of_both(pairs))
+        for side, tokens, endings in zip(pairs.sides, aligned, self.endings, strict=True):
+            columns += _of_alignment(pairs, side, tokens)
+            columns += endings.log_rates(pairs, side)
+        return np.column_stack(columns).astype(np.float32), _nats(pairs, aligned)
+
+    def nats(self, pairs: Pairs) -> np.ndarray:
+        """(pairs, sides): how much likelier a side is given the other than by its words alone."""
+        return _nats(pairs, self._aligned(pairs))
+
+    def _aligned(self, pairs: Pairs) -> list[Tokens]:
+        """Each side of each pair must have from 1 to MAX_LENGTH tokens."""
+        described = [block.describe()[2:] for block in self.aligner.blocks(*pairs.texts())]
+        sides = zip(*described, strict=True)
+        return [Tokens._make(map(concatenate, zip(*side, strict=True))) for side in sides]
 
     def _of_both(self, pairs: Pairs) -> Iterator[np.ndarray]:
         source, target = pairs.sides
@@ -83,6 +90,11 @@ class Describer(NamedTuple):
         ends = [pairs.lexemes.is_word[side.data[side.offsets[1:] - 1]] for side in pairs.sides]
         yield ends[0] & ~ends[1]
         yield ends[1] & ~ends[0]
+
+
+def _nats(pairs: Pairs, aligned: list[Tokens]) -> np.ndarray:
+    sides = zip(pairs.sides, aligned, strict=True)
+    return np.column_stack([row_sums(side, np.log(tokens.ratios)) for side, tokens in sides])
 
 
 def _letters(pairs: Pairs, side: Ragged) -> np.ndarray:

@@ -8,15 +8,17 @@ from mtcore.clean import noise
 from mtcore.clean.classifier import Classifier
 from mtcore.clean.features import Describer
 from mtcore.clean.language import Language
+from mtcore.clean.neighbours import against_neighbours
 from mtcore.clean.pairs import Pairs, row_sums
 from mtcore.clean.verdicts import Verdict
 from mtcore.models.align.links.aligner import LineAligner
 from mtcore.models.align.settings import MAX_LENGTH, MAX_TRAINING_LENGTH
 
 LEAST_PAIRS = 100  # Fewer teach the models nothing, and get the rules alone
-_MOST_MADE = 10_000  # Pairs of each kind of noise
+_MOST_REAL, _MOST_MADE = 10_000, 5000  # Pairs that the classifier learns from, and of each noise
 _LEAST_OWN_SHARE = 0.1  # Of a side's letters, below which the side is the other one again
 _LEAST_COPIED_WORDS = 3  # Fewer may differ only in case or quotes, and still be a translation
+_LEAST_TO_CUT = 4  # Tokens
 _KINDS = np.array([Verdict.MISALIGNED, Verdict.SOURCE_TRUNCATED, Verdict.TARGET_TRUNCATED])
 
 
@@ -34,8 +36,8 @@ def by_rules(pairs: Pairs) -> np.ndarray:
     ]
     words = row_sums(pairs.sides[0], pairs.lexemes.is_word[pairs.sides[0].data])
     is_copy = pairs.identical | (copied[0] & copied[1] & (words >= _LEAST_COPIED_WORDS))
-    faults = [lengths.min(0) == 0, lengths.max(0) > MAX_LENGTH, is_copy]
-    return np.select(faults, [Verdict.EMPTY, Verdict.TOO_LONG, Verdict.COPY]).astype(np.uint8)
+    faults = [lengths.max(0) > MAX_LENGTH, lengths.min(0) == 0, is_copy]
+    return np.select(faults, [Verdict.TOO_LONG, Verdict.EMPTY, Verdict.COPY]).astype(np.uint8)
 
 
 def trainable(pairs: Pairs) -> np.ndarray:
@@ -43,13 +45,14 @@ def trainable(pairs: Pairs) -> np.ndarray:
     return short & (by_rules(pairs) == Verdict.OK)
 
 
+def language_of(sample: Pairs, side: int) -> Language | None:
+    if len(sample.lines) < LEAST_PAIRS:
+        return None
+    return Language.fit(sample.lexemes, sample.own_words[side], sample.lines)
+
+
 class Screen(NamedTuple):
     languages: list[Language]
-
-    @staticmethod
-    def fit(sample: Pairs) -> "Screen":
-        sides = sample.own_words if len(sample.lines) >= LEAST_PAIRS else []
-        return Screen([Language.fit(sample.lexemes, words, sample.lines) for words in sides])
 
     def judge(self, pairs: Pairs) -> Judged:
         verdicts = by_rules(pairs)
@@ -74,14 +77,27 @@ class Matcher(NamedTuple):
             return None
         describer = Describer.fit(aligner.discounted(), sample)
         chance, size = np.random.default_rng(0), len(sample.lines)
-        some = sample.take(np.sort(chance.permutation(size)[:_MOST_MADE]))
+        order = chance.permutation(size)
+        real, some = (sample.take(np.sort(order[:most])) for most in (_MOST_REAL, _MOST_MADE))
         made = [
             noise.misaligned(some, chance),
             *(noise.truncated(some, at, chance) for at in (0, 1)),
         ]
-        features = [describer.features(pairs) for pairs in made]
-        return Matcher(describer, Classifier.fit(describer.features(sample), features))
+        features = [describer.describe(pairs)[0] for pairs in made]
+        return Matcher(describer, Classifier.fit(describer.describe(real)[0], features))
 
-    def judge(self, pairs: Pairs) -> Judged:
-        scores, kinds = self.classifier.judge(self.describer.features(pairs))
-        return Judged(np.where(scores < 0.5, _KINDS[kinds], Verdict.OK), scores)
+    def judge(self, pairs: Pairs, rows: np.ndarray) -> Judged:
+        """Of some `rows` of consecutive pairs."""
+        features, nats = self.describer.describe(own := pairs.take(rows))
+        # A term of a few words often becomes one compound, and that is no loss.
+        source, target = (side.lengths >= _LEAST_TO_CUT for side in own.sides)
+        possible = np.column_stack([np.ones_like(source), target, source])
+        scores, kinds = self.classifier.judge(features, possible)
+        verdicts = np.where(scores < 0.5, _KINDS[kinds], Verdict.OK)
+        left = np.flatnonzero(verdicts == Verdict.OK)
+        known = np.full((len(pairs.lines), 2), np.nan)
+        known[rows] = nats
+        near = against_neighbours(self.describer, pairs, rows[left], known)
+        verdicts[left[near < 0.5]] = Verdict.MISALIGNED
+        scores[left] = np.minimum(scores[left], near)
+        return Judged(verdicts, scores)

@@ -20,6 +20,7 @@ from storage.columns import Ragged
 _SURPRISING_SHARE = 0.05
 _GROUPS, _POWER_STEPS = 4, 25
 _ITERATIONS = 8
+_SETTLED = 0.02  # The share of a group's lines that may still change
 _RARER = 10  # The rest of the side lacks a word of a group if it has it this many times less often
 _LEAST_NOVELTY = 0.45
 _HALVES = 1 << 20  # The halves follow this binary place of `scattered`, and a sample its first ones
@@ -37,17 +38,20 @@ class _Evidence(NamedTuple):
 _STRICT, _LENIENT = _Evidence(4.0, 1.0, 3.0), _Evidence(8.0, 0.4, 1.5)
 
 
-class _Lines(NamedTuple):
+class SpelledLines(NamedTuple):
     spelled: Spelled  # Their distinct words
     words: Ragged  # Rows of those
     halves: np.ndarray  # For each token, its line's half
 
     @staticmethod
-    def of(lexemes: Lexemes, words: Ragged, lines: np.ndarray) -> "_Lines":
+    def of(lexemes: Lexemes, words: Ragged, lines: np.ndarray) -> "SpelledLines":
         used, numbers = np.unique(words.data, return_inverse=True)
         spelled = Spelled.of([lexemes.spellings[word] for word in used.tolist()])
         halves = (scattered(lines) * _HALVES).astype(np.int64) & 1
-        return _Lines(spelled, Ragged(numbers, words.offsets), halves[rows_of(words)])
+        return SpelledLines(spelled, Ragged(numbers, words.offsets), halves[rows_of(words)])
+
+    def placed(self, hashes: np.ndarray) -> "SpelledLines":
+        return self._replace(spelled=self.spelled.placed(hashes))
 
     def log_probabilities(self, models: list[WordModel]) -> np.ndarray:
         """Of each token, under the model of the other half."""
@@ -65,7 +69,7 @@ class Language(NamedTuple):
 
     @staticmethod
     def fit(lexemes: Lexemes, words: Ragged, lines: np.ndarray) -> "Language":
-        splitter = _Splitter(_Lines.of(lexemes, words, lines))
+        splitter = _Splitter(SpelledLines.of(lexemes, words, lines))
         foreign = np.zeros(words.rows, np.bool_)
         language = splitter.train(foreign, _STRICT)
         if not len(words.data):
@@ -80,10 +84,9 @@ class Language(NamedTuple):
 
     def foreignness(self, lexemes: Lexemes, words: Ragged, lines: np.ndarray) -> np.ndarray:
         """Each line's log odds of being in another language."""
-        found = _Lines.of(lexemes, words, lines)
-        return self.log_odds(found._replace(spelled=found.spelled.placed(self.hashes)))
+        return self.log_odds(SpelledLines.of(lexemes, words, lines).placed(self.hashes))
 
-    def log_odds(self, lines: _Lines) -> np.ndarray:
+    def log_odds(self, lines: SpelledLines) -> np.ndarray:
         ratios = lines.log_probabilities(self.foreign) - lines.log_probabilities(self.own)
         most, word_cost, line_cost = self.evidence
         return row_sums(lines.words, ratios.clip(-most, most) - word_cost) - line_cost
@@ -92,10 +95,10 @@ class Language(NamedTuple):
 class _Splitter:
     """Works on a sample. A group is a mask of its lines."""
 
-    def __init__(self, lines: _Lines) -> None:
+    def __init__(self, lines: SpelledLines) -> None:
         self._hashes = lines.spelled.hashes()
         self._alphabet = len(np.unique(lines.spelled.grams[0])) + 1
-        self._lines = lines._replace(spelled=lines.spelled.placed(self._hashes))
+        self._lines = lines.placed(self._hashes)
         self._words, self._rows = lines.words, rows_of(lines.words)
         self._counts = np.bincount(lines.words.data)
 
@@ -113,7 +116,7 @@ class _Splitter:
         for _ in range(_ITERATIONS):
             language = self.train(group, evidence)
             before, group = group, language.log_odds(self._lines) > 0
-            if np.array_equal(before, group):
+            if np.count_nonzero(before != group) <= _SETTLED * group.sum():
                 break
         return language, group
 

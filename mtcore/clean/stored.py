@@ -1,96 +1,34 @@
-"""The "cleaned" artifact, and its exports.
+"""The "cleaned" artifact, and its exports as lines, JSONL, Parquet and Arrow.
 
 Its text is the kept pairs, as `source<TAB>target`. Its streams "source" and "target" have the same
 pairs exactly as they were given, "scores" has a line for each input pair, and "dropped" the rest.
+If the input was records, "records" has them all, in files of JSONL or Parquet.
 """
 
 import functools
+import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from mtcore.clean.verdicts import VERSION, Verdict
-from mtcore.inputs.lines import join_lines
-from storage.artifacts.artifact import Artifact, Draft
-from storage.artifacts.stream import StreamPart, part_url, read_part, write_part
-from storage.columns import Ragged, take
-from storage.fs import files
+from mtcore.clean.verdicts import VERSION
+from mtcore.corpus.oneline import from_line
+from mtcore.corpus.text import named_stream
+from mtcore.formats.tables import records
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.stream import StreamPart, part_url, read_part
+from storage.errors import InputError
 
-__all__ = ["EXPORTS", "VERSION"]
+__all__ = ["EXPORTS", "TABLES", "VERSION", "default_format"]
 
-_EXAMPLES, _EXAMPLE_LETTERS = 2, 200
-_STREAMS = ("source", "target", "scores", "dropped")
-_LABELS = [b"%s\t%s" % (b"drop" if each else b"keep", each.reason.encode()) for each in Verdict]
-_SPACED = bytes.maketrans(b"\t\r", b"  ")
+STREAMS = ("source", "target", "scores", "dropped")
+SCORE, REASON = "clean_score", "clean_reason"
+_PAIR = pa.schema([("source", pa.string()), ("target", pa.string())])
 
-
-class Written(NamedTuple):
-    """One block's share of the artifact."""
-
-    parts: dict[str, StreamPart]
-    counts: np.ndarray  # By verdict
-    examples: dict[str, list[dict[str, Any]]]
-
-
-def write_block(
-    folder: str,
-    index: int,
-    first_line: int,
-    sides: tuple[Ragged, ...],
-    verdicts: np.ndarray,
-    scores: np.ndarray,
-) -> Written:
-    kept, labels = verdicts == Verdict.OK, [_LABELS[verdict] for verdict in verdicts.tolist()]
-    # Rounded down, so that no dropped pair shows the 0.5 that keeps one.
-    shown = (np.floor(scores.astype(np.float64) * 1e4) / 1e4).tolist()
-    fields = ([line.translate(_SPACED) for line in side.to_bytes()] for side in sides)
-    pairs = list(map(b"\t".join, zip(*fields, strict=True)))
-    streams = {
-        "pairs": Ragged.of_bytes(pairs[row] for row in np.flatnonzero(kept).tolist()),
-        "source": take(sides[0], kept),
-        "target": take(sides[1], kept),
-        "scores": Ragged.of_bytes(b"%s\t%.4f" % row for row in zip(labels, shown, strict=True)),
-        "dropped": Ragged.of_bytes(
-            b"%d\t%s\t%s" % (first_line + row + 1, labels[row].partition(b"\t")[2], pairs[row])
-            for row in np.flatnonzero(~kept).tolist()
-        ),
-    }
-    parts = {
-        name: write_part(part_url(files.join(folder, name), index), join_lines(lines))
-        for name, lines in streams.items()
-    }
-    examples = {
-        verdict.reason: [
-            _example(first_line + row + 1, pairs[row])
-            for row in np.flatnonzero(verdicts == verdict)[:_EXAMPLES].tolist()
-        ]
-        for verdict in Verdict
-    }
-    return Written(parts, np.bincount(verdicts, minlength=len(Verdict)), examples)
-
-
-def _example(number: int, pair: bytes) -> dict[str, Any]:
-    source, target = (side[:_EXAMPLE_LETTERS] for side in pair.decode().split("\t"))
-    return {"pair": number, "source": source, "target": target}
-
-
-def finish(draft: Draft, blocks: list[Written]) -> None:
-    draft.text = [block.parts["pairs"] for block in blocks]
-    sizes = {name: np.array([block.parts[name][1:] for block in blocks]) for name in _STREAMS}
-    draft.write_arrays("streams", sizes)
-    counts = np.sum([block.counts for block in blocks], 0).tolist()
-    dropped = {each.reason: counts[each] for each in Verdict if each and counts[each]}
-    examples = {
-        reason: [each for block in blocks for each in block.examples[reason]][:_EXAMPLES]
-        for reason in dropped
-    }
-    draft.statistics = {
-        "pairs": sum(counts),
-        "kept_pairs": counts[Verdict.OK],
-        "dropped": dropped,
-        "examples": examples,
-    }
+Piece = list[bytes] | pa.Table  # Lines of JSON, or rows of Parquet
 
 
 def parts_of(cleaned: Artifact, name: str) -> list[StreamPart]:
@@ -100,9 +38,129 @@ def parts_of(cleaned: Artifact, name: str) -> list[StreamPart]:
     return [StreamPart(part_url(cleaned.data(name), index), *row) for index, row in sizes]
 
 
-def _lines(name: str, artifact: Artifact) -> Iterator[bytes]:
-    for part in parts_of(artifact, name):
+def record_files(cleaned: Artifact) -> list[StreamPart]:
+    if not cleaned.statistics.get("records"):
+        return []
+    arrays, folder = cleaned.arrays("records"), cleaned.data("records")
+    rows = enumerate(zip(arrays["is_parquet"].tolist(), arrays["sizes"].tolist(), strict=True))
+    return [StreamPart(record_url(folder, at, kind), *sizes) for at, (kind, sizes) in rows]
+
+
+def record_url(folder: str, index: int, is_parquet: bool) -> str:
+    return part_url(folder, index) + (".parquet" if is_parquet else ".jsonl")
+
+
+def default_format(cleaned: Artifact) -> str:
+    return "jsonl" if cleaned.statistics.get("records") == "named" else "pairs"
+
+
+def tables(cleaned: Artifact, scores: bool = False, dropped: bool = False) -> Iterator[pa.Table]:
+    """The kept records, with their `scores` if asked, or the `dropped` ones with their reasons.
+
+    Pairs that came from no record have the fields "source" and "target".
+    """
+    yield from _tables(cleaned, scores, dropped, _schema(cleaned, scores, dropped))
+
+
+def _jsonl(cleaned: Artifact, scores: bool = False, dropped: bool = False) -> Iterator[bytes]:
+    for piece in _pieces(cleaned, scores, dropped):
+        is_lines = isinstance(piece, list)
+        yield b"".join(line + b"\n" for line in piece) if is_lines else records.json_lines(piece)
+
+
+def _parquet(cleaned: Artifact, scores: bool = False, dropped: bool = False) -> Iterator[bytes]:
+    schema = _schema(cleaned, scores, dropped)
+    return records.parquet_pieces(_tables(cleaned, scores, dropped, schema), schema)
+
+
+def _lines(name: str, cleaned: Artifact) -> Iterator[bytes]:
+    for part in parts_of(cleaned, name):
         yield from read_part(part)
 
 
-EXPORTS = {name: functools.partial(_lines, name) for name in ("pairs", *_STREAMS)}
+def _pieces(cleaned: Artifact, scores: bool, dropped: bool) -> Iterator[Piece]:
+    judged = (line.split("\t") for line in _strings(cleaned, "scores"))
+    stored = record_files(cleaned)
+    if not stored:
+        judged = (fields for fields in judged if (fields[0] == "drop") == dropped)
+    for piece in map(_read, stored) if stored else _pairs(cleaned, dropped):
+        words, reasons, values = zip(*islice(judged, len(piece)), strict=True)
+        rows = np.flatnonzero((np.array(words) == "drop") == dropped)
+        added = {SCORE: np.array(values, float)[rows]} if scores or dropped else {}
+        added |= {REASON: np.array(reasons)[rows]} if dropped else {}
+        if isinstance(piece, list):
+            columns = {name: column.tolist() for name, column in added.items()}
+            yield [
+                records.with_fields(piece[row], {name: each[at] for name, each in columns.items()})
+                for at, row in enumerate(rows.tolist())
+            ]
+        else:
+            yield records.with_columns(records.rows_at(piece, rows), added)
+
+
+def _read(file: StreamPart) -> Piece:
+    if file.url.endswith(".parquet"):
+        return records.read_parquet(file.url)
+    return b"".join(read_part(file)).split(b"\n")[:-1]
+
+
+def _strings(cleaned: Artifact, name: str) -> Iterator[str]:
+    return (line for split in named_stream(cleaned, name).splits for line in split.strings())
+
+
+def _pairs(cleaned: Artifact, dropped: bool) -> Iterator[pa.Table]:
+    if dropped:
+        pairs: Iterator[Any] = (line.split("\t")[2:] for line in _strings(cleaned, "dropped"))
+    else:
+        pairs = zip(*(map(from_line, _strings(cleaned, side)) for side in _PAIR.names), strict=True)
+    while batch := list(islice(pairs, 50_000)):
+        yield pa.table(list(zip(*batch, strict=True)), schema=_PAIR)
+
+
+def _as_table(piece: Piece) -> pa.Table:
+    if not isinstance(piece, list):
+        return piece
+    objects = [json.loads(line, strict=False) for line in piece]
+    names = dict.fromkeys(name for each in objects for name in each)
+    return pa.table({name: _column([each.get(name) for each in objects], name) for name in names})
+
+
+def _column(values: list[Any], name: str) -> pa.Array:
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        raise _mixed(f"'{name}': {error}") from None
+
+
+def _schema(cleaned: Artifact, scores: bool, dropped: bool) -> pa.Schema:
+    """JSON has none, so all records are read to find it."""
+    schemas = [_as_table(piece).schema for piece in _pieces(cleaned, scores, dropped)]
+    try:
+        schema = pa.unify_schemas(schemas or [_PAIR], promote_options="permissive")
+    except pa.ArrowException as error:
+        raise _mixed(str(error)) from None
+    # What pandas notes there of its index holds no longer.
+    return schema.remove_metadata() if schema.names else _PAIR
+
+
+def _tables(
+    cleaned: Artifact, scores: bool, dropped: bool, schema: pa.Schema
+) -> Iterator[pa.Table]:
+    for table in map(_as_table, _pieces(cleaned, scores, dropped)):
+        if table.num_rows:
+            yield pa.concat_tables([schema.empty_table(), table], promote_options="permissive")
+
+
+def _mixed(detail: str) -> InputError:
+    return InputError(
+        f"A field has values that cannot share a column ({detail}). Export the records as JSONL."
+    )
+
+
+EXPORTS: dict[str, Any] = {name: functools.partial(_lines, name) for name in ("pairs", *STREAMS)}
+EXPORTS |= {"jsonl": _jsonl, "parquet": _parquet}
+TABLES = {
+    "kept": tables,
+    "scored": functools.partial(tables, scores=True),
+    "dropped": functools.partial(tables, dropped=True),
+}

@@ -10,15 +10,24 @@ class Verdict(IntEnum):
     """A pair with several faults gets the first."""
 
     OK = 0
-    EMPTY = 1
-    TOO_LONG = 2
-    COPY = 3
-    SOURCE_LANGUAGE = 4
-    TARGET_LANGUAGE = 5
-    DUPLICATE = 6
-    MISALIGNED = 7
-    SOURCE_TRUNCATED = 8
-    TARGET_TRUNCATED = 9
+    BAD_BYTE = 1
+    STRAY_TAB = 2
+    BAD_RECORD = 3
+    TOO_LONG = 4
+    EMPTY = 5
+    EXCLUDED = 6
+    MOJIBAKE = 7
+    COPY = 8
+    SOURCE_LANGUAGE = 9
+    TARGET_LANGUAGE = 10
+    NUMBERS = 11
+    DUPLICATE = 12
+    MISALIGNED = 13
+    SOURCE_TRUNCATED = 14
+    TARGET_TRUNCATED = 15
+    NEAR_COPY = 16
+    BOILERPLATE = 17
+    UNLIKE = 18
 
     @property
     def reason(self) -> str:

@@ -86,8 +86,12 @@ class _Writer(NamedTuple):
         line: int,
         names: Sequence[str] = (),
         table: "pa.Table | None" = None,
+        suffix: str = "",
     ) -> _Written:
-        """`names` head the fields of CSV. A `table` has the records of one batch of Parquet."""
+        """`names` head the fields of CSV. A `table` has the records of one batch of Parquet.
+
+        `suffix` is that of the file of records, which tells JSONL from other rows.
+        """
         written, rows = _Written(name, [], {}, Counter()), iter(rows)
         while batch := list(islice(rows, _SPLIT_PAIRS)):
             kept = [self._record(row, names) for row in batch if self.keeps_records and not table]
@@ -97,8 +101,10 @@ class _Writer(NamedTuple):
                 elif row.fault:
                     batch[at] = PairRow("", "")
                     written.faults.setdefault(row.fault, []).append(line + at)
-            texts = [[to_line(row[at]) for row in batch] for at in (0, 1)] + [kept] * bool(kept)
-            splits = [self._split("\n".join([*text, ""]).encode(), name) for text in texts]
+            texts = ("".join(f"{to_line(row[at])}\n" for row in batch) for at in (0, 1))
+            splits = [self._split(text.encode(), name) for text in texts]
+            if kept:
+                splits.append(self._split("\n".join([*kept, ""]).encode(), name, suffix))
             if table and self.keeps_records:
                 data = b"".join(records.parquet_pieces([table], table.schema))
                 splits.append(self._split(data, name, ".parquet")._replace(lines=len(batch)))
@@ -176,11 +182,12 @@ def scan_pairs(
     choice: Choice = Choice(),  # noqa: B008
     tagged: bool = True,
     for_cleaning: bool = False,
+    with_records: bool = False,
 ) -> Bitext:
     """The two sides, whose lines keep the names and numbers that the user knows.
 
     The files give the languages that are None. Without `tagged`, inline codes become spaces.
-    `for_cleaning` keeps the records, and the rows that `mtcore.corpus.damage` describes.
+    `for_cleaning` keeps the rows that `mtcore.corpus.damage` describes.
     """
     if not bitext:
         first, second = scan_sides(engine, source, target, encoding, for_cleaning)
@@ -216,7 +223,7 @@ def scan_pairs(
                 tasks.append(
                     (_cleaned, url) if kind == "cleaned" else (_convert, url, languages, tagged)
                 )
-    writer = _Writer(engine.scratch(), for_cleaning, for_cleaning and has_records)
+    writer = _Writer(engine.scratch(), for_cleaning, with_records and has_records)
     written: list[_Written] = engine.gather(engine.bag(tasks).map(_run, writer), "Reading pairs")
     left_out = sum((part.left_out for part in written), Counter[str]())
     for name, own in groupby(written, lambda part: part.name):
@@ -309,5 +316,9 @@ def _split(writer: _Writer, splits: list[Split], reader: PairLines) -> _Written:
     with reading.naming_formats():
         first = max(start, table.dialect.first if table else 0)
         return writer.write(
-            reader.pairs(lines, locate, start), name, first, table.names if table else ()
+            reader.pairs(lines, locate, start),
+            name,
+            first,
+            table.names if table else (),
+            suffix=".jsonl" * isinstance(reader, JsonLines),
         )

@@ -84,7 +84,7 @@ class PairParameters(FieldParameters, RunParameters):
             raise ValueError("--columns takes two different numbers, and goes with --bitext")
         return self
 
-    def read(self, engine: "Engine", tagged: bool = True, for_cleaning: bool = False) -> "Bitext":
+    def read(self, engine: "Engine", tagged: bool = True, **options: bool) -> "Bitext":
         """Without `tagged`, as for tokenized text, a memory's inline codes become spaces."""
         from mtcore.corpus.bitext import scan_pairs
 
@@ -97,5 +97,5 @@ class PairParameters(FieldParameters, RunParameters):
             languages,
             self.choice(),
             tagged,
-            for_cleaning,
+            **options,
         )

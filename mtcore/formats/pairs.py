@@ -78,6 +78,19 @@ def names_languages(url: str) -> bool:
     return found is not None and found.kind in ("memory", "bilingual")
 
 
+def is_one_language(url: str, encoding: str) -> bool:
+    """Whether a file is plain lines, with nothing that parts a source from a target."""
+    if names_languages(url) or is_parquet(url):
+        return False
+    with open_input(url) as file:
+        start = next(whole_lines(lambda: file.read(READ_BYTES), url, encoding), b"").decode()
+    try:
+        pair_lines(start, url, Choice(), (None, None))
+    except InputError as error:
+        return isinstance(error, Broken)
+    return False
+
+
 def survey(url: str) -> Census:
     with _entries(url) as entries:
         return census_of(entries)

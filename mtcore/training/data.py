@@ -55,7 +55,7 @@ def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
     if dev:
         check_dev_set(dev[0], dev[1:])
     lm_text = scan(engine, p.lm_text, p.encoding) if p.lm_text else None
-    bitext = p.read(engine, tagged=not p.tokenized)
+    bitext = p.read(engine, tagged=not p.tokenized, for_cleaning=p.clean)
     source, target = bitext.source, bitext.target
     for name, sides in ("dev", dev), ("test", test):
         if sides:
@@ -67,11 +67,13 @@ def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
 def _background(engine: Engine, p: TrainParameters, own: Bitext) -> list[Text]:
     corpora = []
     if p.background_source:
-        corpora.append(scan_sides(engine, p.background_source, p.background_target, p.encoding))
+        corpora.append(
+            scan_sides(engine, p.background_source, p.background_target, p.encoding, p.clean)
+        )
     for url in p.background:
         choice = p.choice(binding=False)
         pairs = scan_pairs(
-            engine, (), (), [url], p.encoding, own.languages, choice, not p.tokenized
+            engine, (), (), [url], p.encoding, own.languages, choice, not p.tokenized, p.clean
         )
         corpora.append([pairs.source, pairs.target])
     for sides in corpora:

@@ -200,7 +200,7 @@ def pair_lines(start: str, name: str, choice: Choice, languages: Languages) -> P
     is_prose = any(
         f"{dialect.delimiter} " in line or dialect.delimiter not in line for line in filled
     )
-    if not is_table and dialect.delimiter != "\t" and is_prose:
+    if not is_table and (width < 2 or (dialect.delimiter != "\t" and is_prose)):
         list(Bars().pairs(lines, locate, 0))  # This refuses the first line that has no bars.
     if rows and (width < (needed if columns else 2) or (is_wide and not columns)):
         line = next(row.line for row in rows if len(row.fields) == width)

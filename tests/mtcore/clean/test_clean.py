@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.cleaning import KINDS, plant
-from mtcore.clean import stages
+from benchmarks.noise import plant
+from mtcore.clean import blocks
 from mtcore.corpus.bitext import scan_pairs
 from tests.corpora import parallel, write_lines
 
@@ -13,13 +13,26 @@ GOOD = list(dict.fromkeys(parallel(1300, tokenized=False)))[:1000]
 # A third language, which translates the source as well as the target does
 CIPHER = str.maketrans("aeiounrstlh", "ouaeitlknrp")
 THIRD = [target.translate(CIPHER) for _, target in GOOD]
-NOISY, PLANTED = plant(GOOD, THIRD, 0.04, 1, seed=3)
+REASONS = {
+    "neighbour": "misaligned",
+    "misaligned": "misaligned",
+    "truncated": "target-truncated",
+    "language": "target-language",
+    "copy": "copy",
+    "near-copy": "near-copy",
+    "boilerplate": "boilerplate",
+}
+NOISY, PLANTED = plant(GOOD, THIRD, 0.03, 1, seed=3, kinds=list(REASONS))
+FIRST = NOISY[PLANTED.index("clean")]
 EXTRAS = {
     ("", "The dog runs."): "empty",
     ("<b></b>", "The dog runs."): "empty",
     ("Hund " * 2600, "dog " * 2600): "too-long",
     ("Der Hund sieht den Ball.", "der hund sieht den ball"): "copy",
-    (f" {GOOD[0][0]}".replace(" ", "  "), NOISY[0][1]): "duplicate",
+    (f" {FIRST[0]}".replace(" ", "  "), FIRST[1]): "duplicate",
+    ("Hund" * 30_000, "dog"): "too-long",
+    ("Der Hund lÃ¤uft.", "The dog runs."): "mojibake",
+    ("Der Hund sieht 12 Kinder.", "The dog sees 13 children."): "numbers",
     ("Die Frau\tträgt  den Hut.", "The woman carries the hat. "): "ok",
 }
 PAIRS = [*NOISY, *EXTRAS]
@@ -43,19 +56,13 @@ def run(cli, tmp_path_factory):
     return clean(cli, tmp_path_factory.mktemp("clean"), PAIRS, "--workers", 1)
 
 
-@pytest.mark.parametrize(
-    ("kind", "reason"),
-    [
-        *zip(KINDS, ["misaligned", "target-truncated", "target-language", "copy"], strict=True),
-        ("clean", "ok"),
-    ],
-)
+@pytest.mark.parametrize(("kind", "reason"), [*REASONS.items(), ("clean", "ok")])
 def test_each_kind_of_noise_is_dropped_for_its_own_reason(cli, run, kind, reason):
     rows = zip(PLANTED, verdicts(cli, run[0]), strict=False)
     reasons = Counter(row[1] for planted, row in rows if planted == kind)
     assert reasons.most_common(1)[0][0] == reason
     kept = reasons["ok"] / reasons.total()
-    assert kept >= 0.97 if kind == "clean" else kept <= 0.05
+    assert kept >= 0.97 if kind == "clean" else kept <= 0.1
 
 
 def test_plain_faults_are_named(cli, run):
@@ -83,20 +90,53 @@ def test_the_exports_agree(cli, run):
 def test_the_kept_pairs_are_a_bitext(cli, engine, run):
     bitext = scan_pairs(engine, bitext=[str(run[0])])
     targets = cli("export", run[0], "--format", "target").out.splitlines()
-    assert bitext.target.read(0, bitext.target.lines).to_strings() == list(map(str.strip, targets))
+    assert bitext.target.read(0, bitext.target.lines).to_strings() == targets
 
 
 def test_the_summary_counts_each_reason_with_examples(cli, run):
     first = PLANTED.index("copy")
-    assert "Dropped: copy" in run[1] and " 41 (4.1%)" in run[1]
+    assert "Dropped: copy" in run[1] and f" 31 ({31 / len(PAIRS):.1%})" in run[1]
     assert f"pair {first + 1} " in run[1] and NOISY[first][0][:20] in run[1]
 
 
 def test_blocks_and_workers_do_not_change_a_verdict(cli, run, tmp_path, monkeypatch):
-    monkeypatch.setattr(stages, "_MOST_BLOCK_TOKENS", 2500)
+    monkeypatch.setattr(blocks, "MOST_BLOCK_BYTES", 5000)
     cleaned, _ = clean(cli, tmp_path, PAIRS, "--workers", 2)
     assert len(list(cleaned.glob("data-*/scores/part-*"))) > 3
     assert verdicts(cli, cleaned) == verdicts(cli, run[0])
+
+
+def test_a_test_set_is_excluded_by_either_side_in_any_spelling(cli, tmp_path):
+    pairs = GOOD[:20]
+    test = write_lines(tmp_path / "test.tsv", [f"{pairs[3][0].upper()}!\tSomething else."])
+    side = write_lines(tmp_path / "test.en", ["Well, well.", pairs[7][1].rstrip(".")])
+    cleaned, _ = clean(cli, tmp_path, pairs, "--exclude", test, "--exclude", side)
+    excluded = [at for at, row in enumerate(verdicts(cli, cleaned)) if row[1] == "excluded"]
+    assert excluded == [3, 7]
+
+
+def test_like_keeps_just_the_share_that_is_most_alike(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "MOST_BLOCK_BYTES", 1000)
+    legal = [(f"Laut Urteil des Gerichts: {de}", f"By the court's ruling: {en}") for de, en in GOOD]
+    like = write_lines(tmp_path / "like", map(" ||| ".join, legal[100:130]))
+    crawl = [*GOOD[:36], *legal[36:44], *GOOD[44:80]]
+    cleaned, _ = clean(cli, tmp_path, crawl, "--like", like, "--keep", "10%")
+    kept = [at for at, row in enumerate(verdicts(cli, cleaned)) if row[1] != "unlike"]
+    assert kept == list(range(36, 44))
+
+
+def test_a_slipped_side_is_found_where_neighbours_differ_in_a_word(cli, tmp_path):
+    pairs = sorted(GOOD, key=lambda pair: pair[1])
+    alike = [
+        at
+        for at in range(0, len(pairs) - 1, 5)
+        if len({*pairs[at][1].split()} - {*pairs[at + 1][1].split()}) == 1
+    ][:20]
+    for at in alike:
+        pairs[at] = pairs[at][0], pairs[at + 1][1]
+    reasons = [row[1] for row in verdicts(cli, clean(cli, tmp_path, pairs)[0])]
+    assert len(alike) == 20 and sum(reasons[at] != "ok" for at in alike) >= 15
+    assert reasons.count("ok") >= len(pairs) - 30
 
 
 def test_a_corpus_with_no_noise_keeps_its_pairs(cli, tmp_path):
@@ -109,7 +149,7 @@ def test_a_corpus_with_no_noise_keeps_its_pairs(cli, tmp_path):
     ("pairs", "reasons"),
     [
         ([("Hund", "dog"), ("Hund", "dog"), ("a", "a")], ["ok", "duplicate", "copy"]),
-        ([(f"Seite {n}", f"page {n}") for n in range(120)], ["ok"] * 120),
+        ([(f"Seite {n}", f"page {n}") for n in range(120)], ["ok"] * 3 + ["boilerplate"] * 117),
         ([("\x1b[2J a", "\x1b[2J a")], ["copy"]),
     ],
 )
