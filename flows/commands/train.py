@@ -26,8 +26,10 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     from mtcore.training.versions import verdict
     from storage.fs import files
 
-    system, _, versions = trained = train(engine, parameters)
+    system, _, versions, update = trained = train(engine, parameters)
     report, facts = report_training(trained, engine.records), facts_of(system)
+    if update:
+        facts["Update"] = update
     if versions:
         entry = versions.history[-1]
         is_new = any(record.name == f"version {entry['name']}" for record in engine.records)

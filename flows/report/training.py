@@ -13,7 +13,7 @@ from storage.fs import files
 
 def report_training(trained: Trained, records: Sequence[StageRecord]) -> Report:
     """The system's own report, which is written unless it is there already."""
-    system, data, versions = trained
+    system, data, versions, _ = trained
     report = previous = read_report(system.url)
     if report is None or report["fingerprint"] != system.fingerprint:
         if versions:

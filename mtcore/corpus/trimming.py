@@ -38,6 +38,10 @@ _MOST_BLOCK_TOKENS = 1_000_000
 _BYTES_PER_TOKEN = 250  # of both sides, as Python strings too
 
 
+class NothingToTrainOn(InputError):
+    """Every pair was left out."""
+
+
 class CorpusSide(NamedTuple):
     """One language's text as it was given and as tokens, and its text processor if those differ."""
 
@@ -94,7 +98,7 @@ def trim_corpus(
         parts = {name: each for name, each in found.items() if isinstance(each, list)}
         draft.statistics = {name: count for name, count in found.items() if name not in parts}
         if not draft.statistics["training_pairs"]:
-            raise InputError(
+            raise NothingToTrainOn(
                 f"No pair of {source.given.name} and {target.given.name} can be trained on: each "
                 f"has an empty side, over {max_length} words (--max-length), or one side over "
                 f"{MOST_RATIO} times as long as the other."

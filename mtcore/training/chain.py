@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mtcore.corpus.encoded import Corpus, encode
 from mtcore.corpus.preparing import learn_steps, prepare_text, tokenize_text
@@ -31,6 +31,9 @@ from mtcore.training.parameters import TrainParameters
 from mtcore.training.rehearsal import compiling_ahead
 from mtcore.training.tuning.rounds import tune_system
 from mtcore.training.tuning.settings import LABELS, TuneSettings
+from mtcore.training.updates import ledger
+from mtcore.training.updates.adding import Addition
+from mtcore.training.updates.planning import Plan, WholeRunNeeded, plan_update, recipe_of
 from mtcore.training.versions import Policy, add_version
 from mtcore.translator import system as systems
 from mtcore.translator.decoding import decode_text
@@ -62,6 +65,7 @@ class Trained(NamedTuple):
     system: Artifact
     data: TrainingData
     versions: Versions | None
+    update: str = ""  # what came of `update`
 
 
 def train(engine: Engine, parameters: TrainParameters) -> Trained:
@@ -69,8 +73,8 @@ def train(engine: Engine, parameters: TrainParameters) -> Trained:
     with engine.output(parameters.out), compiling_ahead(engine):
         _check_folder(parameters)
         chain = _Chain(engine, parameters)
-        engine.run.take_steps(chain.steps())
-        return Trained(chain.system, chain.data, chain.versions)
+        engine.run.take_steps(chain.steps_to_update() if parameters.update else chain.steps())
+        return Trained(chain.system, chain.data, chain.versions, chain.update)
 
 
 def _check_folder(parameters: TrainParameters) -> None:
@@ -95,7 +99,9 @@ class _Chain:
     phrases: Artifact
     language_models: list[Artifact]
     system: Artifact
+    plan: Plan
     glossary: Glossary | None = None
+    update = ""
 
     def __init__(self, engine: Engine, parameters: TrainParameters) -> None:
         self.engine, self.parameters = engine, parameters
@@ -103,6 +109,7 @@ class _Chain:
         self.folder = self.versions.workshop if self.versions else parameters.out
         self.stages: dict[str, Artifact] = {}
         self.parts: dict[str, Artifact] = {}  # what decoding reads beside the models
+        self.history: dict[str, Any] = {}  # what an update keeps of the system's statistics
 
     def steps(self) -> dict[str, Callable[[], None]]:
         """In order, under the titles that progress shows."""
@@ -124,6 +131,47 @@ class _Chain:
             "Carrying the lessons over": self.realign if has_lessons(lessons) else None,
         }
         return {title: step for title, step in steps.items() if step}
+
+    def steps_to_update(self) -> dict[str, Callable[[], None]]:
+        """Those after the input is read, which decides whether there can be an update."""
+        self.read()
+        steps = {title: step for title, step in self.steps().items() if step != self.read}
+        try:
+            self.plan = plan_update(self.engine, self.folder, self.parameters, self.data)
+        except WholeRunNeeded as reason:
+            self.update = f"a whole run, since {reason}"
+            log.warning("This is %s.", self.update)
+            return steps
+        self.update = f"{len(self.plan.new_lines):,} new pairs"
+        if self.data.bitext.source.lines == self.plan.whole_pairs:
+            return steps  # They find their stages done.
+        last = self.assemble, self.test, self.publish, self.add_version, self.realign
+        return (
+            {title: step for title, step in steps.items() if step == self.clean}
+            | {"Adding the new pairs": self.add_pairs}
+            | {title: step for title, step in steps.items() if step in last}
+        )
+
+    def add_pairs(self) -> None:
+        """In place of all steps that train. `assemble` makes its parts from the whole input."""
+        engine, data, plan = self.engine, self.data, self.plan
+        self._note_pairs(plan.whole_pairs)
+        if not self.parameters.tokenized:
+            url = self.url("source-tokens")
+            tokens = tokenize_text(engine, "source", data.joined()[0], self.languages[0], url)
+            self.keep("source-tokens", tokens)
+        addition = Addition(engine, plan, self.parameters, self.folder)
+        self.corpus, alignment, system = addition.add(data)
+        self.stages |= {"corpus": self.corpus, "alignment": alignment, "untuned": system}
+        self.system, self.dev = system, dev_set(self.corpus, data.dev)
+        if tuning := plan.system.artifact.statistics.get("tuning"):
+            self.history["tuning"] = tuning
+
+    def _note_pairs(self, whole_pairs: int | None = None) -> None:
+        data, url = self.data, self.url(ledger.PART)
+        sides, recipe = [data.bitext.source, data.bitext.target], recipe_of(self.parameters, data)
+        noted = ledger.write_ledger(self.engine, sides, data.dev, recipe, url, whole_pairs)
+        self.keep(ledger.PART, noted)
 
     @property
     def learns_dev(self) -> bool:
@@ -175,6 +223,7 @@ class _Chain:
         self.corpus, self.dev = self.keep("corpus", corpus), dev_set(corpus, data.dev)
         self.source = encode(engine, stream(corpus, "source"))
         self.target = encode(engine, stream(corpus, "target"))
+        self._note_pairs()
 
     def _sides(self) -> list[CorpusSide]:
         engine, texts = self.engine, self.data.joined()
@@ -207,15 +256,24 @@ class _Chain:
     def _model_target(self) -> None:
         engine, settings = self.engine, LmSettings(order=self.parameters.lm_order)
         monolingual = encode(engine, stream(self.corpus, "monolingual"))
-        models = [train_lm(engine, monolingual, self.url("lm"), settings)]
+        models = [
+            train_lm(
+                engine, monolingual, self.url("lm"), settings.for_decoding(monolingual.text.size)
+            )
+        ]
         if self.data.lm_text:
             extra = encode(engine, self._as_tokens(self.data.lm_text))
-            models.append(train_lm(engine, extra, self.url("extra-lm"), settings))
+            models.append(
+                train_lm(
+                    engine, extra, self.url("extra-lm"), settings.for_decoding(extra.text.size)
+                )
+            )
         for count in CLASSES:
             classes = train_classes(engine, monolingual, self.url(f"classes-{count}"), count)
             self.parts[f"lm{len(models)}-classes"] = classes
             text = encode(engine, text_of_stream(classes.text))
-            models.append(train_lm(engine, text, self.url(f"class-lm-{count}"), CLASS_LM))
+            url = self.url(f"class-lm-{count}")
+            models.append(train_lm(engine, text, url, CLASS_LM.for_decoding(monolingual.text.size)))
         self.language_models = models
 
     def _as_tokens(self, text: Text) -> Text:
@@ -298,6 +356,7 @@ class _Chain:
         def build(draft: Draft) -> None:
             draft.parts.update(stages)
             systems.System(system).write(draft)
+            draft.statistics |= self.history
             draft.statistics["corpus"] = self.data.bitext.counted_in(self.corpus.statistics)
             if self.data.background:
                 draft.statistics["corpus"]["background_pairs"] = self.data.background[0].lines

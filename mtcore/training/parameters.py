@@ -83,6 +83,12 @@ class TrainParameters(PairParameters):
         "guide where words are long and rare.",
     )
     seed: int = Field(1, ge=0, title="Seed", description="Seeds the tuning.")
+    update: bool = Field(
+        False,
+        title="Update",
+        description="Add only the new pairs to the system in the output folder, which is several "
+        "times quicker. If that cannot be done, say why and train anew.",
+    )
     keep_versions: int | None = Field(
         None,
         ge=1,

@@ -1,12 +1,13 @@
 """What a user chooses about a language model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, get_args
 
 from storage.errors import UsageError
 
 MAX_ORDER = 32
+MOST_PLAIN_BYTES = 4_000_000  # of text, for a system's model that is stored exactly
 
 Method = Literal["kneser-ney", "stupid-backoff"]
 Units = Literal["words", "characters"]
@@ -49,6 +50,9 @@ class LmSettings:
                 "--prune-entropy needs probabilities, and stupid backoff gives only scores. "
                 "Use --prune, or --smoothing kneser-ney."
             )
+
+    def for_decoding(self, text_bytes: int) -> "LmSettings":
+        return replace(self, packed=text_bytes > MOST_PLAIN_BYTES)
 
     @property
     def thresholds(self) -> list[int]:

@@ -50,6 +50,16 @@ def count_links(block: Block) -> Rows:
     return add_counts(sort_rows({"key": _with_totals(keys), "count": np.tile(counts, 3)}))
 
 
+def renumbered(keys: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The same keys, where each side's word `i` has the new id at place `i`."""
+
+    def fields(old: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        new = np.concatenate([[0], ids + 1, [int(_ANY_TARGET)]]).astype(np.uint64)
+        return new.take(old.view(np.int64), mode="clip")
+
+    return fields(keys >> _SHIFT, sources) << _SHIFT | fields(keys & _ANY_TARGET, targets)
+
+
 def _with_totals(keys: np.ndarray) -> np.ndarray:
     """The keys, then those of their sources' totals, then those of their targets'."""
     keys = keys.view(np.uint64)

@@ -63,6 +63,44 @@ def align_corpus(
     )
 
 
+def extend_alignment(
+    engine: Engine, alignment: Artifact, source: Corpus, target: Corpus, out: str
+) -> Artifact:
+    """The same alignment, followed by the links that its model gives to further pairs."""
+    stored = alignment.parameters
+    settings = AlignSettings(Linking.of(None, None, stored))
+
+    def build(draft: Draft) -> None:
+        old = alignment.text or []
+        draft.parts = {name: alignment.part(name, None) for name in alignment.parts}
+        _link(engine, draft.parts["model"], source, target, settings, draft, len(old))
+        copies = engine.bag(enumerate(old)).map(_copy_part, alignment.data(), draft.data())
+        draft.text = engine.gather(copies, "Copying the links") + (draft.text or [])
+        added = draft.statistics | {"pairs": source.lines}
+        draft.statistics = alignment.statistics | {
+            name: alignment.statistics[name] + count for name, count in added.items()
+        }
+
+    return engine.stage(
+        "align new pairs",
+        out,
+        kind=KIND,
+        version=VERSION,
+        revision=REVISION,
+        parameters=stored,
+        inputs=[alignment.fingerprint, source.fingerprint, target.fingerprint],
+        build=build,
+    )
+
+
+def _copy_part(numbered: tuple[int, StreamPart], old: str, new: str) -> StreamPart:
+    index, part = numbered
+    files.copy_folder(*(part_url(files.join(data, "candidates"), index) for data in (old, new)))
+    url = part_url(files.join(new, "links"), index)
+    files.copy(part.url, url)
+    return part._replace(url=url)
+
+
 def train_model(
     engine: Engine, source: Corpus, target: Corpus, out: str, settings: AlignSettings
 ) -> Artifact:
@@ -169,6 +207,7 @@ def _link(
     target: Corpus,
     settings: AlignSettings,
     draft: Draft,
+    first_part: int = 0,
 ) -> None:
     aligner = LineAligner.load(model, _held_bytes(engine, settings))
     with serve_tables(engine, aligner.tables, settings.tables) as serving:
@@ -180,6 +219,7 @@ def _link(
             settings.linking,
             points,
             draft.data(),
+            first_part,
         )
         results: list[_Linked] = engine.gather(linked, "Linking")
     too_long = [line for result in results for line in result.too_long]
@@ -196,12 +236,17 @@ def _link(
 
 
 def _link_block(
-    block: Block, aligner: LineAligner, linking: Linking, most_points: int, folder: str
+    block: Block,
+    aligner: LineAligner,
+    linking: Linking,
+    most_points: int,
+    folder: str,
+    first_part: int,
 ) -> _Linked:
     sources, targets = block.sides
     candidates, _, too_long = aligner.align(sources, targets, linking.threshold, most_points)
-    write_candidates(folder, block.index, candidates)
+    write_candidates(folder, first_part + block.index, candidates)
     links = symmetrize(candidates, linking.symmetrization)
-    url = part_url(files.join(folder, "links"), block.index)
+    url = part_url(files.join(folder, "links"), first_part + block.index)
     part = write_part(url, join_lines(format_links(links)))
     return _Linked(part, len(links.data), (too_long + block.first_line).tolist())
