@@ -13,6 +13,7 @@ FLOWS = {
     "interpolate": "Mix language models into one",
     "perplexity": "Score or filter a corpus with a language model",
     "tune": "Tune a system's weights on a dev set",
+    "shrink": "Prune a system to a size that can be shipped",
     "decode": "Translate a text on the cluster",
     "documents": "Translate a folder of documents",
     "evaluate": "Score translations with BLEU, chrF and TER",

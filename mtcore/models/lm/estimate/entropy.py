@@ -9,23 +9,41 @@ import math
 import numpy as np
 
 from mtcore.kernels.packing import Packing, put_field
+from mtcore.models.lm.mix.assembly import Joined, sorted_run
+from mtcore.models.lm.mix.mixture import ABSENT
+from mtcore.models.lm.store.entries import tree_rows
 from mtcore.models.lm.store.tree import Tree
+from storage.columns import Rows
 from storage.jit import leaf
 
 _LN_10 = math.log(10)
 _TINY = 1e-12
 
 
-def worth_keeping(
-    tree: Tree, shares: np.ndarray, threshold: float, order: int, words: int
-) -> np.ndarray:
-    """For each n-gram: would dropping it raise perplexity by the fraction `threshold` or more?
+def losses(tree: Tree, weights: np.ndarray, order: int, words: int) -> np.ndarray:
+    """For each n-gram, the nats that dropping it would lose, times its context's weight.
 
-    Unigrams are kept, and so is every suffix of a kept n-gram. `tree` must hold those suffixes.
+    An n-gram loses at least as much as any that it is a suffix of, and a unigram infinitely much.
+    `tree` must hold those suffixes.
     """
-    kept = np.zeros(len(tree.successors), np.bool_)
-    _mark(tree, shares, math.log1p(threshold), np.empty((order, words), np.int32), kept)
-    return kept
+    found = np.empty(len(tree.successors))
+    _weigh(tree, weights, np.zeros((order, words), np.int32), found)
+    return found
+
+
+def marked_run(tree: Tree, kept: np.ndarray, packing: Packing) -> Rows:
+    """Every n-gram's probability, and 1 beside it if it, or one that needs it, is to be kept."""
+    keys = tree_rows(tree, packing)[0][: len(kept)]
+    prefixes = prefix_keys(tree, kept, packing)
+    values = np.full((len(keys) + len(prefixes), 2), (ABSENT, 1), np.float32)
+    values[: len(keys), 0], values[: len(keys), 1] = tree.probabilities, kept
+    return sorted_run(np.concatenate([keys, prefixes]), values)
+
+
+def pruned_tree(joined: Joined) -> Tree:
+    """Of the rows of `marked_run`. An imported model may lack a prefix."""
+    probabilities, marks = joined.values.T
+    return joined.normalized(probabilities, (marks > 0) & (probabilities != ABSENT))
 
 
 def prefix_keys(tree: Tree, kept: np.ndarray, packing: Packing) -> np.ndarray:
@@ -39,7 +57,7 @@ def prefix_keys(tree: Tree, kept: np.ndarray, packing: Packing) -> np.ndarray:
 
 
 @leaf
-def _mark(tree: Tree, shares: np.ndarray, least: float, rows: np.ndarray, kept: np.ndarray) -> None:
+def _weigh(tree: Tree, weights: np.ndarray, rows: np.ndarray, found: np.ndarray) -> None:
     """`rows[depth, word]` is the n-gram of that word in the open context of that length."""
     stop = 0
     for node in range(len(tree.depths)):
@@ -49,7 +67,7 @@ def _mark(tree: Tree, shares: np.ndarray, least: float, rows: np.ndarray, kept: 
         for ngram in range(first, stop):
             rows[depth, tree.successors[ngram]] = ngram
             left -= math.exp(_LN_10 * tree.probabilities[ngram])
-            kept[ngram] = depth == 0
+            found[ngram] = np.inf if depth == 0 else -np.inf
         if depth == 0:
             continue
         left, log_backoff = max(left, _TINY), _LN_10 * tree.backoffs[node]
@@ -61,9 +79,8 @@ def _mark(tree: Tree, shares: np.ndarray, least: float, rows: np.ndarray, kept: 
             own = math.exp(log_own)
             new_backoff = math.log((left + own) / (left_below + math.exp(log_below)))
             gain = own * (log_below + new_backoff - log_own) + left * (new_backoff - log_backoff)
-            if -shares[node] * gain >= least:
-                for length in range(depth + 1):
-                    kept[rows[length, word]] = True
+            for length in range(depth + 1):
+                found[rows[length, word]] = max(found[rows[length, word]], -weights[node] * gain)
 
 
 @leaf

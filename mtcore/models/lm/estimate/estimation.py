@@ -6,6 +6,7 @@ contexts that straddle a boundary. The second smooths the range and writes its t
 
 import functools
 import logging
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,10 +29,8 @@ from mtcore.models.lm.estimate.straddling import (
     tally_range,
 )
 from mtcore.models.lm.estimate.tally import HISTOGRAM_BINS, tally_bytes
-from mtcore.models.lm.mix.assembly import Joined, assemble, sorted_run
-from mtcore.models.lm.mix.mixture import ABSENT
+from mtcore.models.lm.mix.assembly import assemble
 from mtcore.models.lm.settings import LmSettings
-from mtcore.models.lm.store.entries import tree_rows
 from mtcore.models.lm.store.keys import context_keys
 from mtcore.models.lm.store.tree import END, Tree, join_trees
 from mtcore.models.lm.store.writing import (
@@ -99,7 +98,9 @@ def estimate(
         parts = engine.bag(surveyed.parts)
         if settings.prune_entropy:
             marked = parts.map(_mark_range, shared, settings.prune_entropy, int(counts.sum()))
-            written = assemble(engine, marked, plan.packing, plan.words, _pruned, destination)
+            written = assemble(
+                engine, marked, plan.packing, plan.words, entropy.pruned_tree, destination
+            )
         else:
             written = engine.gather(parts.map(_write_range, shared, destination), "Smoothing")
         files.remove(folder)
@@ -226,16 +227,8 @@ def _write_range(part: _Part, shared: _Shared, destination: Destination) -> Writ
 
 
 def _mark_range(part: _Part, shared: _Shared, threshold: float, tokens: int) -> Rows:
-    """Every n-gram's probability, and 1 beside it if it, or one that needs it, is to be kept."""
+    """An n-gram stays if dropping it would raise perplexity by the fraction `threshold` or more."""
     packing, words = shared[0][:2]
     tree, occurrences = _smooth_range(part, shared, whole=True)
-    kept = entropy.worth_keeping(tree, occurrences / tokens, threshold, packing.order, words)
-    keys = tree_rows(tree, packing)[0][: len(kept)]
-    prefixes = entropy.prefix_keys(tree, kept, packing)
-    values = np.full((len(keys) + len(prefixes), 2), (ABSENT, 1), np.float32)
-    values[: len(keys), 0], values[: len(keys), 1] = tree.probabilities, kept
-    return sorted_run(np.concatenate([keys, prefixes]), values)
-
-
-def _pruned(joined: Joined) -> Tree:
-    return joined.normalized(joined.values[:, 0], joined.values[:, 1] > 0)
+    losses = entropy.losses(tree, occurrences / tokens, packing.order, words)
+    return entropy.marked_run(tree, losses >= math.log1p(threshold), packing)
