@@ -117,9 +117,9 @@ def test_a_test_set_is_excluded_by_either_side_in_any_spelling(cli, tmp_path):
 
 def test_like_keeps_just_the_share_that_is_most_alike(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "MOST_BLOCK_BYTES", 1000)
-    legal = [(f"Laut Urteil des Gerichts: {de}", f"By the court's ruling: {en}") for de, en in GOOD]
-    like = write_lines(tmp_path / "like", map(" ||| ".join, legal[100:130]))
-    crawl = [*GOOD[:36], *legal[36:44], *GOOD[44:80]]
+    domain = [(de.translate(CIPHER), en.translate(CIPHER)) for de, en in GOOD]
+    like = write_lines(tmp_path / "like", map(" ||| ".join, domain[100:130]))
+    crawl = [*GOOD[:36], *domain[36:44], *GOOD[44:80]]
     cleaned, _ = clean(cli, tmp_path, crawl, "--like", like, "--keep", "10%")
     kept = [at for at, row in enumerate(verdicts(cli, cleaned)) if row[1] != "unlike"]
     assert kept == list(range(36, 44))
