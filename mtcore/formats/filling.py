@@ -101,6 +101,7 @@ def fill(
         at: Answer(unit.message.text, "memory", 100)
         for at, unit in units.items()
         if _is_wordless(unit) and not unit.message.translation
+        if unit.message.text.strip() or not document.marks_review
     }
     asked = {at: unit for at, unit in units.items() if not _is_wordless(unit)}
     names = [_identity(*each) for each in enumerate(document.messages)]

@@ -71,13 +71,9 @@ def read(file: File, languages: Languages, target: File | None) -> Document:
             first = targets[0].segment
             if not first.languages[1]:
                 unnamed[first.scope] = first
-            others = (units[at].message.state for at in places if at not in answers)
-            is_finished = all(each.is_approved for each in targets) and {*others} <= {
-                "approved",
-                "locked",
-            }
+            others = [found[at] for at in places if at not in answers]
             yield from (
-                edits_2(own, targets) if first.is_version_2 else edits_1(own, targets, is_finished)
+                edits_2(own, targets) if first.is_version_2 else edits_1(own, targets, others)
             )
         for scope, first in unnamed.items():
             # Version 2.0 needs a target language wherever there is a target.

@@ -39,8 +39,12 @@ def _element(name: str, attributes: Attributes, content: str) -> str:
     return f"{with_attributes(f'<{name}>', attributes)}{content}</{name}>"
 
 
-def edits_1(file: Xml, targets: Sequence[Target], is_finished: bool) -> Iterator[Edit]:
-    """For a <trans-unit>. It `is_finished` if all of its segments are approved after this."""
+def edits_1(file: Xml, targets: Sequence[Target], others: Sequence[Segment]) -> Iterator[Edit]:
+    """For a <trans-unit>, whose `others` segments get no new translation."""
+    approved = [each for each in others if each.worth == "approved"]
+    is_finished = all(each.is_approved for each in targets) and all(
+        each.worth in ("approved", "locked") for each in others
+    )
     unit = targets[0].segment.unit
     state: Attributes = {"state": "translated", "state-qualifier": None}
     marks: Attributes = {"approved": "yes" if is_finished else unit.get("approved") and "no"}
@@ -51,7 +55,7 @@ def edits_1(file: Xml, targets: Sequence[Target], is_finished: bool) -> Iterator
     if prefix := next((p for p, own in unit.nsmap.items() if f"{{{own}}}" == MEMOQ), None):
         marks[f"{prefix}:status"] = "ManuallyConfirmed" if is_finished else "MachineTranslated"
         marks[f"{prefix}:percent"] = None
-    mids = [each.segment.mid for each in targets]
+    mids = {each.mid for each in [*approved, *(own.segment for own in targets)]}
     for remark in targets[0].segment.remarks():
         if remark.get("mid", "") in mids:
             yield file.removed(remark)
@@ -62,8 +66,10 @@ def edits_1(file: Xml, targets: Sequence[Target], is_finished: bool) -> Iterator
     for each in targets:
         if each.segment.trados is not None:
             yield file.marked(each.segment.trados, _trados_state(each))
-        elif not each.is_approved:
+        elif not is_finished:
             yield _alternative(file, each)
+    for own in approved if state and not is_finished else ():
+        yield _alternative(file, Target(own, Answer("", "person"), file.inner(own.target)))
 
 
 def _content_1(file: Xml, targets: Sequence[Target], state: Attributes) -> Iterator[Edit]:
@@ -104,7 +110,7 @@ def _alternative(file: Xml, target: Target) -> Edit:
     unit = target.segment.unit
     attributes = {
         "mid": target.segment.mid or None,
-        "match-quality": target.confidence,
+        "match-quality": None if target.is_approved else target.confidence,
         "origin": target.origin,
         "extradata": " ".join(target.answer.flags) or None,
     }

@@ -16,6 +16,7 @@ Worth = Literal["locked", "empty", "stand-in", "draft", "approved"]
 
 # XLIFF 2.0 has no state for a machine's translation, but lets a tool refine "translated".
 MACHINE_SUBSTATE = f"{TOOL}:needs-review"
+BY_PERSON = f"{TOOL}:person"
 MEMOQ = "{MQXliff}"
 _MACHINE_QUALIFIERS = ("mt-suggestion", "leveraged-mt", "fuzzy-match")
 _TRADOS_CONFIRMED = ("Translated", "ApprovedTranslation", "ApprovedSignOff")
@@ -77,7 +78,7 @@ class Segment(NamedTuple):
         return next(own, None) if mid else None
 
     def remarks(self) -> list[xml.Element]:
-        """The matches that record a machine's translation of this unit."""
+        """The matches that record where this unit's translations came from."""
         path = "{*}matches/{*}match" if self.is_version_2 else "{*}alt-trans"
         return [e for e in self.unit.iterfind(path) if e.get("origin", "").startswith(f"{TOOL}:")]
 
@@ -102,12 +103,11 @@ class Segment(NamedTuple):
         state, qualifier = target.get("state", ""), target.get("state-qualifier")
         if self.unit.get("approved") == "yes" or not (state == "new" or "needs-" in state):
             return "approved"
-        remarks = self.remarks()
-        # The state is the whole unit's, but the remarks tell which sentences a machine wrote.
-        if self.mid and remarks and all(each.get("mid") != self.mid for each in remarks):
-            return "approved"
+        # The state is the whole unit's, but the remarks tell who wrote each sentence.
+        if origins := {each.get("mid", ""): each.get("origin") for each in self.remarks()}:
+            return _worth(origins.get(self.mid) == BY_PERSON, self.mid in origins)
         is_wanted = state in ("new", "needs-translation")
-        return _worth(False, is_wanted or bool(remarks) or qualifier in _MACHINE_QUALIFIERS)
+        return _worth(False, is_wanted or qualifier in _MACHINE_QUALIFIERS)
 
     def _worth_2(self) -> Worth:
         state = self.holder.get("state")

@@ -118,8 +118,8 @@ def _matches(node: Node, old: Node | None) -> bool:
         return True
     if node.kind != "branch" or old.kind != "branch":
         return node.is_text and old.is_text
-    if node.is_positional:
-        return _shape(node) == _shape(old)
+    if node.is_positional or old.is_positional:
+        return node.is_positional == old.is_positional and _shape(node) == _shape(old)
     # An entry in YAML's block style cannot stand within braces.
     return bool(node.separator) or not old.separator
 

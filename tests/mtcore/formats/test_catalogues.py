@@ -334,6 +334,15 @@ def test_each_sentence_of_a_unit_is_judged_by_itself():
     assert learned("a.xlf", found) == [("a", "mine", "")]
 
 
+def test_a_sentence_that_a_person_confirms_is_approved_while_its_unit_is_not():
+    document = opened("a.xlf", segmented([("a", ""), ("b", "")]))
+    found = document.write({0: Answer("mine", "person")}).decode()
+    assert learned("a.xlf", found) == [("a", "mine", "")]
+    found = translated("a.xlf", found)
+    assert translations("a.xlf", found) == ["mine", "B"]
+    assert "alt-trans" not in confirmed("a.xlf", found)
+
+
 def test_the_states_of_trados_count():
     states = ['conf="Translated"', 'conf="Draft" origin="interactive"', 'locked="true"', ""]
     states += ['conf="Draft" origin="tm" percent="72"', 'conf="RejectedTranslation" origin="mt"']

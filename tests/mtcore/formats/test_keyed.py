@@ -259,6 +259,7 @@ def test_an_existing_plural_gains_only_the_forms_that_small_counts_need(name):
         ("a.json", '{"a": "x", "b": "y"}', '{"a": "", "b": null}', '{"a": "X", "b": "Y"}'),
         ("a.json", '{"a": ["x", "y"]}', '{"a": ["Z"]}', '{"a": ["Z"]}'),
         ("a.json", '// "c"\n{"a": /* b */ "x//"}', None, '// "c"\n{"a": /* b */ "X//"}'),
+        ("a.json", '{"a": {"b": "x"}}', '{"a": ["Z"]}', '{"a": ["Z"]}'),
         ("a.json", '{"a": "x"}', "{}", '{"a": "X"}'),
         (
             "a.json",
