@@ -30,7 +30,8 @@ class Text:
         A file in an encoding that the user had to name becomes UTF-8.
         """
         is_named = file.encoding != "utf-8" and not declared
-        if (own := json.detect_encoding(file.data)).startswith("utf-8") or is_named:
+        own: str = json.detect_encoding(file.data)
+        if own.startswith("utf-8") or is_named:
             own = declared or ""
         elif not own.endswith("e"):
             own += "-le" if file.data.startswith(b"\xff") else "-be"
