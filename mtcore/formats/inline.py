@@ -104,7 +104,7 @@ class Tagged:
     def _unescaped(self, text: str) -> str:
         """Among tags, a system escapes its own < and & as XML does. The format will do that."""
         for entity, character in ("&lt;", "<"), ("&amp;", "&"):
-            if self.codes and entity not in self.text:
+            if self.codes and entity in text and entity not in self.text:
                 text = text.replace(entity, character)
         return text
 

@@ -25,6 +25,8 @@ _SPELLINGS = {
     "open": "<g{}>",
     "close": "</g{}>",
 }
+_STAND_IN = r"\{x\d+\}|%\(x\d+\)d|<x\d+/>|</?g\d+>"
+_XML = re.compile(r"</?[A-Za-z\d][^<>]*>|&#?\w+;")
 _NUMBER = re.compile(r"[<{(/][gx](\d{1,9})")
 _ALWAYS_COPIED = re.compile(r"%(?:\d\$)?[sd]|%%|\{\w{1,100}\}")
 
@@ -33,12 +35,13 @@ class StandIns:
     """Texts that share `numbers` give the same mark the same stand-in."""
 
     def __init__(self, parts: Flat, numbers: Numbers | None = None) -> None:
-        self._source = spelled(parts)
+        source = spelled(parts)
+        self._is_xml, self._has_percent = bool(_XML.search(source)), "%" in source
         self._places: dict[str, int] = {}  # of each mark, by how `text` has it
         self._stand_ins: list[str] = []
         numbers = {} if numbers is None else numbers
         # What only looks like a stand-in stays text.
-        last = max([*numbers.values(), *map(int, _NUMBER.findall(self._source))], default=0)
+        last = max([*numbers.values(), *map(int, _NUMBER.findall(source))], default=0)
         seen, opened, texts = Counter[str](), list[int](), []
         for at, (part, stays) in enumerate(zip(parts, _left_in_place(parts), strict=True)):
             text = spelled([part])
@@ -60,15 +63,17 @@ class StandIns:
 
         With `is_form` it is a plural form, which may leave the count out.
         """
-        marks = sorted(self._places, key=len, reverse=True)
-        pieces = re.split(f"({'|'.join(map(re.escape, marks)) or '(?!)'})", translation)
+        left = sorted(self._places.keys() - set(self._stand_ins), key=len, reverse=True)
+        pieces = re.split(f"({'|'.join([_STAND_IN, *map(re.escape, left)])})", translation)
         if not self._is_kept(pieces[1::2], is_form):
             return None
         words = "".join(part for part in parts if isinstance(part, str))
         foreign = dict.fromkeys(ord(sign) for sign in reserved if sign not in words)
         restored: Flat = [
-            parts[self._places[piece]] if at % 2 else self._unescaped(piece).translate(foreign)
-            for at, piece in enumerate(pieces)
+            parts[self._places[piece]]
+            if piece in self._places
+            else self._unescaped(piece).translate(foreign)
+            for piece in pieces
         ]
         return [part for part in restored if part]
 
@@ -86,9 +91,9 @@ class StandIns:
 
     def _unescaped(self, text: str) -> str:
         """The steps escape a system's own signs beside what they take for XML or for printf."""
-        if self._stand_ins and not re.search(r"</?[A-Za-z\d][^<>]*>|&#?\w+;", self._source):
+        if self._stand_ins and not self._is_xml:
             text = text.replace("&lt;", "<").replace("&amp;", "&")
-        return text.replace("%%", "%") if self._stand_ins and "%" not in self._source else text
+        return text.replace("%%", "%") if self._stand_ins and not self._has_percent else text
 
 
 def _left_in_place(parts: Flat) -> list[bool]:
