@@ -18,7 +18,8 @@ ENDED = {"COMPLETED", "FAILED", "CRASHED", "CANCELLED"}
 class Serve:
     def __init__(self, folder, **variables):
         self.folder = folder
-        (folder / "configs").mkdir(parents=True)
+        (folder / "configs").mkdir(parents=True, exist_ok=True)
+        self.process = None
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
         self.environment |= {"PREFECT_HOME": str(folder / "prefect"), **variables}
 
@@ -26,7 +27,18 @@ class Serve:
     def log(self):
         return (self.folder / "log").read_text()
 
+    def ensure(self, auth=None):
+        """Running, and with this password or none. It is started again only if it must be."""
+        if not (self.process and self.process.poll() is None and self.auth == auth):
+            self.stop()
+            self.environment.pop("PREFECT_SERVER_API_AUTH_STRING", None)
+            if auth:
+                self.environment["PREFECT_SERVER_API_AUTH_STRING"] = ":".join(auth)
+            self.start(auth)
+        return self
+
     def start(self, auth=None):
+        self.auth = auth
         with (self.folder / "log").open("w") as output:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "flows", "serve", "--port", "0"],
@@ -44,7 +56,7 @@ class Serve:
 
     def stop(self):
         """Ctrl-C. Returns the processes that were running."""
-        if self.process.poll() is not None:
+        if not self.process or self.process.poll() is not None:
             return []
         family = psutil.Process(self.process.pid).children(recursive=True)
         os.killpg(self.process.pid, signal.SIGINT)
@@ -61,6 +73,14 @@ class Serve:
     def runs(self, flow):
         query = {"flows": {"name": {"any_": [flow]}}, "sort": "EXPECTED_START_TIME_ASC"}
         return self.api.post("/flow_runs/filter", json=query).json()
+
+    def run_on(self, flow, out):
+        [run] = (run for run in self.runs(flow) if run["parameters"].get("out") == str(out))
+        return run
+
+    def schedules(self, name):
+        found = self.api.get(f"{self.deployment(name)}/schedules").json()
+        return {each["id"]: (each["active"], each["schedule"]) for each in found}
 
     def ending(self, run):
         def state():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,9 +10,13 @@ from pydantic import Field, model_validator
 from flows.cli.summary import Summary
 from flows.flags.approved import ApprovedParameters
 from flows.flags.base import FlowParameters, Inputs, Url
+from mtcore.formats.table import format_of
+from storage.errors import UsageError
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
+
+_XML_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!DOCTYPE|resources|TS)\b")
 
 
 class Parameters(ApprovedParameters, FlowParameters):
@@ -56,7 +61,22 @@ class Parameters(ApprovedParameters, FlowParameters):
     def _one_format(self) -> Self:
         if self.details and self.nbest:
             raise ValueError("Give either --details or --nbest")
+        for url in self.input:
+            _check_is_lines(url)
         return self
+
+
+def _check_is_lines(url: str, start: bytes = b"") -> None:
+    """To translate a document line by line would ruin it. `start` has its first bytes, if known."""
+    found = format_of(url)
+    if found is None or found.name == "plain text":
+        return
+    # These also end the names of corpora: two languages' codes, and lines with tags.
+    if not {".ts", ".mo", ".xml"} & set(found.suffixes.split()) or _XML_DOCUMENT.match(start):
+        raise UsageError(
+            f"{url} is a document ({found.name}), not lines of text. Give it to the flow "
+            "`documents`, which is “3 Translate documents” in the Prefect UI."
+        )
 
 
 EXAMPLE = "mtflows decode --model runs/de-en --input test.de --out runs/test"
@@ -65,9 +85,14 @@ EXAMPLE = "mtflows decode --model runs/de-en --input test.de --out runs/test"
 def run(parameters: Parameters, engine: Engine) -> Summary:
     from mtcore.corpus.text import scan
     from mtcore.formats.filling import described
+    from mtcore.inputs.inputs import expand_inputs
     from mtcore.translator.decoding import DecodeSettings, decode_text
     from mtcore.translator.system import System
+    from storage.fs import files
 
+    for url in filter(format_of, expand_inputs(parameters.input)):
+        with files.reading(url) as file:
+            _check_is_lines(url, file.read(100))
     system = System.open(parameters.model).artifact
     text = scan(engine, parameters.input, parameters.encoding)
     settings = DecodeSettings(

@@ -49,12 +49,9 @@ def run(parameters: Parameters) -> None:
     os.environ[owner.SERVE_VARIABLE] = owner.this_process()
     with contextlib.suppress(KeyboardInterrupt), ExitStack() as stack:
         address = _connect(parameters, stack)
-        deployed = stack.enter_context(deployments.deployed(plans, folder))
-        for plan, each in zip(plans, deployed, strict=True):
-            if plan.preset or each.schedules:
-                log.info("%s runs %s %s.", plan.name, plan.flow, deployments.standing(each))
-        log.info("Serving %d deployments at %s. Ctrl-C stops.", len(deployed), address)
-        runner.run_deployments(deployed)
+        served = stack.enter_context(deployments.deployed(plans, folder))
+        log.info("Serving %d deployments at %s. Ctrl-C stops.", len(served.names), address)
+        runner.run_deployments(served)
     log.info("Stopped.")
 
 

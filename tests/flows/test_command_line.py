@@ -25,7 +25,7 @@ def test_help_has_an_example(cli, command):
 
 @pytest.mark.parametrize("flow", catalog.FLOWS)
 def test_each_field_of_a_form_has_a_title_and_help(flow):
-    fields = form_schema(catalog.load(flow).Parameters)["properties"]
+    fields = form_schema(flow)["properties"]
     assert [name for name, field in fields.items() if {"title", "description"} - field.keys()] == []
 
 

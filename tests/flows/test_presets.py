@@ -1,13 +1,15 @@
 """What `serve` makes of a TOML file's schedule and of a form, with no server."""
 
+import re
 from datetime import timedelta
 
 import pytest
 
+from flows import catalog
 from flows.cli.summary import Summary
 from flows.prefect.deploying.presets import read_presets
 from flows.prefect.deploying.schedules import schedule_of
-from flows.prefect.forms import in_form_words, read_form
+from flows.prefect.forms import description, form_schema, in_form_words, read_form
 from flows.prefect.markdown import summary_markdown
 from storage.errors import UsageError
 
@@ -65,3 +67,28 @@ def test_a_summary_keeps_its_samples_whole_and_in_their_own_direction():
     text = summary_markdown(Summary(None, {"Input": "https://u:secret@host/"}, samples=samples))
     assert "````text\nSee https://example.org/?q=1 ```\n\u2068שלום.\u2069\n````" in text
     assert "secret" not in text
+
+
+@pytest.mark.parametrize("flow", catalog.FLOWS)
+def test_a_form_puts_the_needed_fields_first_and_names_no_flag(flow):
+    schema = form_schema(flow)
+    assert set(list(schema["properties"])[: len(schema["required"])]) == set(schema["required"])
+    assert "input" in schema["required"] or "input" not in schema["properties"]
+    texts = [description(flow), *(each["description"] for each in schema["properties"].values())]
+    assert [text for text in texts if re.search(r"--\w", text)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_refused"),
+    [
+        ("new.po", 'msgid "der hund"', True),
+        ("strings.xml", "<resources></resources>", True),
+        ("tagged.xml", "<b> der hund </b>", False),
+        ("test.ts", "der hund", False),
+    ],
+)
+def test_a_document_is_not_translated_as_lines(cli, trained, tmp_path, name, text, is_refused):
+    (folder := tmp_path / "in").mkdir()
+    (folder / name).write_text(text)
+    result = cli("decode", "--model", trained.system, "--input", folder, "--out", tmp_path / "out")
+    assert ("Translate documents" in result.err, result.status) == (is_refused, 2 * is_refused)

@@ -67,6 +67,7 @@ class Preset(NamedTuple):
     flow: str
     parameters: dict[str, Any]
     schedule: Schedule | None
+    text: str
 
     @property
     def name(self) -> str:
@@ -94,7 +95,8 @@ def _preset(url: str, table: dict[str, Any]) -> Preset:
         parameters = validate(model, values, {}).model_dump(mode="json", exclude_defaults=True)
     except UsageError as error:
         raise UsageError(f"{url}: {error}") from None
-    return Preset(url, flow, parameters, None if schedule is None else _schedule(url, schedule))
+    when = None if schedule is None else _schedule(url, schedule)
+    return Preset(url, flow, parameters, when, files.read_bytes(url).decode())
 
 
 def _schedule(url: str, table: Any) -> Schedule:

@@ -4,15 +4,16 @@ import asyncio
 import contextlib
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
-from prefect.client.schemas.responses import DeploymentResponse
+import httpx
 from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import PrefectException
 from prefect.runner import Runner
 
-from flows.prefect.deploying.deployments import TAG
+from flows.prefect.deploying.deployments import TAG, Served
 
 _POLL_SECONDS = 2
 
@@ -42,16 +43,28 @@ class _Deployed(RunnerDeployment):
         return self.identity
 
 
-def run_deployments(deployments: Sequence[DeploymentResponse]) -> None:
+def run_deployments(served: Served) -> None:
     """Until interrupted."""
+
+    async def add(runner: Runner, names: Mapping[UUID, str]) -> None:
+        for identity, name in names.items():
+            await runner.aadd_deployment(_Deployed(name=name, flow_name=None, identity=identity))
+
+    async def add_copies(runner: Runner) -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            # The runner says so itself if the server stays away.
+            with contextlib.suppress(httpx.HTTPError, PrefectException):
+                await add(runner, await asyncio.to_thread(served.new_copies))
 
     async def serve() -> None:
         runner = Runner(TAG, _POLL_SECONDS, _POLL_SECONDS, pause_on_shutdown=False)
-        for each in deployments:
-            await runner.aadd_deployment(
-                _Deployed(name=each.name, flow_name=None, identity=each.id)
-            )
-        with quiet_once_interrupted():
-            await runner.start()
+        await add(runner, served.names)
+        watching = asyncio.create_task(add_copies(runner))
+        try:
+            with quiet_once_interrupted():
+                await runner.start()
+        finally:
+            watching.cancel()
 
     asyncio.run(serve())

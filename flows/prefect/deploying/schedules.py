@@ -43,28 +43,39 @@ def _fires(schedule: CronSchedule) -> bool:
 
 
 def bring_up_to_date(
-    client: SyncPrefectClient, deployment: DeploymentResponse, wanted: Any, unnamed: bool
+    client: SyncPrefectClient,
+    deployment: DeploymentResponse,
+    wanted: Any,
+    active: bool = True,
+    unnamed: bool = False,
 ) -> None:
     """An unchanged schedule is left alone, which keeps its next run. A paused one stays paused.
 
-    The first release left its schedule `unnamed`, and it is then the deployment's oldest.
+    `active` is for a new one. Version 0.1.0 left its schedule `unnamed`, and it is then the oldest.
     """
-    by_age = sorted(deployment.schedules, key=lambda each: str(each.created))
-    ours = [each for each in by_age if each.slug == _SLUG or (unnamed and each.slug is None)]
-    if not ours:
+    stored = _of_file(deployment, unnamed and bool(wanted))
+    if stored is None:
         if wanted:
-            client.create_deployment_schedules(deployment.id, [(wanted, True)], slug=_SLUG)
-        return
-    stored: DeploymentSchedule = ours[0]
-    if wanted is None:
+            client.create_deployment_schedules(deployment.id, [(wanted, active)], slug=_SLUG)
+    elif wanted is None:
         client.delete_deployment_schedule(deployment.id, stored.id)
-        return
-    changed = _terms(stored.schedule) != _terms(wanted)
-    if changed or stored.slug != _SLUG:
+    elif (changed := _terms(stored.schedule) != _terms(wanted)) or stored.slug != _SLUG:
         schedule = wanted if changed else stored.schedule
         client.update_deployment_schedule(
             deployment.id, stored.id, stored.active, schedule, slug=_SLUG
         )
+
+
+def differs(deployment: DeploymentResponse, wanted: Any) -> bool:
+    stored = _of_file(deployment)
+    return _terms(stored and stored.schedule) != _terms(wanted)
+
+
+def _of_file(deployment: DeploymentResponse, unnamed: bool = False) -> DeploymentSchedule | None:
+    by_age = sorted(deployment.schedules, key=lambda each: str(each.created))
+    return next(
+        (each for each in by_age if each.slug == _SLUG or (unnamed and not each.slug)), None
+    )
 
 
 def _terms(schedule: Any) -> list[Any]:
