@@ -1,7 +1,8 @@
 """The kinds of artifact, and the modules that read each as text.
 
 A module has the `VERSION` that it reads and `EXPORTS`, whose first format is the default. It may
-have `FOLDER_EXPORTS`, and `entries(artifact, key)`. A kind with no module exports its lines.
+have `FOLDER_EXPORTS`, `TABLES`, `entries(artifact, key)` and `own_files(artifact)`. A kind that is
+named like a flow need not be listed: its module is the flow's. Any other exports its lines.
 """
 
 import importlib
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
+from flows import catalog
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import newest_kind
 from storage.artifacts.stream import read_part
@@ -41,7 +43,9 @@ MODULES = {
 
 
 def module_of(kind: str | None) -> ModuleType | None:
-    return importlib.import_module(MODULES[kind]) if kind in MODULES else None
+    if kind in MODULES:
+        return importlib.import_module(MODULES[kind])
+    return catalog.load(kind) if kind in catalog.FLOWS else None
 
 
 def open_any(url: str) -> Artifact:
@@ -68,6 +72,14 @@ def part_of(artifact: Artifact, name: str | None) -> Artifact:
 def exports(artifact: Artifact) -> dict[str, Callable[..., Any]]:
     formats = dict(getattr(module_of(artifact.kind), "EXPORTS", {}))
     return formats or ({} if artifact.text is None else {"text": _lines})
+
+
+def own_files(artifact: Artifact) -> list[str] | None:
+    """The names of its files, if the result lies in the output folder under names of its own."""
+    if artifact.kind == "job-output":
+        return ["_SUCCESS", *artifact.statistics["parts"]]
+    listing = getattr(module_of(artifact.kind), "own_files", None)
+    return listing and listing(artifact)
 
 
 def _version(kind: str | None) -> int:

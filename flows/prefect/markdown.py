@@ -17,6 +17,9 @@ def summary_markdown(summary: Summary, first_lines: str = "", links: Sequence[Li
         for label, text in (facts | {**summary.facts}).items()
     ]
     sections = [" · ".join(f"**[{title}]({url})**" for title, url in links)] if links else []
+    if summary.failure:
+        sections += ["### What failed", _block(redact(summary.failure))]
+    sections.append("\n".join(["| Result | |", "| --- | --- |", *rows]))
     # The results are the user's text, in which an address has no password of ours to hide.
     for title, text in (
         ("Output", summary.output),
@@ -25,7 +28,6 @@ def summary_markdown(summary: Summary, first_lines: str = "", links: Sequence[Li
     ):
         if text:
             sections += [f"### {title}", _block(in_own_direction(text))]
-    sections.append("\n".join(["| Result | |", "| --- | --- |", *rows]))
     if summary.next_command:
         sections += ["### Next", _block(redact(shlex.join(summary.next_command)))]
     return "\n\n".join(sections)

@@ -29,14 +29,15 @@ _PREVIEW_PIECES = 8
 _SUFFIXES = {
     "arpa": "arpa",
     "json": "json",
+    "jsonl": "jsonl",
     "kenlm": "binary",
     "parquet": "parquet",
     "spreadsheet": "csv",
     "tmx": "tmx",
     "tsv": "tsv",
 }
-# The results of these kinds are files in the output folder, under their own names.
-_OF_OWN_FILES = ("documents", "job-output")
+_VERSION = 2
+_ZIP = ".zip"
 
 
 class Link(NamedTuple):
@@ -63,17 +64,17 @@ def publish(summary: Summary) -> list[Link]:
     if (artifact := summary.artifact) is None:
         return []
     titles = {_REPORT: "Open the report"} if summary.report else {}
-    commands = {}
+    formats = {}
     # A URL's password is not stored, and so its result cannot be read later.
     url = redact(artifact.url)
-    for name, title, command in _downloads(artifact) if url == artifact.url else ():
-        titles[name], commands[name] = title, command
-    record = {"url": url, "fingerprint": _contents(artifact), "commands": commands}
+    for name, title, form in _downloads(artifact) if url == artifact.url else ():
+        titles[name], formats[name] = title, form
+    record = {"url": url, "fingerprint": _contents(artifact), "formats": formats}
     identity = fingerprint(record, summary.report)[:32]
     try:
         _records().mkdir(0o700, exist_ok=True)
         (folder := _records() / identity).mkdir(exist_ok=True)
-        (folder / _RECORD).write_text(json.dumps({"version": 1, **record}))
+        (folder / _RECORD).write_text(json.dumps({"version": _VERSION, **record}))
         if summary.report:
             (folder / _REPORT).write_bytes(summary.report.encode(errors="replace"))
     except OSError as error:
@@ -83,27 +84,34 @@ def publish(summary: Summary) -> list[Link]:
     return [Link(title, f"{address}/{name}") for name, title in titles.items()]
 
 
-def _downloads(artifact: Artifact) -> list[tuple[str, str, list[str]]]:
-    """Each file's name and title, and the arguments with which Python prints it."""
+def _downloads(artifact: Artifact) -> list[tuple[str, str, str]]:
+    """Each file's name, title and format."""
     found = []
     for form in kinds.exports(artifact):
         stem = artifact.kind if form in ("text", *_SUFFIXES) else form
         name = f"{stem}.{_SUFFIXES.get(form, 'txt')}"
-        found.append(
-            (name, f"Download {name}", ["-m", "flows", "export", artifact.url, "--format", form])
-        )
+        if _has_contents(artifact, form):
+            found.append((name, f"Download {name}", form))
+    own, name = kinds.own_files(artifact), artifact.kind + _ZIP
+    if own:
+        found.insert(0, (name, "Download the files as zip", _ZIP))
     # A version of a system keeps its models in a folder beside its own.
-    if not any(part["path"].startswith("..") for part in artifact.manifest["parts"].values()):
-        own = artifact.kind in _OF_OWN_FILES
-        command = [
-            "-m",
-            "flows.prefect.ui.archive",
-            artifact.url,
-            "own" if own else "whole",
-        ]
-        title = "Download the files as zip" if own else "Download the whole folder as zip"
-        found.insert(0 if own else len(found), (f"{artifact.kind}.zip", title, command))
+    elif own is None and not any(
+        part["path"].startswith("..") for part in artifact.manifest["parts"].values()
+    ):
+        found.append((name, "Download the whole folder as zip", _ZIP))
     return found
+
+
+def _has_contents(artifact: Artifact, form: str) -> bool:
+    """Whether this export applies to this artifact, and is not empty."""
+    if form == "kenlm":
+        return True  # Every model has one, and its first piece is the whole file.
+    try:
+        pieces = kinds.exports(artifact)[form](artifact)
+        return any(b"<seg" in piece if form == "tmx" else len(piece) for piece in pieces)
+    except MtflowsError:
+        return False
 
 
 def find(identity: str, name: str) -> Path | list[str] | None:
@@ -117,7 +125,14 @@ def find(identity: str, name: str) -> Path | list[str] | None:
             f"A later run has replaced this result in {record['url']}. Download it from that "
             "run's page, or run this one again with another output folder."
         )
-    return record["commands"].get(name)
+    if record["version"] == 1:
+        record["formats"] = {
+            file: _ZIP if file.endswith(_ZIP) else command[-1]
+            for file, command in record["commands"].items()
+        }
+    if (form := record["formats"].get(name)) == _ZIP:
+        return ["-m", "flows.prefect.ui.archive", record["url"]]
+    return form and ["-m", "flows", "export", record["url"], "--format", form]
 
 
 def _contents(artifact: Artifact) -> str:

@@ -1,5 +1,7 @@
 """What `report.json` holds. The page shows the same."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +13,7 @@ from mtcore.mapreduce.observer import StageRecord
 from mtcore.training.data import TrainingData, dev_set
 from mtcore.training.versions import dev_scores
 from mtcore.translator.translator import Translator
-from storage.artifacts.artifact import Artifact
+from storage.artifacts.artifact import DATA_FOLDER, Artifact
 from storage.artifacts.manifest import redacted
 
 VERSION = 1
@@ -19,6 +21,8 @@ GRIDS, SAMPLES = 3, 8
 _GRID_WORDS = range(5, 15)
 _LINES_SEARCHED = 200
 _LONGEST_SAMPLE = 400  # characters
+# An earlier run's result is known to the user by its folder.
+_PART_FILE = re.compile(rf"/{DATA_FOLDER.pattern}/.*")
 
 Report = dict[str, Any]
 
@@ -28,7 +32,8 @@ def contents(
 ) -> Report:
     statistics = system.statistics
     dev = dev_set(system.part("corpus"), data.dev)
-    texts = {"Source": data.source, "Target": data.target, "More target text": data.lm_text}
+    read = data.bitext
+    texts = {"Source": read.source, "Target": read.target, "More target text": data.lm_text}
     texts |= dict(zip(["Background source", "Background target"], data.background, strict=False))
     for name, given in ("Dev", data.dev), ("Test", data.test):
         texts |= dict(zip([f"{name} source", f"{name} reference"], given, strict=False))
@@ -41,6 +46,7 @@ def contents(
         "parameters": system.parameters,
         "inputs": [_described(name, text) for name, text in texts.items() if text],
         "corpus": statistics["corpus"],
+        "pairs": pair_counts(system),
         "dev_set": statistics["dev_set"],
         "version": statistics.get("version"),
         "scores": scores(system),
@@ -71,6 +77,28 @@ def scores(system: Artifact) -> dict[str, float]:
     return found | {f"Test {name}": t["score"] for name, t in statistics.get("test", {}).items()}
 
 
+def pair_counts(system: Artifact) -> dict[str, int]:
+    """How many pairs were read, and then what became of them. Each has one fate."""
+    corpus = system.statistics["corpus"]
+    lost = {f"Left out, {reason}": count for reason, count in corpus.get("left_out", {}).items()}
+    dropped = Counter[str]()
+    for name in {"cleaned", "background-cleaned"} & set(system.parts):
+        dropped.update(system.part(name, None).statistics["dropped"])
+    # An entry that was left out may stand as an empty pair, which cleaning then drops.
+    blanks = -min(corpus["empty_pairs"], 0)
+    dropped["empty"] -= blanks
+    lost |= {f"Dropped by cleaning: {reason}": count for reason, count in sorted(dropped.items())}
+    lost |= {
+        "With an empty side": corpus["empty_pairs"] + blanks,
+        "Too long": corpus["long_pairs"],
+        "Too uneven": corpus["uneven_pairs"],
+        "Set aside as a dev set": corpus["held_out_pairs"],
+    }
+    counts = {label: count for label, count in lost.items() if count > 0}
+    counts["Pairs trained on"] = corpus["training_pairs"]
+    return {"Pairs read": sum(counts.values()), **counts}
+
+
 def tuning_curve(tuning: dict[str, Any]) -> tuple[str, list[float]]:
     """The metric that was tuned for, and its value at each iteration."""
     metric = tuning.get("metric", "BLEU")
@@ -90,7 +118,7 @@ def _previous_scores(system: Artifact, sets: dict[str, Any], previous: Report) -
 
 
 def _described(name: str, text: Text) -> dict[str, Any]:
-    names = list(dict.fromkeys(split.name for split in text.splits))
+    names = list(dict.fromkeys(_PART_FILE.sub("", split.name) for split in text.splits))
     return {"role": name, "files": redacted(names), "lines": text.lines, "bytes": text.size}
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from flows.report.page import render
 from tests.browser import browser, page_within
-from tests.corpora import write_lines, write_parallel
+from tests.corpora import parallel, write_lines, write_parallel
 
 __all__ = ["browser"]
 
@@ -66,3 +66,20 @@ def test_versions_are_told_as_they_stand(cli, train, tmp_path):
     write_parallel(tmp_path / "corpus", 100, seed=1)
     assert "v0003, not promoted: v0001 had a dev set, but this run has none" in train()
     assert report_of(out)["scores"] == report_of(out)["previous_scores"] == {}
+
+
+def test_after_cleaning_the_report_has_the_users_files_and_counts_each_pair_once(
+    cli, tmx, tmp_path
+):
+    pairs = list(dict.fromkeys(parallel(40, tokenized=False)))
+    own = tmx(tmp_path / "own.tmx", [*pairs, pairs[0], ("Hund", "")])
+    more = write_lines(tmp_path / "more.tsv", map("\t".join, [pairs[1], pairs[1]]))
+    flags = "--bitext", own, "--background", more, "--clean", "--no-tune", "--keep-versions", 2
+    said = cli("train", *flags, "--out", tmp_path / "out").err
+    report, page = report_of(tmp_path / "out"), (tmp_path / "out" / "report.html").read_text()
+    assert {name for each in report["inputs"] for name in each["files"]} == {str(own), str(more)}
+    counts = report["pairs"]
+    assert counts.pop("Pairs read") == len(pairs) + 4 == sum(counts.values())
+    assert counts["Dropped by cleaning: duplicate"] == 2 and len(counts) == 3
+    assert all(page.count(label) == said.count(label) == 1 for label in counts)
+    assert said.index("Current version") < said.index("Pairs trained on")

@@ -167,7 +167,7 @@ def test_pairs_of_single_words_or_of_no_words_are_judged(cli, tmp_path):
 def test_train_learns_only_from_the_pairs_that_are_kept(cli, run, tmp_path):
     sides = "--source", run[0].parent / "0", "--target", run[0].parent / "1"
     result = cli("train", *sides, "--clean", "--no-tune", "--out", tmp_path)
-    assert result.status == 0 and "Dropped by --clean: copy" in result.err, result.err
+    assert result.status == 0 and "Dropped by cleaning: copy" in result.err, result.err
     corpus = json.loads(cli("inspect", tmp_path, "--json").out)["statistics"]["corpus"]
     assert corpus["pairs"] == len(cli("export", run[0]).out.splitlines())
     assert verdicts(cli, tmp_path / "cleaned") == verdicts(cli, run[0])
