@@ -6,7 +6,7 @@ IN_MEMORY := $(shell df -Pk /dev/shm 2> /dev/null | awk 'NR == 2 && $$4 > 4e6 {p
 PYTEST := PYTEST_DEBUG_TEMPROOT=$(IN_MEMORY) $(BIN)/python -m pytest -q -n 2 --dist loadfile \
 	--no-loadscope-reorder -o tmp_path_retention_count=1
 
-.PHONY: demo test lint
+.PHONY: demo test test-bounds lint stubs
 
 demo: .venv/.product
 	$(BIN)/python examples/generated_catalogues.py $(DEMO)
@@ -17,6 +17,9 @@ demo: .venv/.product
 test: .venv/.test
 	$(BIN)/python -m compileall -q flows mtcore mtflows storage tests
 	$(PYTEST) $(TESTS)
+
+stubs: .venv/.product
+	$(BIN)/python -m mtflows.signatures
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

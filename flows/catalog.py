@@ -54,4 +54,4 @@ TOOLS = {
 def load(name: str) -> ModuleType:
     """The module with a command's `Parameters`, `EXAMPLE` and `run`. It is quick to import."""
     module = name.replace("-", "_") + "_" * keyword.iskeyword(name)
-    return importlib.import_module(f"flows.commands.{module}")
+    return importlib.import_module(f"{__package__}.commands.{module}")

@@ -89,11 +89,18 @@ def _write_inputs() -> None:
         Path(name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
+def scripts() -> dict[str, str]:
+    """Those above, and the `REHEARSAL` of each command that has one."""
+    commands = {name: catalog.load(name) for name in catalog.FLOWS | catalog.TOOLS}
+    own = {name: each.REHEARSAL for name, each in commands.items() if hasattr(each, "REHEARSAL")}
+    return SCRIPTS | own
+
+
 def rehearse(script: str, run: Callable[[list[str]], int]) -> None:
     """`run` is the command line."""
     with tempfile.TemporaryDirectory(prefix="mtflows-") as folder, contextlib.chdir(folder):
         _write_inputs()
-        _run_lines(SCRIPTS[script], run)
+        _run_lines(scripts()[script], run)
 
 
 def _run_lines(script: str, run: Callable[[list[str]], int]) -> None:

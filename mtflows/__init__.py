@@ -52,6 +52,8 @@ _check_not_shadowed("storage")
 
 
 def __getattr__(name: str) -> Any:
+    if name == "stages":
+        return importlib.import_module("mtflows.stages")
     if name not in _HOMES:
         raise AttributeError(f"module 'mtflows' has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name]), name)

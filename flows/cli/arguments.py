@@ -50,7 +50,7 @@ def parse(command: str, model: type[ToolParameters], example: str, arguments: li
     values = {name: value for name, value in vars(given).items() if value not in (None, [])}
     places = {}
     if config := values.pop("config", None):
-        stored = known_keys(_for(command, config), [*model.model_fields, *SWITCHES], config)
+        stored = read_keys(command, model, config)
         places = dict.fromkeys(stored.keys() - values.keys(), config)
         values = stored | values
     for name in SWITCHES:
@@ -60,13 +60,13 @@ def parse(command: str, model: type[ToolParameters], example: str, arguments: li
     return Call(validate(model, values, places), direct, quiet)
 
 
-def _for(command: str, config: str) -> dict[str, Any]:
+def read_keys(command: str, model: type[ToolParameters], config: str) -> dict[str, Any]:
     """A file that `serve` deploys also runs once, now, as a `--config`."""
     table = read_config(config)
     table.pop("schedule", None)
     if (flow := table.pop("flow", command)) != command:
         raise UsageError(f"{config} is for {flow}, not for {command}.")
-    return table
+    return known_keys(table, [*model.model_fields, *SWITCHES], config)
 
 
 def known_keys(table: Mapping[str, Any], names: list[str], place: str) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def run(parameters: Parameters) -> None:
     import numba
     from dask.system import CPU_COUNT
 
-    from flows.rehearsals import SCRIPTS
+    from flows.rehearsals import scripts
     from storage.jit import cache
 
     if numba.config.DISABLE_JIT:
@@ -61,7 +61,7 @@ def run(parameters: Parameters) -> None:
     if removed := cache.prune():
         log.info("Removed %s folder%s of old kernels.", removed, "s" * (removed != 1))
     with ThreadPoolExecutor(parameters.workers or CPU_COUNT) as pool:
-        list(pool.map(lambda name: _rehearse(name, environment), SCRIPTS))
+        list(pool.map(lambda name: _rehearse(name, environment), scripts()))
     log.info("The kernels are in %s.", cache.home())
 
 

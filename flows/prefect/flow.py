@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prefect import Flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
@@ -15,12 +15,16 @@ from flows import catalog
 from flows.cli.summary import Summary
 from flows.flags.base import FlowParameters
 from flows.prefect import owner, results
+from flows.prefect.forms import description
 from flows.prefect.logs import hide_repetitions, logging_to_prefect
 from flows.prefect.markdown import in_own_direction, summary_markdown
 from flows.prefect.tasks import Attempt, Tasks
 from flows.running import run_stages
 from mtcore.mapreduce.observer import Observer
 from storage.artifacts.manifest import redacted
+
+if TYPE_CHECKING:
+    from mtcore.mapreduce.engine import Engine
 
 
 class Page(NamedTuple):
@@ -46,6 +50,17 @@ def run_once(name: str, parameters: FlowParameters, terminal: Observer, page: Pa
     if isinstance(attempt.error, TerminationSignal):
         raise KeyboardInterrupt
     return attempt.result()
+
+
+def run_within(
+    name: str, parameters: FlowParameters, observer: Observer, engine: "Engine | None"
+) -> Summary:
+    """As part of the user's own run, which gets the stages as tasks, their log and the summary."""
+    with logging_to_prefect():
+        tasks = Tasks(observer)
+        summary = run_stages(name, parameters, tasks, engine)
+    show_result(name, summary, tasks, Page(links=False))
+    return summary
 
 
 def belongs_to(process: str) -> None:
@@ -95,7 +110,6 @@ def as_flow(name: str, body: Callable[..., Any]) -> Flow:
             for key, field in model.model_fields.items()
         ]
     )
-    description = inspect.cleandoc(model.__doc__ or "")
     return Flow(
-        body, name, description=description, validate_parameters=False, persist_result=False
+        body, name, description=description(name), validate_parameters=False, persist_result=False
     )

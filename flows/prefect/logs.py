@@ -2,7 +2,9 @@
 
 import contextlib
 import logging
+import threading
 from collections.abc import Iterator
+from typing import Any
 
 from prefect import get_run_logger
 from prefect.exceptions import CancelledRun, FailedRun, MissingContextError
@@ -16,28 +18,43 @@ log = logging.getLogger("mtflows")
 
 
 class _RunLog(logging.Handler):
+    """A user's program may have several runs at once. Each line goes to one of them."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._flow_log = get_run_logger()
+        self.runs: list[Any] = []
+        self.level_before = logging.NOTSET
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
-            logger = get_run_logger()
+            loggers = [get_run_logger()]
         except MissingContextError:  # a worker's thread
-            logger = self._flow_log
-        logger.log(record.levelno, "%s", redact(record.getMessage()))
+            loggers = self.runs[-1:]
+        for logger in loggers:
+            logger.log(record.levelno, "%s", redact(record.getMessage()))
+
+
+_HANDLER = _RunLog()
+_JOINING = threading.Lock()
 
 
 @contextlib.contextmanager
 def logging_to_prefect() -> Iterator[None]:
-    handler, level = _RunLog(), log.level
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
+    run = get_run_logger()
+    with _JOINING:
+        if not _HANDLER.runs:
+            _HANDLER.level_before = log.level
+            log.addHandler(_HANDLER)
+            log.setLevel(logging.INFO)
+        _HANDLER.runs.append(run)
     try:
         yield
     finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
+        with _JOINING:
+            _HANDLER.runs.remove(run)
+            if not _HANDLER.runs:
+                log.removeHandler(_HANDLER)
+                log.setLevel(_HANDLER.level_before)
 
 
 def hide_repetitions() -> None:

@@ -104,23 +104,35 @@ def _starting_processes() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def remote_client(address: str) -> Iterator[Client]:
+def remote_client(scheduler: str | Client) -> Iterator[Client]:
+    """A client that is given stays its owner's, and stays open."""
+    if isinstance(scheduler, Client):
+        yield _with_workers(scheduler)
+        return
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:
         raise MtflowsError(
-            f"Cannot reach a Dask scheduler at {address}: {error}. "
+            f"Cannot reach a Dask scheduler at {scheduler}: {error}. "
             "Start one with `dask scheduler`, or leave out --scheduler."
         ) from None
     # While it redials a lost scheduler, Dask logs tracebacks. The run ends with one message.
     with silence_logging_cmgr(logging.CRITICAL), client:
-        if not client.nthreads():
-            logging.getLogger("mtflows").info("Waiting for a worker to join the scheduler.")
-            try:
-                client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
-            except TimeoutError:
-                raise no_workers(address) from None
-        yield client
+        yield _with_workers(client)
+
+
+def _with_workers(client: Client) -> Client:
+    if not client.nthreads():
+        logging.getLogger("mtflows").info("Waiting for a worker to join the scheduler.")
+        # A cluster that scales with its load starts none until it has a task.
+        wanted = client.submit(int, pure=False)
+        try:
+            client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+        except TimeoutError:
+            raise no_workers(client.scheduler.address) from None
+        finally:
+            wanted.release()
+    return client
 
 
 def release_free_memory() -> None:

@@ -14,7 +14,7 @@ import dask.bag
 from dask import delayed
 from dask.delayed import Delayed
 from dask.task_spec import DataNode
-from distributed import Future, futures_of
+from distributed import Client, Future, futures_of
 
 from mtcore.mapreduce.bags import FOLD_WIDTH, Bag, Combine, merge_by_key, partition
 from mtcore.mapreduce.locality import on_hosts
@@ -38,15 +38,15 @@ class Engine(Workers):
     """Runs maps and reduces on a Dask cluster, which starts when it is first needed.
 
     Workers are threads of this process, or processes if `memory` limits each of them. With
-    `scheduler` they are those of a running cluster. `scratch` is a URL that all of them reach.
-    Stages, their progress and their output folder belong to `run`.
+    `scheduler`, an address or a Dask client, they are those of a running cluster. `scratch` is a
+    URL that all of them reach. Stages, their progress and their output folder belong to `run`.
     """
 
     def __init__(
         self,
         workers: int | None = None,
         memory: int | str | None = None,
-        scheduler: str | None = None,
+        scheduler: str | Client | None = None,
         scratch: str | None = None,
         observer: Observer | None = None,
     ) -> None:
@@ -56,8 +56,8 @@ class Engine(Workers):
         self._run = contextvars.ContextVar[Run]("run")
 
     @staticmethod
-    def of(asked: "RunParameters", observer: Observer | None = None) -> "Engine":
-        return Engine(asked.workers, asked.memory, asked.scheduler, asked.scratch, observer)
+    def of(asked: "RunParameters") -> "Engine":
+        return Engine(asked.workers, asked.memory, asked.scheduler, asked.scratch)
 
     def close(self) -> None:
         super().close()
@@ -143,9 +143,9 @@ class Engine(Workers):
         return self._run.get(self._first_run)
 
     @contextlib.contextmanager
-    def new_run(self) -> Iterator[None]:
+    def new_run(self, observer: Observer | None = None) -> Iterator[None]:
         """Give this thread a run of its own, so that several may share the workers."""
-        outer = self._run.set(Run(self.run.observer, self.used_memory))
+        outer = self._run.set(Run(observer or self.run.observer, self.used_memory))
         try:
             yield
         finally:

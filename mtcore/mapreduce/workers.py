@@ -28,7 +28,7 @@ class Workers:
     """Threads of this process, or processes if `memory` limits each, or a running cluster."""
 
     def __init__(
-        self, workers: int | None, memory: int | str | None, scheduler: str | None
+        self, workers: int | None, memory: int | str | None, scheduler: str | Client | None
     ) -> None:
         cluster.check_main_guard()
         self.workers = workers or CPU_COUNT

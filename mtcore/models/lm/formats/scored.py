@@ -62,4 +62,13 @@ def _as_parquet(artifact: Artifact) -> Iterator[bytes]:
     return parquet_pieces(_tables(artifact), schemas[0])
 
 
+def _rows(artifact: Artifact) -> Iterator[pa.Table]:
+    """Parquet's rows as they are, and any other lines as the column "text"."""
+    for part in artifact.text or []:
+        lines = b"".join(read_part(part)).split(b"\n")[:-1]
+        yield pa.table({"text": pa.array(lines, pa.string())})
+    yield from _tables(artifact)
+
+
+TABLES = {"text": _rows}
 EXPORTS = {"text": _as_text, "parquet": _as_parquet}
