@@ -60,7 +60,7 @@ def test_only_the_new_pairs_are_aligned_and_their_words_translate(cli, update, t
     assert after["corpus"]["pairs"] == before["corpus"]["pairs"] + len(NEW)
     links = cli("export", system, "--part", "alignment", "--symmetrize", "union").out
     assert len(links.splitlines()) == after["corpus"]["pairs"]
-    assert len(list(system.glob("phrases/data-*"))) == 1 and cli("check", system).status == 0
+    assert len(list(system.glob("lm/data-*"))) == 1 and cli("check", system).status == 0
     assert not rebuilt(update(NEW))
     assert "Update 2 new pairs" in told(update([*NEW, NEW[0], ("x " * 200, "y")]))
     assert "Update 1 new pairs" in told(update([*NEW, NEW[0], ("x " * 200, "y"), ("", "y")]))

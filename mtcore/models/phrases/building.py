@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,7 +19,12 @@ from mtcore.models.phrases import extraction, lexicon, steps
 from mtcore.models.phrases.coding import Coding
 from mtcore.models.phrases.layout import COST_PRECISION, Layout, first_of_phrase
 from mtcore.models.phrases.packed import write_pairs
-from mtcore.models.phrases.pruning import PRUNED_PRECISION, Pruning, usual_worth
+from mtcore.models.phrases.pruning import (
+    LEAST_TARGET_COUNT,
+    PRUNED_PRECISION,
+    counted_worths,
+    usual_worth,
+)
 from mtcore.models.phrases.scoring import COUNT_BINS
 from mtcore.models.phrases.settings import LONGEST_SENTENCE, PhraseSettings
 from mtcore.models.phrases.smoothing import discounts
@@ -27,6 +33,7 @@ from mtcore.models.phrases.table import (
     LINK_COUNTS,
     PROBABILITIES,
     TABLE,
+    TARGET_COUNTS,
     VERSION,
     Shape,
     describe,
@@ -37,7 +44,7 @@ from storage.errors import InputError
 from storage.fs import files
 from storage.tables.keys import group_starts
 from storage.tables.table import Table, tablet_url, write_table
-from storage.tables.tablet import TabletInfo
+from storage.tables.tablet import TabletInfo, write_tablet
 
 # Larger blocks combine a little more, but their sorts fall out of the processor's cache.
 BLOCK_OCCURRENCES = 1_000_000
@@ -120,7 +127,7 @@ class Extraction:
         engine, layout = self.engine, self.layout
         row_bytes = 8 * (layout.occurrence_width + 1) * EXTRACTION_EXPANSION
         occurrences = min(engine.task_bytes / row_bytes, BLOCK_OCCURRENCES)
-        blocks = self._blocks(occurrences / self.census.density)
+        blocks = self._blocks(occurrences / (self.census.density or 1))
         return shuffle(
             engine,
             blocks.map(_extract, self.links, link_counts, layout, reordering),
@@ -143,17 +150,10 @@ class Written(NamedTuple):
         return Written(tablet, row_count(pairs), len(group_starts(pairs["key"])))
 
 
-def finish_table(
-    draft: Draft, written: Sequence[Written], coding: Coding, pruning: Pruning
-) -> None:
+def finish_table(draft: Draft, written: Sequence[Written]) -> None:
     tablets, pairs, source_phrases = zip(*written, strict=True)
     write_table(draft.data(TABLE), tablets)
-    draft.statistics |= {
-        "pairs": sum(pairs),
-        "source_phrases": sum(source_phrases),
-        "precision": coding.precision,
-        "least_worth": pruning.least_worth,
-    }
+    draft.statistics |= {"pairs": sum(pairs), "source_phrases": sum(source_phrases)}
 
 
 def _build(
@@ -172,13 +172,19 @@ def _build(
             f"{links.locate(0)}: these links give no phrase pair. There must be links "
             f"in some sentence pair of up to {LONGEST_SENTENCE} words a side."
         )
-    link_counts = passes.count_links(draft.data(LINK_COUNTS))
-    by_source, seen = _by_source(engine, passes.by_target(link_counts, settings.reordering), layout)
     least_worth = usual_worth(census.occurrences) if settings.prune else None
-    pruning = Pruning(layout, least_worth)
+    link_counts = passes.count_links(
+        draft.data(LINK_COUNTS) if settings.prune else engine.scratch()
+    )
+    by_target = passes.by_target(link_counts, settings.reordering)
+    least_count = 1 if least_worth is None else LEAST_TARGET_COUNT
+    targets = _TargetCounts(draft.data(TARGET_COUNTS), least_count) if settings.prune else None
+    by_source, seen = _by_source(engine, by_target, layout, targets)
     coding = Coding(layout, COST_PRECISION if least_worth is None else PRUNED_PRECISION)
-    written = by_source.ranges.map(_write_range, settings.limit, pruning, coding, draft.data(TABLE))
-    finish_table(draft, engine.gather(written, "Storing phrase pairs"), coding, pruning)
+    url = draft.data(TABLE)
+    written = by_source.ranges.map(_write_range, settings.limit, least_worth, coding, url)
+    finish_table(draft, engine.gather(written, "Storing phrase pairs"))
+    draft.statistics |= {"precision": coding.precision, "least_worth": least_worth}
     by_source.release()
 
     score_count = PROBABILITIES + len(COUNT_BINS) * settings.count_bins
@@ -189,12 +195,21 @@ def _build(
     draft.statistics |= {"extracted_pairs": int(seen[0]), "discounts": by_count, "backoff": backoff}
 
 
-def _by_source(engine: Engine, by_target: Shuffled, layout: Layout) -> tuple[Shuffled, np.ndarray]:
+class _TargetCounts(NamedTuple):
+    """Where the counts of target phrases are kept for updates, and the least that is."""
+
+    url: str
+    least: int
+
+
+def _by_source(
+    engine: Engine, by_target: Shuffled, layout: Layout, targets: _TargetCounts | None
+) -> tuple[Shuffled, np.ndarray]:
     """The distinct pairs in ranges of whole source phrases, and their counts of counts."""
-    tallies = engine.scratch()
+    notes = engine.scratch()
     by_source = shuffle(
         engine,
-        by_target.ranges.map(_count_pairs, layout, tallies),
+        by_target.ranges.map(_count_pairs, layout, targets, notes),
         group=functools.partial(first_of_phrase, width=layout.source.width),
         expansion=SCORING_EXPANSION,
         compress=True,
@@ -202,8 +217,11 @@ def _by_source(engine: Engine, by_target: Shuffled, layout: Layout) -> tuple[Shu
     )
     ranges = range(len(by_target.boundaries) + 1)
     by_target.release()
-    stored = [files.read_bytes(files.join(tallies, str(index))) for index in ranges]
-    return by_source, np.sum([np.frombuffer(tally, np.int64) for tally in stored], axis=0)
+    noted = (json.loads(files.read_bytes(files.join(notes, str(index)))) for index in ranges)
+    seen, tablets = zip(*noted, strict=True)
+    if targets:
+        write_table(targets.url, [TabletInfo.of_json(targets.url, each) for each in tablets])
+    return by_source, np.sum(seen, axis=0)
 
 
 def _trainable(block: encoded.Block, text: Text) -> tuple[extraction.Block, np.ndarray]:
@@ -242,13 +260,25 @@ def _extract(
     return steps.extract_occurrences(pairs, costs, layout, reordering)
 
 
-def _count_pairs(occurrences: Range, layout: Layout, tallies: str) -> Rows:
-    """Smoothing needs every range's counts of counts, which are left in the folder `tallies`."""
+def _count_pairs(
+    occurrences: Range, layout: Layout, targets: _TargetCounts | None, notes: str
+) -> Rows:
+    """The range's counts of counts, and its tablet of target counts, are noted in that folder."""
+    tablet = None
+    if targets:
+        rows = steps.target_counts(occurrences.rows, layout, targets.least)
+        url = tablet_url(targets.url, occurrences.index)
+        tablet = write_tablet(url, rows, codec="zstd").to_json(targets.url)
     pairs, seen = steps.count_pairs(occurrences.rows, layout)
-    files.write_bytes(files.join(tallies, str(occurrences.index)), seen)
+    note = json.dumps([seen.tolist(), tablet]).encode()
+    files.write_bytes(files.join(notes, str(occurrences.index)), note)
     return pairs
 
 
-def _write_range(part: Range, limit: int, pruning: Pruning, coding: Coding, url: str) -> Written:
+def _write_range(
+    part: Range, limit: int, least_worth: float | None, coding: Coding, url: str
+) -> Written:
     pairs = steps.ranked(steps.with_totals(part.rows, coding.layout), limit)
-    return Written.of(url, part.index, pruning.apply(pairs), coding)
+    if least_worth is not None:
+        pairs = take(pairs, counted_worths(pairs, coding.layout) >= least_worth)
+    return Written.of(url, part.index, pairs, coding)

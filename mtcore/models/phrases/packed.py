@@ -51,11 +51,6 @@ def write_pairs(url: str, pairs: Rows, coding: Coding) -> TabletInfo:
     return write_packed_tablet(url, *pack(pairs, coding), last_key=pairs["key"][-1:])
 
 
-def read_pairs(info: TabletInfo, coding: Coding, start: int = 0, stop: int | None = None) -> Rows:
-    """The counted pairs of a tablet, or of some of its pages."""
-    return _unpack(open_tablet(info), np.arange(info.rows)[start:stop], coding)
-
-
 def _unpack(
     tablet: TabletReader, pages: np.ndarray, coding: Coding, wanted: np.ndarray | None = None
 ) -> Rows:
@@ -83,43 +78,52 @@ class PackedTable(Table):
 
     def __init__(self, url: str, coding: Coding, scoring: Scoring, pairs: int) -> None:
         super().__init__(url)
-        self.coding, self._scoring, self._pairs = coding, scoring, pairs
+        self.coding, self.scoring, self._pairs = coding, scoring, pairs
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PackedTable, (self.url, self.coding, self._scoring, self._pairs)
+        return PackedTable, (self.url, self.coding, self.scoring, self._pairs)
+
+    def first_keys(self, info: TabletInfo) -> np.ndarray:
+        """Of a tablet's pages."""
+        return open_tablet(info).index["key"]
+
+    def counted(self, info: TabletInfo, start: int = 0, stop: int | None = None) -> Rows:
+        """The counted pairs of a tablet, or of some of its pages."""
+        return _unpack(open_tablet(info), np.arange(info.rows)[start:stop], self.coding)
+
+    def find_counted(self, keys: np.ndarray) -> Found:
+        return self.visit(keys, functools.partial(_find, self.coding), no_pairs(self.coding.layout))
+
+    def counted_between(self, low: Column, high: Column) -> Found:
+        pieces, ends = [no_pairs(self.coding.layout)], keys_to_bytes(concatenate([low, high]))
+        for info in self.tablets_between(min(ends), max(ends)) if ends else ():
+            firsts = self.first_keys(info)
+            start, stop = search(firsts, low, "right").min(), search(firsts, high, "right").max()
+            pieces.append(self.counted(info, max(start - 1, 0), stop))
+        return find(concatenate(pieces), Query(low, high))
 
     @property
     def rows(self) -> int:
         return self._pairs
 
     def no_rows(self, columns: Sequence[str] | None = None) -> Rows:
-        return self._scoring.rows(no_pairs(self.coding.layout), columns)
+        return self.scoring.rows(no_pairs(self.coding.layout), columns)
 
     def read(self, tablet: TabletInfo, columns: Sequence[str] | None = None) -> Rows:
-        return self._scoring.rows(read_pairs(tablet, self.coding), columns)
+        return self.scoring.rows(self.counted(tablet), columns)
 
     def scan(self, columns: Sequence[str] | None = None, rows: int = 1 << 18) -> Iterator[Rows]:
         pages = max(rows // PAGE_PAIRS, 1)
         for info in self.tablets():
             for start in range(0, info.rows, pages):
-                pairs = read_pairs(info, self.coding, start, start + pages)
+                pairs = self.counted(info, start, start + pages)
                 for at in range(0, row_count(pairs), rows):
-                    yield self._scoring.rows(slice_rows(pairs, at, at + rows), columns)
+                    yield self.scoring.rows(slice_rows(pairs, at, at + rows), columns)
 
-    def lookup(self, keys: Column, columns: Sequence[str] | None = None) -> Found:
-        visitor = functools.partial(_find, self.coding)
-        found = self.visit(keys, visitor, no_pairs(self.coding.layout))
-        return found._replace(rows=self._scoring.rows(found.rows, columns))
+    def lookup(self, keys: Any, columns: Sequence[str] | None = None) -> Found:
+        found = self.find_counted(keys)
+        return found._replace(rows=self.scoring.rows(found.rows, columns))
 
     def between(self, low: Column, high: Column, columns: Sequence[str] | None = None) -> Found:
-        pieces = [no_pairs(self.coding.layout)]
-        lowest, highest = (
-            min(keys_to_bytes(low), default=b""),
-            max(keys_to_bytes(high), default=b""),
-        )
-        for info in self.tablets_between(lowest, highest):
-            firsts = open_tablet(info).index["key"]
-            start, stop = search(firsts, low, "right").min(), search(firsts, high, "right").max()
-            pieces.append(read_pairs(info, self.coding, max(start - 1, 0), stop))
-        found = find(concatenate(pieces), Query(low, high))
-        return found._replace(rows=self._scoring.rows(found.rows, columns))
+        found = self.counted_between(low, high)
+        return found._replace(rows=self.scoring.rows(found.rows, columns))

@@ -7,7 +7,6 @@ rare translations of common phrases, which new text does meet.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,13 +19,14 @@ from mtcore.models.phrases.layout import (
     Layout,
     pair_counts,
 )
-from storage.columns import Rows, take
+from storage.columns import Rows
 from storage.tables.keys import group_starts
 
 # A corpus with no more occurrences of phrase pairs than this keeps them all. That is about
 # 700,000 words a side.
 MOST_UNPRUNED = 4_000_000
 PRUNED_PRECISION = 3  # bits after the point in a lexical cost
+LEAST_TARGET_COUNT = 3  # of a target phrase whose count is kept for updates
 # The least worth there, and its rise with the log of the occurrences.
 _FIRST_WORTH, _RISE = -4.9, 0.45
 # Of the logs of the pair's count, of its source phrase's count and of its two lexical weights.
@@ -57,13 +57,3 @@ def counted_worths(pairs: Rows, layout: Layout) -> np.ndarray:
     counts = np.log(pair_counts(pairs)), np.log(pairs["totals"][:, SOURCE_COUNT])
     lexical = pairs["values"][:, SOURCE_LEXICAL], pairs["values"][:, TARGET_LEXICAL]
     return worths(pairs["key"], layout.source, [*counts, *lexical])
-
-
-class Pruning(NamedTuple):
-    layout: Layout
-    least_worth: float | None
-
-    def apply(self, pairs: Rows) -> Rows:
-        if self.least_worth is None:
-            return pairs
-        return take(pairs, counted_worths(pairs, self.layout) >= self.least_worth)

@@ -20,7 +20,7 @@ class PhraseSettings:
     reordering: Reordering = "word"
     limit: int = 0  # translations kept for a source phrase, most frequent first; 0 is all
     count_bins: bool = False  # add scores that tell how rare a pair is
-    prune: bool = False  # drop the weakest pairs of a large corpus, as `pruning` says
+    prune: bool = False  # drop a large corpus's weakest pairs, and keep what updates need
 
     def __post_init__(self) -> None:
         if not 1 <= self.max_length <= LONGEST_PHRASE:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mtcore.mapreduce.engine import Engine
 from mtcore.models.phrases.building import Written
-from mtcore.models.phrases.packed import PackedTable, read_pairs
+from mtcore.models.phrases.packed import PackedTable
 from mtcore.models.phrases.pruning import PRUNED_PRECISION, counted_worths, worths
 from mtcore.models.phrases.table import KIND, PROBABILITIES, TABLE, PhraseTable, Shape, describe
 from storage.artifacts.artifact import Artifact, Draft
@@ -37,7 +37,7 @@ class PhraseShrinker:
     def _read(self, info: TabletInfo) -> tuple[Rows, np.ndarray]:
         table = self._table.table
         if isinstance(table, PackedTable):
-            pairs = read_pairs(info, table.coding)
+            pairs = table.counted(info)
             return pairs, counted_worths(pairs, table.coding.layout)
         pairs = table.read(info)
         # Moses's four scores. A table with fewer has its last in their place.

@@ -63,6 +63,17 @@ def count_pairs(occurrences: Rows, layout: Layout) -> tuple[Rows, np.ndarray]:
     return sort_rows(slice_rows(rows, 0, size)), seen
 
 
+def target_counts(occurrences: Rows, layout: Layout, least: int) -> Rows:
+    """Each target phrase that has `least` occurrences or more, with their number and its pairs'."""
+    keys, width = occurrences["key"], layout.target.width
+    firsts = group_starts(keys[:, : width + layout.source.width])
+    targets = keys[firsts, :width]
+    starts = group_starts(targets)
+    counts = np.add.reduceat(occurrences["count"], firsts[starts])
+    totals = np.stack([counts, np.diff(starts, append=len(targets))], axis=1, dtype=np.float32)
+    return take({"key": take(targets, starts), "totals": totals}, counts >= least)
+
+
 def with_totals(pairs: Rows, layout: Layout) -> Rows:
     """The pairs of whole source phrases as counted pairs, which are not yet ranked."""
     sources, targets = map(np.ascontiguousarray, np.hsplit(pairs["key"], [layout.source.width]))

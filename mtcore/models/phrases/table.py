@@ -8,6 +8,7 @@ import numpy as np
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.kernels.packing import Packing
 from mtcore.models.phrases.coding import Coding
+from mtcore.models.phrases.layers import LayeredTable, Renumbering
 from mtcore.models.phrases.layout import Layout
 from mtcore.models.phrases.packed import PackedTable
 from mtcore.models.phrases.scoring import Discounts, Scoring
@@ -20,7 +21,10 @@ from storage.tables.table import Table
 KIND = "phrases"
 VERSION = 2
 SCORED_VERSION = 1  # has a column for each score, as an imported table needs
-TABLE, LINK_COUNTS = "table", "link-counts"
+TABLE = "table"
+# What an update reads, and what it adds: the table of the last whole run, and its words' new ids.
+LINK_COUNTS, TARGET_COUNTS = "link-counts", "target-counts"
+BASE, BASE_IDS = "base", "base-ids"
 # The phrase scores that are probabilities come first. Any others are indicators.
 PROBABILITIES = 4
 REORDERING_SCORES = 6
@@ -134,7 +138,12 @@ def _packed(artifact: Artifact) -> PackedTable:
     discounts = Discounts(stored["discounts"], stored["backoff"])
     scoring = Scoring(layout, discounts, stored["score_count"] > PROBABILITIES)
     coding = Coding(layout, stored["precision"])
-    return PackedTable(artifact.data(TABLE), coding, scoring, stored["pairs"])
+    if BASE not in artifact.parts:
+        return PackedTable(artifact.data(TABLE), coding, scoring, stored["pairs"])
+    base, ids = _packed(artifact.part(BASE, VERSION)), artifact.arrays(BASE_IDS)
+    added = PackedTable(artifact.data(TABLE), coding, scoring, stored["pairs"] - base.rows)
+    renumbering = Renumbering(base.coding.layout, layout, ids["source"], ids["target"])
+    return LayeredTable(base, added, renumbering, artifact.parameters["limit"])
 
 
 def _in_order(found: Found) -> Found:

@@ -11,15 +11,16 @@ from mtcore.kernels import codes
 from mtcore.mapreduce import shuffle
 from mtcore.mapreduce.runs import compress_run
 from mtcore.models.phrases import packed, pruning
+from mtcore.models.phrases.cells import PhraseCells
 from mtcore.models.phrases.exporting import export_reordering
 from mtcore.models.phrases.table import PhraseTable
 from mtcore.models.phrases.updating import add_to_phrase_table
-from storage.columns import Ragged
+from storage.columns import Ragged, concatenate
 from storage.errors import CorruptionError
 from storage.fs import files
 from storage.tables import tablet
 from storage.tables.held import HeldTablets
-from storage.tables.keys import sort_rows
+from storage.tables.keys import group_starts, sort_rows
 from storage.tables.table import tablets_from
 from tests.mtcore.models.phrases.test_building import build, exported, random_corpus
 from tests.plain_phrases import numbers, parse_table
@@ -118,24 +119,39 @@ def test_only_a_large_corpus_is_pruned(engine, tmp_path, corpus, monkeypatch):
         assert numbers(scores) == pytest.approx(numbers(whole[pair][0]), rel=0.07, abs=0)
 
 
-def test_an_update_counts_as_a_whole_run_does(engine, tmp_path, corpus, small_ranges, monkeypatch):
+def add(engine, stored, pairs, out):
+    sides = [encode(engine, text_of(engine, [" ".join(p[at]) for p in pairs])) for at in (0, 1)]
+    links = text_of(engine, [" ".join(f"{i}-{j}" for i, j in pair[2]) for pair in pairs])
+    return add_to_phrase_table(engine, stored, *sides, links, str(out))
+
+
+def test_updates_count_as_a_whole_run_does(engine, tmp_path, corpus, small_ranges, monkeypatch):
     """The new words sort before, among and after the old ones, and widen the keys."""
     monkeypatch.setattr(packed, "PAGE_PAIRS", 8)
-    new = [*random_corpus(4, 150, 300), (["a", "s0", "z"], ["z", "t0", "a"], {(0, 0), (2, 2)})]
-    old = build(engine, corpus, tmp_path / "old", smoothing="none")
-    whole = build(engine, corpus + new, tmp_path / "whole", smoothing="none")
-    alone = parse_table(exported(build(engine, new, tmp_path / "alone", smoothing="none")))
-    sides = [encode(engine, text_of(engine, [" ".join(p[at]) for p in new])) for at in (0, 1)]
-    links = text_of(engine, [" ".join(f"{i}-{j}" for i, j in pair[2]) for pair in new])
-    updated = add_to_phrase_table(engine, old, *sides, links, str(tmp_path / "updated"))
+    unlinked, first = [(["s1"], ["t1"], set())], random_corpus(5, 60, 100)
+    last = [*random_corpus(4, 150, 300), (["a", "s0", "z"], ["z", "t0", "a"], {(0, 0), (2, 2)})]
+    chosen = {"smoothing": "none", "prune": True}
+    with engine.output(tmp_path):
+        whole = build(engine, corpus + unlinked + first + last, tmp_path / "whole", **chosen)
+        alone = parse_table(exported(build(engine, last, tmp_path / "alone", **chosen)))
+        updated = build(engine, corpus, tmp_path / "table", **chosen)
+        for pairs in unlinked, first, last:
+            before = parse_table(exported(updated))
+            updated = add(engine, updated, pairs, tmp_path / "table")
 
-    assert len(PhraseTable.open(updated).table.tablets()) > 2
     turns = [parse_table(exported(each, export_reordering)) for each in (updated, whole)]
     assert turns[0] == turns[1]
-    found, expected, before = (parse_table(exported(each)) for each in (updated, whole, old))
+    found, expected = (parse_table(exported(each)) for each in (updated, whole))
     for pair, (_, _, counts) in expected.items():
         assert numbers(found[pair][2])[1:] == numbers(counts)[1:], pair
         if pair in alone:
             assert found[pair][2] == counts, pair
         if pair not in before:
             assert found[pair][:2] == expected[pair][:2], pair
+
+    table = PhraseTable.open(updated)
+    rows = concatenate(list(table.table.scan(["key", "counts"], rows=1000)))
+    assert len(table.table.tablets()) > 2 and len(rows["key"]) == len(expected)
+    distinct = rows["key"][group_starts(rows["key"])]
+    assert np.array_equal(table.table.lookup(distinct).in_order().rows["counts"], rows["counts"])
+    assert len(list(PhraseCells(updated.url).scan(families=["counts"]))) == len(expected)
