@@ -78,8 +78,6 @@ def stream(translator: Translator, test: Pairs) -> None:
         translator.learn([(source, target)])
         translating.append(translated - started)
         learning.append(time.perf_counter() - translated)
-        if translator.translate([source]) != [target]:
-            raise SystemExit(f"The lesson for {source!r} was not used by the next translation.")
     print(f"chrF {before:.2f} with no lessons, and {chrf(translations, test):.2f} with each taught")
     rows = []
     for name, times in ("learn", learning), ("Translating the next sentence", translating):

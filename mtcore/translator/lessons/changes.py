@@ -2,10 +2,10 @@
 
 Such a change is a new term, a passing choice of words or a slip, which only further pairs can tell
 apart. The aligner is least sure of just these words, since it has never seen the two together. So
-they are linked here where it left them alone.
+they are linked again here.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -29,6 +29,8 @@ _SHORT, _FREQUENT_SHARE, _FREQUENT_COUNT = 5, 0.0005, 20
 SHORTEST_STEM = 3
 _LONGEST_ENDING = 3
 NO_SOURCE = -1
+
+Links = list[tuple[int, int]]
 RARE = 3  # uses in the corpus, which say no more of a word than one free translation does
 
 
@@ -37,8 +39,9 @@ class Change(NamedTuple):
 
     source: int  # its position, or NO_SOURCE for a target word that translates nothing
     usual: str  # empty for a word that the system does not know
-    targets: list[int]
-    may_be_term: bool
+    targets: list[int]  # the likeliest positions of its translation
+    is_lost: bool  # whether the target has none of its likely translations
+    is_plain: bool  # whether this pair alone shows that `targets` replace a usual translation
     may_be_slip: bool
 
 
@@ -47,13 +50,14 @@ class Study(NamedTuple):
 
     aligned: AlignedPair
     changes: Sequence[Change] = ()
+    unexplained: Sequence[int] = ()  # target words that no source word is likely to give
     is_literal: bool = False  # whether little in it is unusual
     flags: Sequence[str] = ()  # the checks that it fails
 
     @staticmethod
     def of_json(stored: Sequence[Any]) -> "Study":
-        aligned, changes, is_literal, flags = stored
-        return Study(AlignedPair(*aligned), [Change(*each) for each in changes], is_literal, flags)
+        aligned, changes, *others = stored
+        return Study(AlignedPair(*aligned), [Change(*each) for each in changes], *others)
 
 
 def alike(first: str, second: str) -> bool:
@@ -73,6 +77,7 @@ class Habit(NamedTuple):
     sureness: float  # the probability of all forms of `usual`
     is_minor: bool
     is_rare: bool
+    likely: frozenset[str] = frozenset()
 
     def probability(self, word: str) -> float:
         return sum(p for other, p in self.translations.items() if alike(other, word))
@@ -112,10 +117,11 @@ def _habits(words: list[str], table: PhraseTable) -> dict[str, Habit]:
     counts = dict(zip(words, table.source.counts_of(ids).tolist(), strict=True))
     habits = {}
     for word, translations in found.items():
+        likely = frozenset(other for other, p in translations.items() if p >= UNUSUAL)
         habit = Habit(
             translations, next(iter(translations)), 0.0, word in minor, counts[word] <= RARE
         )
-        habits[word] = habit._replace(sureness=habit.probability(habit.usual))
+        habits[word] = habit._replace(sureness=habit.probability(habit.usual), likely=likely)
     return habits
 
 
@@ -125,50 +131,62 @@ def _studied(
     """`minor` are the target's articles and the like, and `known` its words in the system."""
     source, target = pair.source, pair.target
     own = [habits.get(word, _UNKNOWN) for word in source]
+    expected = {word for habit in own for word in habit.likely}
+    words = [at for at, word in enumerate(target) if is_word(word) and word not in minor]
+    unexplained = [at for at in words if target[at] not in expected]
     replaced = {at: habit for at, habit in enumerate(own) if _is_replaced(pair, at, habit)}
-    expected = {word for habit in own for word, p in habit.translations.items() if p >= UNUSUAL}
-    unusual = {at for at, word in enumerate(target) if is_word(word) and word not in expected}
-    missed = _missed_links(pair, replaced, {j for j in unusual if target[j] not in minor})
-    links, changes = sorted(pair.links + missed), []
-    for i, habit in replaced.items():
-        linked = [j for other, j in links if other == i]
-        news = [j for j in linked if is_word(target[j]) and target[j] not in minor]
-        news = news or [j for j in linked if is_word(target[j]) and habit.sureness >= SURE]
-        may_be_term = (
-            bool(news)
-            and _is_one_stretch(linked)
-            and habit.sureness >= USUAL
-            and all(other in replaced for other, j in links if j in linked)
-            and ((i, news[0]) not in missed or len(replaced) == 1 or target[news[0]] not in known)
-        )
-        is_odd = all(habit.probability(target[j]) < UNUSUAL for j in linked)
-        if may_be_term or (is_odd and habit.usual):
-            may_be_slip = is_odd and bool(habit.usual)
-            changes.append(Change(i, habit.usual, news or linked, may_be_term, may_be_slip))
-    explained = {j for change in changes for j in change.targets}
-    for j in sorted(unusual - explained):
-        if target[j] not in known and (change := _misspelling(j, target[j], links, own)):
+    lost = {i: x for i, x in replaced.items() if all(target[j] not in x.likely for j in words)}
+    sure = {i: x for i, x in lost.items() if x.sureness >= USUAL and not _is_joined(pair, i, x)}
+    links = _relinked(pair, sure, unexplained, known)
+    changes = [_change(pair, links, i, x, lost, words) for i, x in replaced.items()]
+    changes = [x for x in changes if x.is_lost or x.is_plain]
+    explained = {j for change in changes if change.may_be_slip for j in change.targets}
+    for j in unexplained:
+        is_new = target[j] not in known and j not in explained
+        if is_new and (change := _misspelling(j, target[j], links, own)):
             changes.append(change)
+    explained = {j for change in changes if change.source in sure for j in change.targets}
     explained |= {j for i, j in links if own[i].probability(target[j])}
-    odd = sum(habit.sureness >= USUAL for habit in replaced.values() if habit.usual)
-    odd += sum(target[j] not in minor for j in unusual - explained)
+    odd = sum(bool(habit.usual) for habit in sure.values()) + len(set(unexplained) - explained)
     is_literal = odd <= MOST_CHANGES + len(source) // WORDS_PER_CHANGE
     if not is_literal:
         rare = {at for at, habit in enumerate(own) if habit.is_rare}
         changes = [x._replace(may_be_slip=False) if x.source in rare else x for x in changes]
-    return Study(AlignedPair(source, target, links), changes, is_literal)
+    return Study(AlignedPair(source, target, links), changes, unexplained, is_literal)
 
 
-def _misspelling(
-    at: int, word: str, links: list[tuple[int, int]], habits: list[Habit]
-) -> Change | None:
+def _change(
+    pair: AlignedPair,
+    links: Links,
+    at: int,
+    habit: Habit,
+    lost: Container[int],
+    words: Container[int],
+) -> Change:
+    """`words` are the positions in the target that hold no article or the like."""
+    linked, is_joined = [j for i, j in links if i == at], _is_joined(pair, at, habit)
+    news = [j for j in linked if j in words]
+    news = news or [j for j in linked if is_word(pair.target[j]) and habit.sureness >= SURE]
+    is_plain = (
+        bool(news)
+        and max(linked) - min(linked) < len(linked)
+        and habit.sureness >= USUAL
+        and not is_joined
+        and all(i == at or i in lost for i, j in links if j in news)
+    )
+    is_odd = all(habit.probability(pair.target[j]) < UNUSUAL for j in news or linked)
+    may_be_slip = is_odd and bool(habit.usual) and not is_joined
+    return Change(at, habit.usual, news or linked, at in lost, is_plain, may_be_slip)
+
+
+def _misspelling(at: int, word: str, links: Links, habits: list[Habit]) -> Change | None:
     """For a target word that the system has never seen, unless it is a new word or a compound."""
     sources = [i for i, j in links if j == at]
     if not sources:
-        return Change(NO_SOURCE, "", [at], False, True)
+        return Change(NO_SOURCE, "", [at], False, False, True)
     usual = habits[sources[0]].usual
     if len(sources) == 1 and usual and (alike(usual, word) or _stem(usual) not in word.casefold()):
-        return Change(sources[0], usual, [at], False, True)
+        return Change(sources[0], usual, [at], False, False, True)
     return None
 
 
@@ -176,14 +194,16 @@ def _is_replaced(pair: AlignedPair, at: int, habit: Habit) -> bool:
     if not is_word(pair.source[at]) or (habit.is_minor and habit.sureness < SURE):
         return False
     if not habit.usual:
-        return True
-    if habit.usual in pair.target or any(alike(habit.usual, word) for word in pair.target):
-        return False
-    # A compound may hold the usual translation, unless the words around have their own.
+        return pair.source[at] not in pair.target
+    return not (habit.usual in pair.target or any(alike(habit.usual, x) for x in pair.target))
+
+
+def _is_joined(pair: AlignedPair, at: int, habit: Habit) -> bool:
+    """Whether a compound holds the usual translation, as it does unless the neighbours have theirs."""
     stem = _stem(habit.usual)
-    holders = {j for j, word in enumerate(pair.target) if stem in word.casefold()}
+    holders = {j for j, word in enumerate(pair.target) if stem and stem in word.casefold()}
     around = range(max(at - 1, 0), min(at + 2, len(pair.source)))
-    return not holders or (
+    return bool(holders) and not (
         {i for i, j in pair.links if j in holders} == {at}
         and {i for i, _ in pair.links}.issuperset(around)
     )
@@ -193,17 +213,22 @@ def _stem(word: str) -> str:
     return word.casefold()[: max(len(word) - 2, SHORTEST_STEM)]
 
 
-def _missed_links(
-    pair: AlignedPair, replaced: Mapping[int, Habit], unusual: set[int]
-) -> list[tuple[int, int]]:
-    """Between those that have none. The surest word goes first, and takes the nearest."""
-    sources = replaced.keys() - {i for i, _ in pair.links}
-    targets, links = sorted(unusual - {j for _, j in pair.links}), []
-    for i in sorted(sources, key=lambda i: (-replaced[i].sureness, i))[: len(targets)]:
-        place = i * len(pair.target) / len(pair.source)
-        links.append((i, targets.pop(int(np.abs(np.subtract(targets, place)).argmin()))))
-    return links
+def _relinked(
+    pair: AlignedPair, lost: Mapping[int, Habit], unexplained: list[int], known: set[str]
+) -> Links:
+    """A lost word with no link to an unexplained one takes one that no other lost word has.
 
-
-def _is_one_stretch(places: list[int]) -> bool:
-    return max(places) - min(places) < len(places)
+    The surest goes first, and takes a word that the system has never seen, or else the nearest.
+    """
+    links = pair.links
+    held = [(i, j) for i, j in links if i in lost and j in unexplained]
+    free = sorted(set(unexplained) - {j for _, j in held})
+    for at in sorted(lost.keys() - {i for i, _ in held}, key=lambda i: (-lost[i].sureness, i)):
+        # The aligner places a word that is new on one side by chance, but not one that it knows.
+        taken = {j for i, j in links if pair.target[j] in known and len(lost) > 1}
+        place = at * len(pair.target) / len(pair.source)
+        choices = [(pair.target[j] in known, abs(j - place), j) for j in free if j not in taken]
+        if choices:
+            free.remove(chosen := min(choices)[-1])
+            links = [(i, j) for i, j in links if i != at and j != chosen] + [(at, chosen)]
+    return sorted(links)

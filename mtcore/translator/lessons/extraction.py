@@ -33,6 +33,8 @@ class Extracted(NamedTuple):
 
 def extract(corpus: LessonCorpus, sentences: Ragged, longest: int) -> Extracted | None:
     """`sentences` are in the corpus's source ids. None if the lessons have no pair for them."""
+    if not len(corpus.links):
+        return None
     asked, places = ended(sentences)
     word_at = np.cumsum(asked != UNKNOWN) - 1
     known = np.flatnonzero(sentences.data != UNKNOWN)

@@ -14,10 +14,10 @@ from mtcore.models.lm.store.model import StoredModel
 from mtcore.models.phrases.table import PhraseTable
 from mtcore.translator.lessons.book import Taught
 from mtcore.translator.lessons.changes import Change, Study
-from mtcore.translator.lessons.corpus import HIDDEN, LessonCorpus
+from mtcore.translator.lessons.corpus import LessonCorpus
 from mtcore.translator.lessons.lexicon import Lexicon
 from mtcore.translator.lessons.ngrams import TRAINED_LM, LearnedNgrams, NgramCounts
-from mtcore.translator.lessons.phrases import LearnedPhrases
+from mtcore.translator.lessons.phrases import LearnedPhrases, TermOptions
 from mtcore.translator.lessons.standing import HeldPair, TaughtSegments
 from mtcore.translator.lessons.terms import Terms
 from storage.artifacts.artifact import Artifact
@@ -68,23 +68,22 @@ class Layer:
 
     def decoder(self, trained: "Decoder") -> "Decoder":
         self._catch_up()
-        if not self._shown:
+        if not self._shown and not self.terms:
             return trained
         if not self._decoders or self._decoders[0] is not trained:
             weights = [weight * trained.scale for weight in WEIGHTS]
-            self._phrases = LearnedPhrases(self._lexicon, self._term_places, weights, self._lock)
+            self._phrases = LearnedPhrases(self._lexicon, self.terms, weights, self._lock)
+            terms = TermOptions(self.terms, self._lexicon.table.score_count, self._lock)
             models = [
                 LearnedNgrams(self._ngrams, self._lexicon.target, model, weight, self._lock)
                 for weight in trained.features.named(trained.weights).get(TRAINED_LM, [])
                 for model in [StoredModel.open(self._system.part(TRAINED_LM.lower(), None))]
             ]
-            self._decoders = trained, trained.adding(models=models, overriding=[self._phrases])
+            self._decoders = (
+                trained,
+                trained.adding(models=models, overriding=[self._phrases, terms]),
+            )
         return self._decoders[1]
-
-    def _term_places(self, word: str) -> list[int]:
-        starts, uses = self._corpus.source.starts, self.terms.term_uses(word)
-        places = [starts[x.pair.row] + 1 + x.change.source for x in uses if x.pair in self._shown]
-        return [place for place in places if self._corpus.source.text[place] != HIDDEN]
 
     def _catch_up(self) -> None:
         if not self._changed:
@@ -127,7 +126,7 @@ class Layer:
             return _marked(source, target, doubts, show=False)
         # The rest is as the system would have it, and could only tip close choices elsewhere.
         new_words = [
-            change for change in pair.study.changes if not change.usual and change.may_be_term
+            change for change in pair.study.changes if not change.usual and change.is_plain
         ]
         return _marked(source, target, new_words, show=True) if new_words else None
 

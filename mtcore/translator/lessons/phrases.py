@@ -4,8 +4,9 @@ Their counts are added to the phrase table's, so the system's own weights still 
 that the lessons hold gets all its pairs from here, since its trained ones become less likely.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from mtcore.models.phrases.settings import FOR_SYSTEMS
 from mtcore.models.phrases.steps import COUNT_BINS
 from mtcore.models.phrases.table import PROBABILITIES, REORDERING_SCORES
 from mtcore.search.beam.records import ORIENTATIONS
-from mtcore.search.options.base import LINK, Options, Request, listed_options
+from mtcore.search.options.base import LINK, Listed, Options, Request, listed_options
 from mtcore.search.options.table import PHRASE_SCORES
 from mtcore.search.weights import REORDERING, Feature
+from mtcore.translator.lessons.agreement import Term
+from mtcore.translator.lessons.changes import alike
 from mtcore.translator.lessons.extraction import Extracted, extract, pair_keys, phrase_counts
 from mtcore.translator.lessons.lexicon import (
     SOURCE_LEXICAL,
@@ -28,31 +31,65 @@ from mtcore.translator.lessons.lexicon import (
     TrainedLinks,
     places_in,
 )
+from mtcore.translator.lessons.terms import Terms
 from storage.columns import Ragged, Rows, concatenate, expand, offsets_of, take, take_spans
 
 # Its scores: that the lessons hold the pair; its target words; that it is their latest for its
-# source phrase, over the size of that lesson; and its corrected words.
+# source phrase, over the size of that lesson; and its terms.
 LEARNED = "Learned0"
 # What a pair loses of a count of 1, 2, and 3 or more: about what Kneser-Ney takes in training.
 DISCOUNTS = (0.85, 1.15, 1.4)
+_TERM_LOG_PROBABILITY = -1.0  # so that a longer phrase of the lessons that has the term can win
 _TARGET, _SOURCE, _PAIR = range(3)  # columns of a phrase table's counts
 
 
-class LearnedPhrases:
-    """`term_places` gives the places where the lessons show a source word with its new term.
+class TermOptions:
+    """Each term as an option of its own, so that it needs no phrase of the lessons."""
 
-    The corpus changes only while `lock` is held, and `forget` is then called.
-    """
+    features: Sequence[Feature] = ()
+
+    def __init__(self, terms: Terms, scores: int, lock: AbstractContextManager[object]) -> None:
+        self._terms, self._lock = terms, lock
+        self._scores = [_TERM_LOG_PROBABILITY] * PROBABILITIES + [0] * (scores - PROBABILITIES)
+
+    def fetch(self, request: Request) -> Options:
+        words = [word.casefold() for word in request.sentences.words.to_strings()]
+        options = []
+        with self._lock:
+            for row, (low, high) in enumerate(pairwise(request.sentences.offsets.tolist())):
+                for start, term in _terms_in(words[low:high], self._terms):
+                    size = len(term.source)
+                    for target in term.targets:
+                        links = list(product(range(size), range(len(target))))
+                        scores = {PHRASE_SCORES: self._scores, LEARNED: [1, len(target), 0, 1]}
+                        options.append(Listed(row, start, start + size, target, links, scores))
+        return listed_options(request, options)
+
+
+def _terms_in(words: Sequence[str], terms: Terms) -> list[tuple[int, Term]]:
+    """Where each starts, among words in lower case."""
+    found = []
+    for at, word in enumerate(words):
+        if term := terms.term(word):
+            source = [each.casefold() for each in term.source]
+            start = at - source.index(word)
+            if start >= 0 and list(words[start : start + len(source)]) == source:
+                found.append((start, term))
+    return list(dict.fromkeys(found))
+
+
+class LearnedPhrases:
+    """The corpus and the terms change only while `lock` is held, and `forget` is then called."""
 
     def __init__(
         self,
         lexicon: Lexicon,
-        term_places: Callable[[str], list[int]],
+        terms: Terms,
         weights: Sequence[float],
         lock: AbstractContextManager[object],
     ) -> None:
         self._lexicon, self._corpus, self._table = lexicon, lexicon.corpus, lexicon.table
-        self._term_places, self._lock = term_places, lock
+        self._terms, self._lock = terms, lock
         self.features = [Feature(LEARNED, tuple(weights), tuned=False)]
         self.forget()
 
@@ -62,30 +99,25 @@ class LearnedPhrases:
     def fetch(self, request: Request) -> Options:
         """The decoder asks twice, before and after it rewrites unknown words."""
         with self._lock:
-            ids, corrected = self._ids(request.sentences.words)
-            sentences, (asked, options) = Ragged(ids, request.sentences.offsets), self._last
+            sentences = Ragged(self._ids(request.sentences.words), request.sentences.offsets)
+            asked, options = self._last
             if not all(map(np.array_equal, sentences, asked)):
-                options = self._options(sentences, corrected)
+                options = self._options(sentences)
                 self._last = sentences, options
         if options is None:
             return listed_options(request, [])
         return options if request.links else options._replace(links=None)
 
-    def _ids(self, words: Ragged) -> tuple[np.ndarray, np.ndarray]:
-        """And the sorted places of the terms among them.
+    def _ids(self, words: Ragged) -> np.ndarray:
+        """The text steps cannot know a new word's usual case, so its other cases match too."""
+        side = self._corpus.source
+        ids = side.ids_of(words)
+        new = np.flatnonzero((ids == UNKNOWN) & (self._table.source.ids(words) < 0))
+        for at, word in zip(new, take(words, new).to_strings(), strict=True):
+            ids[at] = side.id_of(word.lower()) or side.id_of(word.capitalize())
+        return ids
 
-        A term matches in any case. So does a new word, whose usual case no text step can know.
-        """
-        side, spellings = self._corpus.source, words.to_strings()
-        ids, places = side.ids_of(words), {x: self._term_places(x) for x in set(spellings)}
-        for at in np.flatnonzero((ids == UNKNOWN) & (self._table.source.ids(words) < 0)):
-            ids[at] = side.id_of(spellings[at].lower()) or side.id_of(spellings[at].capitalize())
-        for at, word in enumerate(spellings):
-            if places[word] and ids[at] not in side.text[places[word]]:
-                ids[at] = side.text[places[word][-1]]
-        return ids, np.unique([place for own in places.values() for place in own])
-
-    def _options(self, sentences: Ragged, corrected: np.ndarray) -> Options | None:
+    def _options(self, sentences: Ragged) -> Options | None:
         corpus, table = self._corpus, self._table
         taught = extract(corpus, sentences, table.max_length)
         if taught is None:
@@ -93,7 +125,7 @@ class LearnedPhrases:
         old = self._trained_pairs(taught.sources)
         word_pairs = _word_pairs(taught.sources, old)
         new = self._taught_pairs(taught, old, word_pairs)
-        new[LEARNED] = self._own_scores(taught, corrected)
+        new[LEARNED] = self._own_scores(taught)
         old[LEARNED] = np.zeros((len(old["phrase"]), new[LEARNED].shape[1]))
         old = take(old, np.setdiff1d(np.arange(len(old["phrase"])), new.pop("trained")))
         before = old.pop("counts")[:, _SOURCE]
@@ -181,19 +213,26 @@ class LearnedPhrases:
         links = corpus.links[rows.data] - np.repeat(origins, rows.lengths, axis=0)
         return Ragged(links.ravel(), 2 * rows.offsets)
 
-    def _own_scores(self, taught: Extracted, corrected: np.ndarray) -> np.ndarray:
-        corpus, (starts, stops) = self._corpus, taught.source_spans.T
+    def _own_scores(self, taught: Extracted) -> np.ndarray:
+        corpus, starts = self._corpus, taught.source_spans[:, 0]
         latest = np.zeros(taught.sources.rows, np.int64)
         np.maximum.at(latest, taught.phrases, starts)
         recency = (starts == latest[taught.phrases]) / corpus.lesson_sizes[starts]
-        return np.column_stack(
-            [
-                np.ones(len(starts)),
-                np.diff(taught.target_spans),
-                recency,
-                np.searchsorted(corrected, stops) - np.searchsorted(corrected, starts),
-            ]
-        )
+        words, terms = np.diff(taught.target_spans), self._terms_kept(taught)
+        return np.column_stack([np.ones(len(starts)), words, recency, terms])
+
+    def _terms_kept(self, taught: Extracted) -> np.ndarray:
+        """For each pair, how many of its source's terms its target has."""
+        corpus, kept = self._corpus, np.zeros(len(taught.phrases))
+        words = [word.casefold() for word in corpus.source.spell(taught.sources.data)]
+        for phrase, (low, high) in enumerate(pairwise(taught.sources.offsets.tolist())):
+            if terms := _terms_in(words[low:high], self._terms):
+                for row in range(*np.searchsorted(taught.phrases, [phrase, phrase + 1])):
+                    target = corpus.target.spell(
+                        corpus.target.text[slice(*taught.target_spans[row])]
+                    )
+                    kept[row] = sum(any(alike(x, term.head) for x in target) for _, term in terms)
+        return kept
 
 
 def _word_pairs(sources: Ragged, trained: Rows) -> TrainedLinks:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from mtcore.translator.lessons.agreement import Term, TermChange, Use, shown_term
 from mtcore.translator.lessons.book import Taught
 from mtcore.translator.lessons.changes import Study, alike
 from mtcore.translator.lessons.layer import Layer
 from mtcore.translator.lessons.standing import HeldPair
-from mtcore.translator.lessons.terms import TermChange, Terms, Use, source_words
+from mtcore.translator.lessons.terms import Terms, source_words
 from mtcore.translator.memory.pairs import ApprovedPair
 
 
@@ -44,7 +45,7 @@ class Lesson(NamedTuple):
         }
 
 
-class TermsInForce(dict[str, Use]):
+class TermsInForce(dict[str, Term]):
     """By source word."""
 
     def changes_since(self, before: "TermsInForce") -> list[TermChange]:
@@ -52,19 +53,19 @@ class TermsInForce(dict[str, Use]):
         for word in sorted(self.keys() | before.keys()):
             old, new = before.get(word), self.get(word)
             if old and new:
-                if not alike(old.new, new.new):
+                if not alike(old.head, new.head):
                     changes.append(TermChange.of(new)._replace(old=TermChange.of(old).new))
             elif new:
                 changes.append(TermChange.of(new))
             elif old:
                 source, usual, taught = TermChange.of(old)
                 changes.append(TermChange(source, taught, usual))
-        return changes
+        return list(dict.fromkeys(changes))
 
 
 def terms_of(terms: Terms, pairs: Iterable[HeldPair]) -> TermsInForce:
     words = set[str]().union(*map(source_words, pairs))
-    return TermsInForce({word: use for word in words if (use := terms.term(word))})
+    return TermsInForce({word: term for word in words if (term := terms.term(word))})
 
 
 def summarize(layer: Layer, lesson: Taught, studies: Sequence[Study]) -> Lesson:
@@ -100,11 +101,10 @@ def _taught_already(lesson: Taught, earlier: Iterable[HeldPair]) -> int | None:
 
 def _waiting(pairs: Iterable[HeldPair], terms: TermsInForce) -> list[TermChange]:
     uses = (use for pair in pairs if not pair.study.flags for use in Use.all_of(pair))
-    return [
-        *{
-            use.word: TermChange.of(use)
-            for use in uses
-            if use.change.may_be_term and use.change.usual
-            if not (use.word in terms and alike(terms[use.word].new, use.new))
-        }.values()
-    ]
+    found = {
+        use.word: TermChange.of(shown_term(use))
+        for use in uses
+        if use.change.is_plain and use.change.usual
+        if not (use.word in terms and alike(terms[use.word].head, use.new))
+    }
+    return list(dict.fromkeys(found.values()))

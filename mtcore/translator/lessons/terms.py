@@ -6,10 +6,10 @@ agrees with it, or on the user's word. It is the word's term if no later run of 
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
-from mtcore.text.tokens import gaps, is_word, plain
-from mtcore.translator.lessons.changes import NO_SOURCE, SHORTEST_STEM, Change, alike
+from mtcore.text.tokens import is_word
+from mtcore.translator.lessons.agreement import Term, Use, agreed_term, shown_term
+from mtcore.translator.lessons.changes import SHORTEST_STEM, alike
 from mtcore.translator.lessons.standing import HeldPair
 
 # Agreeing pairs turn up by chance in a large lesson. With each further one in a row, their lesson
@@ -17,77 +17,39 @@ from mtcore.translator.lessons.standing import HeldPair
 PAIRS_PER_USE = 25
 
 
-class Use(NamedTuple):
-    """A change in one pair. `new` is the longest word of its translation, or empty."""
-
-    pair: HeldPair
-    change: Change
-    word: str  # the source's, in lower case
-    new: str
-
-    @staticmethod
-    def all_of(pair: HeldPair) -> Iterator["Use"]:
-        source, target, _ = pair.study.aligned
-        for change in pair.study.changes:
-            word = "" if change.source == NO_SOURCE else source[change.source].casefold()
-            new = max((target[j] for j in change.targets), key=len, default="")
-            yield Use(pair, change, word, new)
-
-    @property
-    def group(self) -> tuple[str, str]:
-        """Uses that agree have the same."""
-        return self.word, self.new.casefold()[:SHORTEST_STEM]
-
-    @property
-    def is_meant(self) -> bool:
-        lesson = self.pair.lesson
-        if lesson.carry_over is None:
-            is_plain = self.pair.study.is_literal and self.change.may_be_term
-            return is_plain and len(lesson.pairs) <= PAIRS_PER_USE
-        return lesson.carry_over
-
-
-class TermChange(NamedTuple):
-    """A source word, with its translation before and after. A new word had none."""
-
-    source: str
-    old: str
-    new: str
-
-    @staticmethod
-    def of(use: Use) -> "TermChange":
-        source, target, _ = use.pair.study.aligned
-        at, usual, targets = use.change[:3]
-        return TermChange(*map(_as_text, [[source[at]], [usual], [target[j] for j in targets]]))
-
-
 class Terms:
-    """The evidence of all pairs. Only those that `teach` count, and that may change at any time."""
+    """The evidence of all pairs. Only those that `teach` count."""
 
     def __init__(self) -> None:
-        self._pairs: dict[str, dict[HeldPair, None]] = defaultdict(dict)  # by source word, in order
-        self._uses: dict[tuple[str, str], dict[HeldPair, Use]] = defaultdict(dict)  # by group
-        self._candidates: dict[str, dict[HeldPair, Use]] = defaultdict(dict)  # by source word
+        # By source word and in order, each pair with its change of that word, if it has one.
+        self._pairs: dict[str, dict[HeldPair, Use | None]] = defaultdict(dict)
+        self._groups: dict[tuple[str, str], dict[HeldPair, Use]] = defaultdict(dict)
+        self._found: dict[str, Term | None] = {}
+
+    def __bool__(self) -> bool:
+        """Whether there is any term. It costs a look at every word until it finds one."""
+        return any(map(self.term, self._pairs))
 
     def add(self, pair: HeldPair) -> None:
+        self._found.clear()
         for word in source_words(pair):
             self._pairs[word][pair] = None
         for use in Use.all_of(pair):
-            self._uses[use.group][pair] = use
-            if use.change.may_be_term:
-                self._candidates[use.word][pair] = use
+            self._groups[_group(use)][pair] = use
+            if use.change.is_lost or use.change.is_plain:
+                self._pairs[use.word][pair] = use
 
     def remove(self, pair: HeldPair) -> None:
+        self._found.clear()
         for word in source_words(pair):
             del self._pairs[word][pair]
         for use in Use.all_of(pair):
-            self._uses[use.group].pop(pair, None)
-            self._candidates[use.word].pop(pair, None)
+            self._groups[_group(use)].pop(pair, None)
 
     def relying_on(self, pairs: Iterable[HeldPair]) -> set[HeldPair]:
         """The pairs whose changes these may agree with."""
-        groups = {use.group for pair in pairs for use in Use.all_of(pair)}
-        return {other for group in groups for other in self._uses[group]}
+        groups = {_group(use) for pair in pairs for use in Use.all_of(pair)}
+        return {other for group in groups for other in self._groups[group]}
 
     def doubts(self, pair: HeldPair) -> list[Use]:
         """Its changes that may be slips, and that nothing bears out."""
@@ -95,37 +57,41 @@ class Terms:
             use
             for use in Use.all_of(pair)
             if use.change.may_be_slip
-            and not any(
-                other.is_meant or other.pair.study.aligned.source != pair.study.aligned.source
-                for other in self._agreeing(use)
-            )
+            and not any(_is_meant(x) or not _is_same(x.pair, pair) for x in self._agreeing(use))
         ]
 
-    def term(self, word: str) -> Use | None:
-        """The latest use that makes a new term the translation of a word in lower case."""
-        candidates = self._candidates.get(word)
-        if not candidates:
-            return None
+    def term(self, word: str) -> Term | None:
+        """The one that a word in lower case has now, or is part of."""
+        if word not in self._found and word in self._pairs:
+            self._found[word] = self._latest_term(word)
+        return self._found.get(word)
+
+    def _latest_term(self, word: str) -> Term | None:
+        """Two pairs in a row that keep the usual translation end an earlier term."""
         run: list[HeldPair] = []
-        for pair in (each for each in reversed(self._pairs[word]) if each.teaches):
-            use, latest = candidates.get(pair), candidates.get(run[0]) if run else None
-            agrees = alike(use.new, latest.new) if use and latest else use is latest
-            if not agrees:
-                run, latest = [], use
-            if all(other.study.aligned.source != pair.study.aligned.source for other in run):
-                run.append(pair)
-            size = min(len(each.lesson.pairs) for each in run)
-            if (use and use.is_meant) or (len(run) > 1 and size <= PAIRS_PER_USE ** len(run)):
-                return latest
+        later, term = None, None
+        for pair, use in reversed(self._pairs[word].items()):
+            if not pair.teaches:
+                continue
+            if use and use.change.is_plain and _is_meant(use):
+                return shown_term(use)
+            if run and _is_same(pair, run[-1]):
+                continue
+            agreed = agreed_term(later, use) if later and use else None
+            if agreed and term and not alike(agreed.head, term.head):
+                run, term = run[-1:], agreed
+            elif agreed or not (use or later):
+                term = term or agreed
+            else:
+                run, term = [], None
+            run.append(pair)
+            later, size = use, min(len(each.lesson.pairs) for each in run)
+            if len(run) > 1 and size <= PAIRS_PER_USE ** len(run):
+                return term
         return None
 
-    def term_uses(self, word: str) -> list[Use]:
-        """All that agree with the word's term."""
-        term = self.term(word.casefold())
-        return list(self._agreeing(term)) if term else []
-
     def _agreeing(self, use: Use) -> Iterator[Use]:
-        for other in self._uses[use.group].values():
+        for other in self._groups[_group(use)].values():
             if other.pair.teaches and (other.new == use.new or alike(other.new, use.new)):
                 yield other
 
@@ -134,6 +100,20 @@ def source_words(pair: HeldPair) -> set[str]:
     return {word.casefold() for word in pair.study.aligned.source if is_word(word)}
 
 
-def _as_text(tokens: list[str]) -> str:
-    tokens = list(filter(None, tokens))
-    return "".join(gap + plain(token) for gap, token in zip(gaps(tokens), tokens, strict=True))
+def _group(use: Use) -> tuple[str, str]:
+    """Uses that agree have the same."""
+    return use.word, use.new.casefold()[:SHORTEST_STEM]
+
+
+def _is_meant(use: Use) -> bool:
+    """Before there was a choice, a literal pair of a small lesson always carried over."""
+    lesson = use.pair.lesson
+    if lesson.carry_over is None:
+        is_plain = use.pair.study.is_literal and use.change.is_plain
+        return is_plain and len(lesson.pairs) <= PAIRS_PER_USE
+    return lesson.carry_over
+
+
+def _is_same(first: HeldPair, second: HeldPair) -> bool:
+    """Sources that differ only in placeholders, case or punctuation are one sentence."""
+    return source_words(first) == source_words(second)
