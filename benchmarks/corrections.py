@@ -18,6 +18,7 @@ from pathlib import Path
 
 from benchmarks.learning import Pairs, pairs_of, stream
 from benchmarks.measure import print_table
+from mtcore.translator.lessons.changes import alike
 from mtflows import Translator
 
 SHORTEST = 4  # letters of a term
@@ -45,6 +46,12 @@ def terms(
         if not usual.isalpha() or len(usual) <= SHORTEST or usual.lower() == word:
             continue
         own = [pair for pair in taught if has(word, pair[0]) and has(usual, pair[1])]
+        # A sentence that keeps another form of the old word corrects nothing.
+        own = [
+            x
+            for x in own
+            if not any(alike(w, usual) for w in re.findall(r"\w+", replaced(x, usual, "")[1]))
+        ]
         others = [source for source, best in found if has(word, source) and has(usual, best.text)]
         if len(own) >= 2 and len(others) >= 2 and (count := count - 1) >= 0:
             yield word, usual, own, others[:10]

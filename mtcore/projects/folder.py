@@ -9,6 +9,7 @@ from typing import NamedTuple
 import xxhash
 
 from mtcore.formats.document import Document, File
+from mtcore.formats.entries import Foreign
 from mtcore.formats.filling import Filled, fill, is_unfinished
 from mtcore.formats.table import format_of
 from mtcore.formats.translating import open_document, read_file
@@ -175,14 +176,17 @@ def _translate(task: _Task, run: _Run) -> Outcome:
             found.stored is not None and before and before.status != "noted"
         )
         if before and before.made_from == made_from and is_there:
-            return before._replace(status="unchanged", detail=_told(before), **place)
-        outcome, data = _translated(run, source, url, found)
+            detail = before.detail if before.status in ("translated", "unchanged") else ""
+            return before._replace(status="unchanged", detail=detail, **place)
+        outcome, data = _translated(run, source, task, found)
     except InputError as error:
-        failed = before or Outcome(task.name, "failed", "")
-        return failed._replace(status="failed", detail=str(error))
-    outcome = outcome._replace(name=task.name, made_from=made_from, **place)
-    old, is_keyed = found.stored, outcome.own_messages is not None
-    if old is not None and not (found.is_own or is_keyed or _unpacked(url, old) == data):
+        left = before or Outcome(task.name, "failed", "")
+        return left._replace(
+            status="skipped" if isinstance(error, Foreign) else "failed", detail=str(error)
+        )
+    outcome = outcome._replace(made_from=made_from, **place)
+    old, is_merged = found.stored, outcome.own_messages is not None
+    if old is not None and not (found.is_own or is_merged or _unpacked(url, old) == data):
         copy = files.join(EDITED, _hash(old)[:8], task.name)
         files.write_bytes(files.join(run.out, copy), old, durable=True)
         outcome = outcome._replace(detail=f"{outcome.detail}; the edited translation is now {copy}")
@@ -191,34 +195,35 @@ def _translate(task: _Task, run: _Run) -> Outcome:
     return outcome
 
 
-def _told(before: Outcome) -> str:
-    return before.detail if before.status in ("translated", "unchanged", "noted") else "unchanged"
-
-
-def _translated(run: _Run, source: File, url: str, found: _Found) -> tuple[Outcome, bytes]:
-    """In a file of keyed messages, a person's translations stay and the system's are made again."""
-    languages, form, before = run.translator.languages, format_of(source.name), found.before
-    is_keyed = form is not None and form.kind == "keyed"
-    is_shared = bool(
-        is_keyed and found.stored and not (found.is_own and before and not before.is_shared)
+def _translated(run: _Run, source: File, task: _Task, found: _Found) -> tuple[Outcome, bytes]:
+    """In a file of messages, a person's translations stay and the system's are made again."""
+    url, languages, form = (
+        files.join(run.out, task.name),
+        run.translator.languages,
+        format_of(source.name),
     )
-    own = set(before.own_messages or ()) if before else set()
-
-    def is_wanted(message: Message) -> bool:
-        return is_unfinished(message) or _message_hash(message) in own
-
+    has_messages = form is not None and form.kind != "page"
+    is_all_own = found.is_own and found.before is not None and not found.before.is_shared
+    is_shared = has_messages and bool(found.stored) and not is_all_own
     document = open_document(source, languages, read_file(url) if is_shared else None)
-    theirs = {_message_hash(x) for x in document.messages if x.translation and not is_wanted(x)}
     if is_shared:
-        document = _cleared(document, own)
-    filled = fill(document, run.translator.answer, run.min_confidence)
+        document = _cleared(document, {x for each in task.earlier for x in each.own_messages or ()})
+    wanted = _is_missing if is_shared else is_unfinished
+    filled = fill(document, run.translator.answer, run.min_confidence, wanted)
     data = document.write(filled.answers)
-    outcome = Outcome("", "translated", str(filled), written=_hash(data), counts=_counts(filled))
-    if is_keyed:
+    outcome = Outcome(
+        task.name, "translated", str(filled), written=_hash(data), counts=_counts(filled)
+    )
+    if has_messages:
+        theirs = {_message_hash(each) for each in document.messages if not wanted(each)}
         written = open_document(source, languages, File(url, data)).messages
-        hashes = {_message_hash(each) for each in written if each.translation}
-        outcome = outcome._replace(own_messages=sorted(hashes - theirs), is_shared=is_shared)
+        own = {_message_hash(each) for each in written if each.translation} - theirs
+        outcome = outcome._replace(own_messages=sorted(own), is_shared=is_shared)
     return outcome, data
+
+
+def _is_missing(message: Message) -> bool:
+    return message.state == "missing"
 
 
 def _cleared(document: Document, hashes: set[str]) -> Document:
@@ -237,7 +242,7 @@ def _counts(filled: Filled) -> dict[str, Mapping[str, int]]:
 
 
 def _message_hash(message: Message) -> str:
-    parts = message.key, message.context, message.plural, message.translation
+    parts = message.key, message.context, message.plural, message.state, message.translation
     return _hash("\0".join(parts).encode(errors="surrogatepass"))[:16]
 
 

@@ -32,10 +32,8 @@ class Outcome(NamedTuple):
     written: str = ""  # a hash of the translation
     source: str = ""
     out: str = ""  # where the output folder lay
-    own_messages: list[str] | None = (
-        None  # hashes, if the file also has a person's, or may get some
-    )
-    is_shared: bool = False  # whether it has a person's
+    own_messages: list[str] | None = None  # hashes of the system's, in a file of messages
+    is_shared: bool = False  # whether such a file has a person's too
     counts: Mapping[str, Mapping[str, int]] | None = None  # of origins, flags and what was left
 
     def has_lost_its_source(self, out: str) -> bool:
@@ -53,6 +51,12 @@ class Outcome(NamedTuple):
 
 def outcomes(artifact: Artifact) -> list[Outcome]:
     return [Outcome(**each) for each in json.loads(files.read_bytes(artifact.data(_RECORDS)))]
+
+
+def own_files(artifact: Artifact) -> list[str]:
+    """The names of the translations that are there."""
+    names = (each.name for each in outcomes(artifact) if each.written)
+    return [name for name in names if files.exists(files.join(artifact.url, name))]
 
 
 def store(draft: Draft, found: Iterable[Outcome]) -> None:

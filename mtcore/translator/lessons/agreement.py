@@ -12,6 +12,7 @@ from mtcore.translator.lessons.changes import NO_SOURCE, SHORTEST_STEM, Change, 
 from mtcore.translator.lessons.standing import HeldPair
 
 Words = tuple[str, ...]
+_MOST_RIVALS = 2  # changed words that two sentences share
 _LONGEST_GAP = 2  # short words within a term, such as "de la"
 
 
@@ -91,6 +92,12 @@ def agreed_term(first: Use, second: Use) -> Term | None:
         if use.word in others and use.change.source != NO_SOURCE
     }
     rivals[first.change.source] = _shared(first, second)
+    if (
+        sum(map(bool, rivals.values())) > _MOST_RIVALS
+        and len({x.first for own in rivals.values() for x in own}) > 1
+    ):
+        # Much the same sentence twice says no more than once of which word goes with which.
+        rivals[first.change.source] = _linked(rivals[first.change.source], first, second)
     chosen: dict[int, _Shared] = {}
     for shared, at in sorted((shared, at) for at, own in rivals.items() for shared in own):
         if at not in chosen and all(shared.first != each.first for each in chosen.values()):
@@ -120,6 +127,16 @@ def _shared(first: Use, second: Use) -> list[_Shared]:
         for misfit, word, at in _candidates(first)
         for other_misfit, other, other_at in seconds
         if alike(word, other)
+    ]
+
+
+def _linked(shared: list[_Shared], first: Use, second: Use) -> list[_Shared]:
+    """Those that each pair would show by itself."""
+    is_plain = first.change.is_plain and second.change.is_plain
+    return [
+        x
+        for x in shared
+        if is_plain and x.first in first.change.targets and x.second in second.change.targets
     ]
 
 

@@ -137,7 +137,8 @@ def _studied(
     replaced = {at: habit for at, habit in enumerate(own) if _is_replaced(pair, at, habit)}
     lost = {i: x for i, x in replaced.items() if all(target[j] not in x.likely for j in words)}
     sure = {i: x for i, x in lost.items() if x.sureness >= USUAL and not _is_joined(pair, i, x)}
-    links = _relinked(pair, sure, unexplained, known)
+    attested = {j for i, j in pair.links if own[i].probability(target[j]) and i not in sure}
+    links = _relinked(pair, sure, [j for j in unexplained if j not in attested], known)
     changes = [_change(pair, links, i, x, lost, words) for i, x in replaced.items()]
     changes = [x for x in changes if x.is_lost or x.is_plain]
     explained = {j for change in changes if change.may_be_slip for j in change.targets}
@@ -223,11 +224,11 @@ def _relinked(
     links = pair.links
     held = [(i, j) for i, j in links if i in lost and j in unexplained]
     free = sorted(set(unexplained) - {j for _, j in held})
-    for at in sorted(lost.keys() - {i for i, _ in held}, key=lambda i: (-lost[i].sureness, i)):
-        # The aligner places a word that is new on one side by chance, but not one that it knows.
-        taken = {j for i, j in links if pair.target[j] in known and len(lost) > 1}
+    for at in sorted(
+        lost.keys() - {i for i, _ in held}, key=lambda i: (lost[i].is_rare, -lost[i].sureness, i)
+    ):
         place = at * len(pair.target) / len(pair.source)
-        choices = [(pair.target[j] in known, abs(j - place), j) for j in free if j not in taken]
+        choices = [(pair.target[j] in known or not lost[at].usual, abs(j - place), j) for j in free]
         if choices:
             free.remove(chosen := min(choices)[-1])
             links = [(i, j) for i, j in links if i != at and j != chosen] + [(at, chosen)]

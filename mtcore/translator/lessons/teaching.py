@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from mtcore.corpus.rawtext import languages_of, steps_of
 from mtcore.models.phrases.table import PhraseTable
+from mtcore.syntaxes.parsing import branch_pairs
 from mtcore.text.languages import same_language
 from mtcore.text.message import Message
 from mtcore.translator.checks.checked import Known
@@ -18,7 +19,7 @@ from mtcore.translator.lessons.book import Book, StoredLesson, Taught
 from mtcore.translator.lessons.changes import Study, with_changes
 from mtcore.translator.lessons.folder import has_lessons, lessons_url
 from mtcore.translator.lessons.layer import Layer
-from mtcore.translator.lessons.standing import BROKEN, TaughtSegments, is_broken
+from mtcore.translator.lessons.standing import TaughtSegments
 from mtcore.translator.lessons.summary import Lesson, summarize, terms_of
 from mtcore.translator.memory.pairs import ApprovedPair
 from storage.artifacts.artifact import Artifact
@@ -187,7 +188,7 @@ class Lessons:
     def _study(self, pairs: Sequence[ApprovedPair]) -> list[Study]:
         if not pairs:
             return []
-        aligned = self._aligner.align_each([(pair.source, pair.target) for pair in pairs])
+        aligned = self._aligner.align_each(list(map(_wording, pairs)))
         can_link = self._aligner.can_link
         studies = with_changes(aligned, self._table) if can_link else map(Study, aligned)
         return [x._replace(flags=self._flags(pair)) for x, pair in zip(studies, pairs, strict=True)]
@@ -195,8 +196,7 @@ class Lessons:
     def _flags(self, pair: ApprovedPair) -> tuple[str, ...]:
         message = Message(pair.source, pair.key, pair.context, pair.plural)
         flags = flags_of(self._known.written(message, pair.target), self._known)
-        own = {BROKEN: is_broken(pair), "term": pair.waived}
-        return tuple(dict.fromkeys([*flags, *(flag for flag, fails in own.items() if fails)]))
+        return (*flags, "term") if pair.waived else flags
 
     def _check_room(self, pairs: int) -> None:
         total = pairs + sum(len(stored.lesson.pairs) for stored in self._read())
@@ -216,6 +216,12 @@ def store_studies(url: str) -> None:
     """For the current system at `url`."""
     system = Artifact.open(url, "system", None)
     Lessons(Known(system, steps_of(system, "source"), steps_of(system, "target"))).store_studies()
+
+
+def _wording(pair: ApprovedPair) -> tuple[str, str]:
+    """Without the marks of a syntax such as ICU. Of several branches, the longest."""
+    branches = [(x.text, target) for x, target in branch_pairs(Message(pair.source), pair.target)]
+    return max(branches, key=lambda branch: len(branch[0]), default=("", ""))
 
 
 def _checked(given: Given) -> list[ApprovedPair]:
