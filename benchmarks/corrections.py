@@ -84,7 +84,12 @@ def corrections(translator: Translator, taught: Pairs, test: Pairs, count: int) 
         for name, new in [("made-up", "Zorbel"), ("known", rng.choice(known))]:
             lessons = [replaced(pair, usual, new) for pair in (first, second)]
             try_out(f"A {name} term, in two sentences", lessons, others, before, new)
-        try_out("A term on the user's word", lessons[:1], others, before, new)
+        lesson = replaced(edited, usual, new)
+        if lesson != edited:
+            try_out(
+                "A term on the user's word, in the system's text", [lesson], others, before, new
+            )
+        try_out("A term on the user's word, in a person's text", lessons[:1], others, before, new)
     columns = ["Other messages", "Changed", "With the new word"]
     names = dict.fromkeys(name for name, _ in totals)
     print_table(["Taught", *columns], [[x, *(str(totals[x, y]) for y in columns)] for x in names])

@@ -1,5 +1,6 @@
 """The Python API: load a system and translate text of the kind that it was trained on."""
 
+import copy
 import functools
 import io
 import os
@@ -187,7 +188,10 @@ class Translator:
             self._glossary.force(passage := self.source.prepare(source), self.target)
             return missing_terms(passage, target)
 
-        return self._lessons.learn(pairs, lacked if self._glossary else None, carry_over, dry_run)
+        trained = copy.copy(self)
+        trained._follows_lessons = trained._exact_matches = False
+        terms = lacked if self._glossary else None
+        return self._lessons.learn(pairs, trained.translate, terms, carry_over, dry_run)
 
     def lessons(self) -> list["Taught"]:
         """Each stored lesson's `number`, `time` and `pairs`, with the oldest first."""

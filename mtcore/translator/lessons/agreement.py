@@ -143,7 +143,7 @@ def _linked(shared: list[_Shared], first: Use, second: Use) -> list[_Shared]:
 def _candidates(use: Use) -> Iterator[tuple[float, str, int]]:
     """The words that may translate it, each with how badly it fits and its position."""
     (source, target, _), change = use.pair.study.aligned, use.change
-    places = {*change.targets} if change.is_plain else set()
+    places = {*change.targets} if change.is_plain else set[int]()
     for at in places.union(use.pair.study.unexplained if change.is_lost else ()):
         distance = abs((at + 0.5) / len(target) - (change.source + 0.5) / len(source))
         misfit = distance + (at not in change.targets)

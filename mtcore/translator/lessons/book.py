@@ -8,7 +8,6 @@ that it lacks. docs/formats.md has the layout.
 import contextlib
 import hashlib
 import json
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -40,7 +39,8 @@ _READ_ATTEMPTS = 5
 class Taught(NamedTuple):
     """One lesson. `carry_over` is the user's word that its new terms are meant.
 
-    It is None in a lesson that was stored when there was no such choice.
+    It is None in a lesson that was stored when there was no such choice. A small lesson has
+    `drafts`, the trained system's own translations, which show what the person changed.
     """
 
     number: int
@@ -48,6 +48,7 @@ class Taught(NamedTuple):
     languages: Languages
     pairs: list[ApprovedPair]
     carry_over: bool | None
+    drafts: Sequence[str] = ()
 
     @property
     def time(self) -> datetime:
@@ -97,11 +98,6 @@ class Book:
             return self if name in self.pages else _read_cells(self.url, name)
         pages = {x: self.pages.get(x) or _read_page(self.url, x) for x in manifest["pages"]}
         return Book(self.url, pages, manifest["last"])
-
-    def next_lesson(
-        self, languages: Languages, pairs: list[ApprovedPair], carry_over: bool
-    ) -> Taught:
-        return Taught(self.last + 1, time.time_ns() // 1000, languages, pairs, carry_over)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -225,7 +221,9 @@ def _read_page(url: str, name: str) -> Page:
     for fields in map(json.loads, content.splitlines()):
         pairs = [ApprovedPair._make([*texts, tuple(waived)]) for *texts, waived in fields["pairs"]]
         number, timestamp, languages = fields["number"], fields["timestamp"], fields["languages"]
-        lesson = Taught(number, timestamp, tuple(languages), pairs, fields["carry_over"])
+        lesson = Taught(
+            number, timestamp, tuple(languages), pairs, fields["carry_over"], fields["drafts"]
+        )
         page.append(StoredLesson(lesson, fields["studies"]))
     return page
 

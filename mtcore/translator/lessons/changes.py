@@ -5,7 +5,7 @@ apart. The aligner is least sure of just these words, since it has never seen th
 they are linked again here.
 """
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -86,12 +86,15 @@ class Habit(NamedTuple):
 _UNKNOWN = Habit({}, "", 1.0, False, True)
 
 
-def with_changes(pairs: Sequence[AlignedPair], table: PhraseTable) -> list[Study]:
+def with_changes(
+    pairs: Sequence[AlignedPair], drafts: Sequence[list[str]], table: PhraseTable
+) -> list[Study]:
+    """`drafts` are the system's own translations of the sources, or empty where there is none."""
     habits = _habits(sorted({word for pair in pairs for word in pair.source}), table)
     targets = sorted({word for pair in pairs for word in pair.target})
     minor = _frequent([word for word in targets if len(word) <= _SHORT], table.target)
     known = set(compress(targets, table.target.ids(Ragged.of_strings(targets)) >= 0))
-    return [_studied(pair, habits, minor, known) for pair in pairs]
+    return [_studied(*each, habits, minor, known) for each in zip(pairs, drafts, strict=True)]
 
 
 def _frequent(words: list[str], vocabulary: Vocabulary) -> set[str]:
@@ -126,58 +129,67 @@ def _habits(words: list[str], table: PhraseTable) -> dict[str, Habit]:
 
 
 def _studied(
-    pair: AlignedPair, habits: Mapping[str, Habit], minor: set[str], known: set[str]
+    pair: AlignedPair,
+    draft: list[str],
+    habits: Mapping[str, Habit],
+    minor: set[str],
+    known: set[str],
 ) -> Study:
     """`minor` are the target's articles and the like, and `known` its words in the system."""
     source, target = pair.source, pair.target
     own = [habits.get(word, _UNKNOWN) for word in source]
-    expected = {word for habit in own for word in habit.likely}
+    expected = {word for habit in own for word in habit.likely}.union(draft)
     words = [at for at, word in enumerate(target) if is_word(word) and word not in minor]
     unexplained = [at for at in words if target[at] not in expected]
     replaced = {at: habit for at, habit in enumerate(own) if _is_replaced(pair, at, habit)}
     lost = {i: x for i, x in replaced.items() if all(target[j] not in x.likely for j in words)}
-    sure = {i: x for i, x in lost.items() if x.sureness >= USUAL and not _is_joined(pair, i, x)}
+    if draft:
+        removed = set(draft) - set(target) - minor
+        sure = {i: x for i, x in replaced.items() if _was_removed(source[i], x, removed)}
+    else:
+        sure = {i: x for i, x in replaced.items() if x.sureness >= USUAL}
+    sure = {i: x for i, x in sure.items() if not _is_joined(pair, i, x)}
     attested = {j for i, j in pair.links if own[i].probability(target[j]) and i not in sure}
-    links = _relinked(pair, sure, [j for j in unexplained if j not in attested], known)
-    changes = [_change(pair, links, i, x, lost, words) for i, x in replaced.items()]
-    changes = [x for x in changes if x.is_lost or x.is_plain]
-    explained = {j for change in changes if change.may_be_slip for j in change.targets}
-    for j in unexplained:
-        is_new = target[j] not in known and j not in explained
-        if is_new and (change := _misspelling(j, target[j], links, own)):
-            changes.append(change)
-    explained = {j for change in changes if change.source in sure for j in change.targets}
-    explained |= {j for i, j in links if own[i].probability(target[j])}
+    free = [j for j in unexplained if j not in attested]
+    links = _relinked(pair, {i: x for i, x in sure.items() if i in lost}, free, known)
+    changes = []
+    for at, habit in replaced.items():
+        linked = [j for i, j in links if i == at]
+        news = [j for j in linked if j in words]
+        news = news or [j for j in linked if is_word(target[j]) and habit.sureness >= SURE]
+        is_plain = bool(news) and at in sure and max(linked) - min(linked) < len(linked)
+        is_plain &= all(i == at or i in lost for i, j in links if j in news)
+        is_odd = all(habit.probability(target[j]) < UNUSUAL for j in news or linked)
+        is_edited = not draft or at in sure or any(j in unexplained for j in linked)
+        may_be_slip = is_odd and is_edited and bool(habit.usual) and not _is_joined(pair, at, habit)
+        if is_plain or at in lost:
+            changes.append(
+                Change(at, habit.usual, news or linked, at in lost, is_plain, may_be_slip)
+            )
+    doubted = {j for change in changes if change.may_be_slip for j in change.targets}
+    novel = [j for j in unexplained if target[j] not in known and j not in doubted]
+    changes += filter(None, (_misspelling(j, target[j], links, own) for j in novel))
+    explained = attested.union(*(change.targets for change in changes if change.source in sure))
     odd = sum(bool(habit.usual) for habit in sure.values()) + len(set(unexplained) - explained)
     is_literal = odd <= MOST_CHANGES + len(source) // WORDS_PER_CHANGE
     if not is_literal:
-        rare = {at for at, habit in enumerate(own) if habit.is_rare}
-        changes = [x._replace(may_be_slip=False) if x.source in rare else x for x in changes]
+        changes = [_in_free_pair(x, own[x.source], target, known) for x in changes]
     return Study(AlignedPair(source, target, links), changes, unexplained, is_literal)
 
 
-def _change(
-    pair: AlignedPair,
-    links: Links,
-    at: int,
-    habit: Habit,
-    lost: Container[int],
-    words: Container[int],
-) -> Change:
-    """`words` are the positions in the target that hold no article or the like."""
-    linked, is_joined = [j for i, j in links if i == at], _is_joined(pair, at, habit)
-    news = [j for j in linked if j in words]
-    news = news or [j for j in linked if is_word(pair.target[j]) and habit.sureness >= SURE]
-    is_plain = (
-        bool(news)
-        and max(linked) - min(linked) < len(linked)
-        and habit.sureness >= USUAL
-        and not is_joined
-        and all(i == at or i in lost for i, j in links if j in news)
+def _was_removed(word: str, habit: Habit, removed: set[str]) -> bool:
+    """Whether the draft had the word's translation, or the word itself, among those removed."""
+    return word in removed or any(habit.probability(each) >= UNUSUAL for each in removed)
+
+
+def _in_free_pair(change: Change, habit: Habit, target: list[str], known: set[str]) -> Change:
+    """Among many unusual words, a link to one that the system knows otherwise is a mere guess."""
+    words = [target[at] for at in change.targets]
+    is_guess = any(word in known and not habit.probability(word) for word in words)
+    is_rare = change.source != NO_SOURCE and habit.is_rare
+    return change._replace(
+        is_plain=change.is_plain and not is_guess, may_be_slip=change.may_be_slip and not is_rare
     )
-    is_odd = all(habit.probability(pair.target[j]) < UNUSUAL for j in news or linked)
-    may_be_slip = is_odd and bool(habit.usual) and not is_joined
-    return Change(at, habit.usual, news or linked, at in lost, is_plain, may_be_slip)
 
 
 def _misspelling(at: int, word: str, links: Links, habits: list[Habit]) -> Change | None:
@@ -200,7 +212,7 @@ def _is_replaced(pair: AlignedPair, at: int, habit: Habit) -> bool:
 
 
 def _is_joined(pair: AlignedPair, at: int, habit: Habit) -> bool:
-    """Whether a compound holds the usual translation, as it does unless the neighbours have theirs."""
+    """Whether a compound holds the usual translation. Not if the neighbours have their own."""
     stem = _stem(habit.usual)
     holders = {j for j, word in enumerate(pair.target) if stem and stem in word.casefold()}
     around = range(max(at - 1, 0), min(at + 2, len(pair.source)))

@@ -4,9 +4,11 @@ import functools
 import logging
 import re
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from mtcore.corpus.oneline import to_line
 from mtcore.corpus.rawtext import languages_of, steps_of
 from mtcore.models.phrases.table import PhraseTable
 from mtcore.syntaxes.parsing import branch_pairs
@@ -21,6 +23,7 @@ from mtcore.translator.lessons.folder import has_lessons, lessons_url
 from mtcore.translator.lessons.layer import Layer
 from mtcore.translator.lessons.standing import TaughtSegments
 from mtcore.translator.lessons.summary import Lesson, summarize, terms_of
+from mtcore.translator.lessons.terms import PAIRS_PER_USE
 from mtcore.translator.memory.pairs import ApprovedPair
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
@@ -32,9 +35,12 @@ if TYPE_CHECKING:
 # Every process that has the system open holds its lessons in memory.
 MOST_PAIRS = 200_000
 LONGEST_SEGMENT = 100_000  # characters
+_LONGEST_DRAFT = 1000  # characters of its source
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 Given = Iterable[tuple[str, str] | Message]
+# Translates with the trained models alone.
+Drafting = Callable[[list[str]], list[str]]
 # Gives the targets of the glossary that a source's translation lacks.
 LackedTerms = Callable[[str, str], Iterable[str]]
 
@@ -71,6 +77,7 @@ class Lessons:
     def learn(
         self,
         given: Given,
+        drafting: Drafting,
         glossary_terms: LackedTerms | None = None,
         carry_over: bool = False,
         dry_run: bool = False,
@@ -84,12 +91,17 @@ class Lessons:
             logging.getLogger("mtflows").warning(
                 "This system has no aligner, so it learns whole segments but no phrases."
             )
-        studies = self._study(pairs)
+        drafts = []
+        if len(pairs) <= PAIRS_PER_USE:
+            sources = (_wording(pair)[0] for pair in pairs)
+            drafts = drafting([text if len(text) <= _LONGEST_DRAFT else "" for text in sources])
+        lesson = Taught(0, 0, self._languages, pairs, carry_over, drafts)
+        [(_, studies)] = self._studied([lesson])
         if dry_run:
-            return self._tried(pairs, studies, carry_over)[1]
+            return self._tried(lesson, studies)[1]
         with self._writing, self._book.writing():
             self._check_room(len(pairs))
-            lesson, summary = self._tried(pairs, studies, carry_over)
+            lesson, summary = self._tried(lesson, studies)
             if summary.is_new:
                 stored = StoredLesson(lesson, {self._aligner.fingerprint: studies})
                 self._book = self._writable().adding(stored)
@@ -128,13 +140,11 @@ class Lessons:
             self._store_studies()
         return self._read()
 
-    def _tried(
-        self, pairs: list[ApprovedPair], studies: list[Study], carry_over: bool
-    ) -> tuple[Taught, Lesson]:
-        """The next lesson, and what it would change."""
+    def _tried(self, lesson: Taught, studies: list[Study]) -> tuple[Taught, Lesson]:
+        """It as the next lesson, and what it would change."""
         with self._lock:
             layer = self._caught_up()
-            lesson = self._held.next_lesson(self._languages, pairs, carry_over)
+            lesson = lesson._replace(number=self._held.last + 1, timestamp=time.time_ns() // 1000)
             return lesson, summarize(layer, lesson, studies)
 
     def _read(self) -> Book:
@@ -182,16 +192,18 @@ class Lessons:
         )
 
     def _studied(self, lessons: Sequence[Taught]) -> list[tuple[Taught, list[Study]]]:
-        studies = iter(self._study([pair for lesson in lessons for pair in lesson.pairs]))
-        return [(lesson, [next(studies) for _ in lesson.pairs]) for lesson in lessons]
-
-    def _study(self, pairs: Sequence[ApprovedPair]) -> list[Study]:
-        if not pairs:
+        if not lessons:
             return []
+        pairs = [pair for lesson in lessons for pair in lesson.pairs]
+        texts = (text for each in lessons for text in each.drafts or [""] * len(each.pairs))
+        drafts = [line.split() for line in self._known.target.tokens(map(to_line, texts))]
         aligned = self._aligner.align_each(list(map(_wording, pairs)))
         can_link = self._aligner.can_link
-        studies = with_changes(aligned, self._table) if can_link else map(Study, aligned)
-        return [x._replace(flags=self._flags(pair)) for x, pair in zip(studies, pairs, strict=True)]
+        found = with_changes(aligned, drafts, self._table) if can_link else map(Study, aligned)
+        studies = (
+            x._replace(flags=self._flags(pair)) for x, pair in zip(found, pairs, strict=True)
+        )
+        return [(lesson, [next(studies) for _ in lesson.pairs]) for lesson in lessons]
 
     def _flags(self, pair: ApprovedPair) -> tuple[str, ...]:
         message = Message(pair.source, pair.key, pair.context, pair.plural)
