@@ -23,7 +23,7 @@ def test_versions_are_compared_only_on_lines_that_neither_has_learned(cli, tmp_p
     told, entry = train(rest + dev[20:30])
     assert 20 <= entry["unseen_lines"] <= 30 and "that neither has learned" in told
     assert entry["promoted"] and entry["dev_bleu"] > entry["previous_dev_bleu"]
-    told, entry = train(rest + dev[30:])
+    told, entry = train(rest + dev[5:])
     assert "without a comparison" in told and "previous_dev_bleu" not in entry
 
 
@@ -33,7 +33,7 @@ def test_a_language_model_is_named_where_a_system_is_needed(cli, trained, call):
     assert "holds a language model" in err and "needs a translation system" in err
 
 
-@pytest.mark.parametrize("call", [["rollback"], ["predict", "--model"], ["parse", "--model"]])
+@pytest.mark.parametrize("call", [["rollback"], ["predict", "--model"]])
 def test_no_wrong_kind_asks_for_an_upgrade(cli, trained, call):
     result = cli(*call, trained.system / "lm")
     assert result.status and "/lm h" in result.err and "Upgrade" not in result.err

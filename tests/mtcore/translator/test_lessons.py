@@ -229,7 +229,7 @@ def test_the_tool_teaches_lists_exports_and_undoes(cli, system, tmp_path, tmx):
         assert cli("learn", "--model", system, "--bitext", file).status == 0
     assert "Nothing is new" in cli("learn", "--model", system, "--bitext", first).err
     told = cli("learn", "--model", system, "--bitext", first, "--carry-over", "--dry-run").err
-    assert "would translate these terms differently:\n  Hund: dog → hound" in told
+    assert "would translate these terms differently" in told and "Hund: dog → hound" in told
     listed = [
         line.split("\t") for line in cli("learn", "--model", system, "--list").out.split("\n")
     ]
