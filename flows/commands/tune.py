@@ -49,7 +49,6 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     from flows.report.page import HTML, read_page
     from flows.report.retuning import report_tuning
     from mtcore.corpus.text import scan_parallel
-    from mtcore.search.features.domains import DEV, parts_of
     from mtcore.training.direction import check_direction, known_words
     from mtcore.training.tuning.rounds import tune_system
     from mtcore.training.tuning.settings import TuneSettings, metric_of
@@ -61,17 +60,12 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     source, *references = scan_parallel(engine, sides, parameters.encoding)
     check_direction("dev", [source, *references], *known_words(system))
     metric = parameters.metric or metric_of(system.statistics.get("tuning", {}))
-    settings = TuneSettings(
-        parameters.seed,
-        parameters.nbest,
-        parameters.iterations,
-        metric=metric,
-        learns_dev=parts_of(DEV)[0] in system.parts,
-    )
+    settings = TuneSettings(parameters.seed, parameters.nbest, parameters.iterations, metric=metric)
     artifact = tune_system(engine, system, source, references, parameters.out, settings)
     label, scores = tuning_curve(artifact.statistics["tuning"])
+    best = scores[artifact.statistics["tuning"]["best"]]
     facts = {
-        f"Dev {label}": f"{max(scores):.2f}, from {scores[0]:.2f}",
+        f"Dev {label}": f"{best:.2f}, from {scores[0]:.2f}",
         "Iterations": str(len(scores)),
     }
     summary = Summary(artifact, facts, ["mtflows", "translate", "--model", parameters.out])

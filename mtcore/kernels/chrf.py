@@ -51,13 +51,13 @@ def code_points(lines: Iterable[str]) -> Ragged:
     return Ragged.from_lengths(points, [len(line) for line in spaced])
 
 
-def chrf(statistics: np.ndarray) -> np.ndarray:
+def chrf(statistics: np.ndarray, recall_weight: float = RECALL_WEIGHT) -> np.ndarray:
     """From 0 to 1, for statistics (..., 3, ORDERS). An order that a side lacks is left out."""
     matched, offered, wanted = np.moveaxis(statistics, -2, 0)
     orders = np.count_nonzero((offered > 0) & (wanted > 0), axis=-1)
     precision, recall = (_ratio(matched, each).sum(axis=-1) for each in (offered, wanted))
-    spread = orders * (RECALL_WEIGHT * precision + recall)
-    return _ratio((1 + RECALL_WEIGHT) * precision * recall, spread)
+    spread = orders * (recall_weight * precision + recall)
+    return _ratio((1 + recall_weight) * precision * recall, spread)
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

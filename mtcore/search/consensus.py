@@ -22,7 +22,7 @@ SHARPNESS = 1.0  # of the model's belief, for each nat of its probabilities
 
 
 def expected_chrf(
-    found: Candidates, vocabulary: Vocabulary, voters: int, sharpness: float
+    found: Candidates, vocabulary: Vocabulary, voters: int, sharpness: float, recall_weight: float
 ) -> np.ndarray:
     """Against each sentence's first `voters`.
 
@@ -37,7 +37,7 @@ def expected_chrf(
     belief /= np.repeat(np.add.reduceat(belief, starts), counts)
     points = take(characters(vocabulary, found.words), voting.data)
     texts = Texts(*points, voting.offsets)
-    utilities = chrf(expected_statistics(texts, texts, belief))
+    utilities = chrf(expected_statistics(texts, texts, belief), recall_weight)
     everyones = np.repeat(np.minimum.reduceat(utilities, starts), sizes)
     everyones[voting.data] = utilities
     return everyones

@@ -12,11 +12,12 @@ from mtcore.corpus.vocabulary import Tokens, split_tokens
 from mtcore.models.phrases.table import PhraseTable
 from mtcore.search.beam.derive import derive, plan_work
 from mtcore.search.beam.lockstep import derive_in_lockstep
-from mtcore.search.beam.records import WIDEST_DISTORTION, Limits, Pairs, Rules
+from mtcore.search.beam.records import WIDEST_DISTORTION, Derivations, Limits, Pairs, Rules
 from mtcore.search.consensus import CONSENSUS, SHARPNESS, expected_chrf, rescored
 from mtcore.search.features import registry
 from mtcore.search.features.base import Fetched, Model
 from mtcore.search.features.domains import domain_sources
+from mtcore.search.features.meaning import NEGATION, last_resorts, with_debts_paid
 from mtcore.search.options.base import OptionSource
 from mtcore.search.options.gathering import gather, words_to_keep
 from mtcore.search.options.merging import scores_of
@@ -54,6 +55,7 @@ class Decoder:
         self.search, self._table = search, PhraseTable.open(parts["phrases"])
         models = [model for find in registry.MODELS for model in find(parts, room)]
         self._own = TableOptions(self._table, search.max_phrase_length)
+        self._last_resorts = last_resorts(parts, self._table)
         self._use([self._own, *domain_sources(parts)], models, weights or {})
 
     def adding(
@@ -109,15 +111,21 @@ class Decoder:
         if self.search.rewrite_unknown:
             others = [source for source in self._sources if source is not self._own]
             tokens, kept = Tokens(*sentences[:2]), words_to_keep(sentences, others)
-            sentences = sentences.rewritten(*rewrite_unknown(tokens, self._table, kept))
+            sentences = sentences.rewritten(
+                *rewrite_unknown(tokens, self._table, kept, sentences.names, self._spelled_out)
+            )
         links = links or any(model.reads_links for model in self._models)
-        options, vocabulary, rules = gather(sentences, self._sources, reserved, links)
+        sources = [*self._sources, *self._last_resorts]
+        options, vocabulary, rules = gather(sentences, sources, reserved, links)
         fetched = Fetched(
             sentences, options.unshared() if self._reads_context else options, vocabulary
         )
         for model in self._models:
             fetched.scorers[model.feature.name] = model.prepare(fetched)
         return self._batch(fetched, rules)
+
+    def _spelled_out(self, word: str) -> list[str]:
+        return next(filter(None, (model.spelled_out(word) for model in self._models)), [])
 
     def _batch(self, fetched: Fetched, rules: Rules) -> Batch:
         sentences, options, scorers = fetched.sentences, fetched.options, fetched.scorers
@@ -156,7 +164,9 @@ class Decoder:
             return self._searched(batch, count, weights, distinct)
         found = self._searched(batch, max(count, voters), weights, True)
         sharpness = SHARPNESS / self.features.scale(weights)
-        utilities = expected_chrf(found, batch.vocabulary, voters, sharpness)
+        utilities = expected_chrf(
+            found, batch.vocabulary, voters, sharpness, self.search.consensus_recall
+        )
         column = self.features.columns[CONSENSUS.name].start
         return rescored(found, utilities, column, weights[column], count)
 
@@ -171,6 +181,14 @@ class Decoder:
             self._table.reordering == "hierarchical",
         )
         units, options = self.features.units, search.table_limit or MOST_OPTIONS
-        work = plan_work(batch.pairs, weights * units, limits, options, count, distinct)
-        found = (derive_in_lockstep if batch.is_stepwise else derive)(work, batch.scorers)
-        return spelled(batch, found._replace(features=found.features * units), work.weights)
+        run = derive_in_lockstep if batch.is_stepwise else derive
+
+        def searched(weights: np.ndarray, numbers: np.ndarray | None = None) -> Derivations:
+            work = plan_work(batch.pairs, weights, limits, options, count, distinct, numbers)
+            return run(work, batch.scorers)
+
+        weights = weights * units
+        found = searched(weights)
+        if columns := self.features.columns.get(NEGATION.name):
+            found = with_debts_paid(found, weights, columns, searched)
+        return spelled(batch, found._replace(features=found.features * units), weights)

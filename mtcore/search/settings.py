@@ -34,6 +34,7 @@ class Search:
     beam: float = 5.0  # in nats of the probability features; 0 is no threshold
     rewrite_unknown: bool = False  # split unknown words, or replace them by a known form
     consensus: int = 0  # candidates among which expected chrF++ chooses; 0 takes the model's best
+    consensus_recall: float = 4.0  # that chrF's beta squared. Above 1, longer candidates win.
 
     def __post_init__(self) -> None:
         for name, low, high in (

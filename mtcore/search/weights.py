@@ -19,7 +19,7 @@ class Feature:
     state: Record | None = None  # what a hypothesis must remember for it, in fields of 4 bytes
     probabilities: int = 0  # so many of its first scores are log probabilities, and scale the beam
     unit: float = 1.0  # its scores are multiplied by this
-    tuned: bool = True
+    tuned: bool | tuple[bool, ...] = True  # for all its scores, or for each
     description: str = "a feature that Moses lacks"  # for an export that must leave it out
 
 
@@ -48,7 +48,9 @@ class FeatureList:
             self.columns[feature.name] = slice(self.size, self.size + len(feature.weights))
             self.size += len(feature.weights)
         self.units = self.vector({each.name: [each.unit] for each in self.all})
-        self.tuned = self.vector({each.name: [each.tuned] for each in self.all}) > 0
+        self.tuned = (
+            self.vector({each.name: np.ravel(each.tuned).tolist() for each in self.all}) > 0
+        )
 
     def vector(self, weights: Mapping[str, Sequence[float]]) -> np.ndarray:
         """A feature that `weights` lacks gets its own starting weights."""

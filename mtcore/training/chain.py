@@ -15,9 +15,12 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.models.align.model.stored import model_of
 from mtcore.models.align.settings import PHRASE_LINKING, AlignSettings
 from mtcore.models.align.train.training import align_corpus
+from mtcore.models.bilingual.linked import LinkedCorpus
 from mtcore.models.classes.training import train_classes
 from mtcore.models.lm.estimate.training import train_lm
 from mtcore.models.lm.settings import LmSettings
+from mtcore.models.meaning import stored as meaning
+from mtcore.models.meaning.training import learn_meaning
 from mtcore.models.phrases.building import build_phrase_table
 from mtcore.models.phrases.settings import FOR_SYSTEMS
 from mtcore.search.features.domains import OWN
@@ -173,12 +176,6 @@ class _Chain:
         noted = ledger.write_ledger(self.engine, sides, data.dev, recipe, url, whole_pairs)
         self.keep(ledger.PART, noted)
 
-    @property
-    def learns_dev(self) -> bool:
-        """Versions are compared on the dev set, so none of them may have learned it."""
-        asked = self.parameters
-        return (asked.metric, asked.effort) == ("chrf", "high") and not self.versions
-
     def url(self, name: str) -> str:
         return files.join(self.folder, name)
 
@@ -284,7 +281,7 @@ class _Chain:
         return text_of_stream(self.keep("lm-tokens", tokens).text)
 
     def add_models(self) -> None:
-        from mtcore.training.effort import LinkedCorpus, train_more_models
+        from mtcore.training.effort import train_more_models
 
         links = text_of_stream(self.stages["alignment"].text)
         corpus = LinkedCorpus(self.source.text, self.target.text, links)
@@ -302,8 +299,8 @@ class _Chain:
             ]
             settings = LmSettings(order=self.parameters.lm_order)
             self.parts |= train_domain(engine, OWN, own, self.folder, settings)
-        if self.learns_dev:
-            self.parts[aligning.PART] = model_of(self.stages["alignment"])
+        corpus = LinkedCorpus(self.source.text, self.target.text, links)
+        self.parts[meaning.PART] = learn_meaning(engine, corpus, self.url(meaning.PART))
         design = Design(search=Search(rewrite_unknown=self.parameters.unknown == "split"))
         pairs = self.corpus.statistics["pairs"]
         if self.parameters.tune and not self.dev and trial.LEAST_PAIRS <= pairs <= trial.MOST_PAIRS:
@@ -323,7 +320,7 @@ class _Chain:
         if self.dev:
             source, *references = self.dev
             asked, url = self.parameters, self.url("tune")
-            settings = TuneSettings(asked.seed, metric=asked.metric, learns_dev=self.learns_dev)
+            settings = TuneSettings(asked.seed, metric=asked.metric)
             tuned = tune_system(self.engine, self.system, source, references, url, settings)
             self.system = self.keep("tune", tuned)
 

@@ -6,8 +6,8 @@ from mtcore.corpus.encoded import encode
 from mtcore.corpus.text import text_of_stream
 from mtcore.mapreduce.engine import Engine
 from mtcore.models.bilingual.descent import NetworkSettings
+from mtcore.models.bilingual.linked import LinkedCorpus
 from mtcore.models.bilingual.training import (
-    LinkedCorpus,
     one_blas_thread,
     train_network,
     write_operations,

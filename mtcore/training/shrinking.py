@@ -18,7 +18,6 @@ from mtcore.models.lm.estimate.shrinking import LmShrinker
 from mtcore.models.lm.store import model as lm
 from mtcore.models.phrases import table as phrases
 from mtcore.models.phrases.shrinking import PhraseShrinker
-from mtcore.search.features.domains import DEV, parts_of
 from mtcore.training.data import dev_set
 from mtcore.training.tuning.rounds import tune_system
 from mtcore.training.tuning.settings import TuneSettings, metric_of
@@ -89,7 +88,7 @@ def shrink_system(
         dev = (dev or _stored_dev_set(engine, stored)) if fitted != parts else ()
         if dev:
             metric = metric_of(stored.statistics.get("tuning", {}))
-            settings = TuneSettings(metric=metric, learns_dev=parts_of(DEV)[0] in parts)
+            settings = TuneSettings(metric=metric)
             small = tune_system(engine, small, dev[0], dev[1:], files.join(out, "tune"), settings)
         copied = _copy_lessons(lessons, own, out)
         published = _publish(engine, small, stored, {"max_size": most_bytes, _COPIED: copied}, out)

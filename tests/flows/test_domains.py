@@ -1,6 +1,7 @@
-"""Background corpora, models of the dev set, and the choice by consensus."""
+"""Background corpora, tuning for chrF, and the choice by consensus."""
 
 import json
+import random
 
 import numpy as np
 import pytest
@@ -8,13 +9,17 @@ from sacrebleu.metrics import CHRF
 
 from mtcore.corpus.trimming import stream
 from mtcore.search.consensus import SHARPNESS
-from mtcore.search.features.domains import DEV, parts_of
-from mtcore.training import effort
 from mtcore.training.moses.exporting import left_out
 from mtflows import Translator
 from tests.corpora import noisy_parallel, parallel, write_lines
 
-LINES = ["der hund hat den ball gefunden .", "den ball hat der hund", "", "hund qwertz"]
+ENDINGS = ["quietly", "outside", "quietly outside", ""]
+LINES = [
+    " ".join(["der hund hat den ball gefunden ."] * 3),
+    "den ball hat der hund",
+    "",
+    "hund qwertz",
+]
 
 
 def calling_dogs(word, pairs):
@@ -75,35 +80,29 @@ def test_a_background_that_is_half_given_or_swapped_is_refused(cli, trained, tmp
 
 @pytest.fixture(scope="module")
 def little(cli, tmp_path_factory):
-    """Only the dev set has "köter", and each of its lines has a word that no other has."""
-    folder = tmp_path_factory.mktemp("little")
-    source, target = noisy_parallel(folder / "text", 600)
-    pairs = [(s.replace("hund", "köter"), t) for s, t in calling_dogs("hound", parallel(80, 1))]
-    pairs = [(f"{s} q{'x' * at}", f"{t} z{'y' * at}") for at, (s, t) in enumerate(pairs)]
-    dev = list(map(write_lines, [folder / "dev.de", folder / "dev.en"], zip(*pairs, strict=True)))
-    flags = "--source", source, "--target", target, "--dev-source", dev[0], "--dev-target", dev[1]
-    flags += "--tokenized", "--metric", "chrf", "--effort", "high"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(effort, "train_more_models", lambda *_: ({}, {}))
-        result = cli("train", *flags, "--out", folder / "system")
+    """Its references are terse, and its corpus is not, so that padding would raise chrF."""
+    folder, draw = tmp_path_factory.mktemp("little"), random.Random(0)
+    wordy = [(s, f"{t} {draw.choice(ENDINGS)}".strip()) for s, t in parallel(600)]
+    terse = [
+        (s, " ".join([*t.split()[1:], *draw.choices(ENDINGS[:2], k=draw.random() < 0.3)]))
+        for s, t in parallel(80, 1)
+    ]
+    flags = ["--tokenized", "--metric", "chrf", "--bitext", write_pairs(folder / "own.tsv", wordy)]
+    for side, lines in zip(("source", "target"), zip(*terse, strict=True), strict=True):
+        flags += [f"--dev-{side}", write_lines(folder / side, lines)]
+    result = cli("train", *flags, "--out", folder / "system")
     assert result.status == 0, result.err
-    return Translator(folder / "system"), dev
+    return Translator(folder / "system"), terse
 
 
-def test_the_dev_set_is_learned_but_each_line_is_tuned_on_unseen(little, cli, tmp_path):
-    translator, (source, target) = little
-    assert "hound" in translator.translate(["der köter"])[0]
-    assert translator.system.artifact.statistics["tuning"]["chrf++"] < 60
-    flags = "--source", source, "--target", target, "--iterations", 2, "--metric", "bleu"
-    url = translator.system.artifact.url
-    assert cli("tune", "--model", url, *flags, "--out", tmp_path).status == 0
-    again = Translator(tmp_path).system
-    assert again.artifact.statistics["tuning"]["bleu"] < 95
-    assert set(parts_of(DEV)) <= set(again.parts) and not again.design.search.consensus
+def test_tuning_for_chrf_keeps_the_references_length(little):
+    translator, pairs = little
+    found = translator.translate(source for source, _ in pairs)
+    assert 0.9 < sum(map(len, found)) / sum(len(target) for _, target in pairs) < 1.1
 
 
 def test_the_consensus_is_the_chrf_against_the_lists_expected_ngrams(little):
-    translator, peer = little[0], CHRF(word_order=2)
+    translator, peer = little[0], CHRF(word_order=2, beta=1)
     voters, weights = translator.decoder.search.consensus, translator.system.design.weights
     (found,) = translator.nbest(["den ball hat der hund"], voters)
     utilities = np.array([each.features["Consensus0"][0] for each in found])

@@ -104,7 +104,7 @@ def test_the_metric_is_followed_by_the_summary_the_report_the_gate_and_later_tun
     result = cli("train", *flags)
     report = json.loads((out / "v0002" / "report.json").read_text())
     version, tuned = report["version"], report["tuning"]
-    assert tuned["chrf++"] == max(tuned["dev_chrf++"]) > tuned["dev_chrf++"][0]
+    assert tuned["chrf++"] == tuned["dev_chrf++"][tuned["best"]] > tuned["dev_chrf++"][0]
     assert f"dev chrF++ {version['dev_chrf++']:.2f} against" in result.out + result.err
     assert {"Dev chrF++", "Test chrF++"} <= set(report["scores"])
     assert f"chrF++ {version['dev_chrf++']:.2f}" in (out / "v0002" / "report.html").read_text()

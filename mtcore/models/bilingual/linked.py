@@ -3,17 +3,28 @@
 A word is known by a hash of its spelling, so no process needs a corpus's whole vocabulary.
 """
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from storage.columns import Ragged
 from storage.jit import inline, leaf
 
+if TYPE_CHECKING:
+    from mtcore.corpus.text import Text
+
 NO_LINK = -1
 PREFIX_LETTERS, SUFFIX_LETTERS = 4, 3
 WHOLE, PREFIX, SUFFIX = 0, 1, 2
 FNV_BASIS, FNV_PRIME = -0x340D631B7BDDDCDB, 0x100000001B3
+
+
+class LinkedCorpus(NamedTuple):
+    """Tokens on both sides, and their Pharaoh links."""
+
+    source: "Text"
+    target: "Text"
+    links: "Text"
 
 
 class Links(NamedTuple):

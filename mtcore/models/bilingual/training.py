@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -25,7 +24,7 @@ from mtcore.models.bilingual.examples import (
     joint_examples,
     source_examples,
 )
-from mtcore.models.bilingual.linked import WHOLE, Links, spelling_hashes
+from mtcore.models.bilingual.linked import WHOLE, LinkedCorpus, Links, spelling_hashes
 from mtcore.models.bilingual.operations import operations_of, spelled
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
@@ -45,14 +44,6 @@ TASKS: dict[str, Task] = {
     "lexical": source_examples,
     "backward": backward_examples,
 }
-
-
-class LinkedCorpus(NamedTuple):
-    """Tokens on both sides, and their Pharaoh links."""
-
-    source: Text
-    target: Text
-    links: Text
 
 
 def write_operations(engine: Engine, corpus: LinkedCorpus, out: str) -> Artifact:

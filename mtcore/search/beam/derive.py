@@ -37,6 +37,7 @@ class Work(NamedTuple):
     """The search of a batch for up to `count` derivations of each sentence."""
 
     pairs: Pairs
+    numbers: np.ndarray  # of the sentences to search
     ranking: Ranking
     weights: np.ndarray
     limits: Limits
@@ -60,9 +61,16 @@ class Work(NamedTuple):
 
 
 def plan_work(
-    pairs: Pairs, weights: np.ndarray, limits: Limits, table_limit: int, count: int, distinct: bool
+    pairs: Pairs,
+    weights: np.ndarray,
+    limits: Limits,
+    table_limit: int,
+    count: int,
+    distinct: bool,
+    numbers: np.ndarray | None = None,
 ) -> Work:
-    lengths = np.diff(pairs.sentences)
+    numbers = np.arange(len(pairs.sentences) - 1) if numbers is None else numbers
+    lengths = np.diff(pairs.sentences)[numbers]
     limits = limits._replace(pops=min(limits.pops, MOST_EDGES // _fanout(pairs, limits)))
     suffixes = _suffix_budget.py_func(int(lengths.max(initial=0)), count)  # type: ignore[attr-defined]
     paths = Paths(
@@ -74,18 +82,18 @@ def plan_work(
     found = Derivations(
         np.zeros(len(lengths) + 1, np.int64),
         np.zeros(most + 1, np.int64),
-        np.empty(len(pairs.spans) * count, records.STEP),
+        np.empty(lengths.sum() * count, records.STEP),
         np.zeros((most, len(weights))),
         np.empty(most),
     )
     ranking = _rank(pairs, weights, table_limit)
     has_leads = bool((pairs.rules.words["lead"] != NONE).any())
-    return Work(pairs, ranking, weights, limits, count, distinct, has_leads, paths, found)
+    return Work(pairs, numbers, ranking, weights, limits, count, distinct, has_leads, paths, found)
 
 
 def derive(work: Work, scorers: Sequence[Scorer]) -> Derivations:
     """Search one sentence after another. Each one's derivations come best first."""
-    longest = int(np.diff(work.pairs.sentences).max(initial=0))
+    longest = int(np.diff(work.pairs.sentences)[work.numbers].max(initial=0))
     own = [scorer.for_search() for scorer in scorers]
     hooks = hooks_of(own)
     _derive(work, hooks, new_lattice(work, longest, len(hooks.begin)))
@@ -174,8 +182,8 @@ def sentence_of(pairs: Pairs, number: int) -> Sentence:
 @leaf
 def _derive(work: Work, hooks: Hooks, lattice: Lattice) -> None:
     ranking, weights = work.ranking, work.weights
-    for number in range(len(work.pairs.sentences) - 1):
-        sentence = sentence_of(work.pairs, number)
+    for place in range(len(work.numbers)):
+        sentence = sentence_of(work.pairs, work.numbers[place])
         words = len(sentence.spans)
         limits = limits_for(work.limits, words)
         begin_search(sentence, ranking, hooks.begin, lattice)
@@ -184,4 +192,4 @@ def _derive(work: Work, hooks: Hooks, lattice: Lattice) -> None:
             reached = search_stack(
                 sentence, ranking, hooks, weights, limits, lattice, covered, reached
             )
-        list_derivations(work, lattice, words, reached, number)
+        list_derivations(work, lattice, words, reached, place)

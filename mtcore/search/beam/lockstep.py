@@ -13,7 +13,6 @@ from mtcore.search.beam.derive import Work, limits_for, list_derivations, new_la
 from mtcore.search.beam.records import MOVE, Derivations, Lattice, Limits, Sentence
 from mtcore.search.beam.scorers import FIELD_BYTES, Scorer, first_states, hooks_of, states_of
 from mtcore.search.beam.stacks import begin_search, coming_moves, search_stack
-from storage.columns import Ragged, expand, take
 
 # What a pop costs: its hypothesis and states until the sentence ends, and its queries for a step.
 _BYTES_PER_HYPOTHESIS = 180
@@ -32,17 +31,19 @@ class _Search:
 def derive_in_lockstep(work: Work, scorers: Sequence[Scorer]) -> Derivations:
     """What `derive` would find with the whole models."""
     memory = sum(scorer.memory for scorer in scorers)
-    lengths = np.diff(work.pairs.sentences)
+    lengths = np.diff(work.pairs.sentences)[work.numbers]
     order = np.argsort(-lengths, kind="stable")
     place = 0
-    for numbers in _companies(order, lengths, work.limits.pops, memory):
-        for done in _search(work, numbers, [scorer.for_search() for scorer in scorers]):
+    for places in _groups(order, lengths, work.limits.pops, memory):
+        for done in _search(
+            work, work.numbers[places], [scorer.for_search() for scorer in scorers]
+        ):
             list_derivations(work, done.lattice, done.words, done.reached, place)
             place += 1
-    return _reordered(work.derivations(), np.argsort(order))
+    return work.derivations().of_sentences(np.argsort(order))
 
 
-def _companies(
+def _groups(
     order: np.ndarray, lengths: np.ndarray, pops: int, memory: float
 ) -> Iterator[np.ndarray]:
     """Sentences that go together. Being of like length, they need few rounds."""
@@ -89,9 +90,3 @@ def _for_stack(
     for scorer in scorers:
         yield scorer.for_moves(moves[:count], states_of(scorer, before, first))
         first += scorer.begin.itemsize // FIELD_BYTES
-
-
-def _reordered(found: Derivations, places: np.ndarray) -> Derivations:
-    rows, offsets = expand(found.offsets[places], found.offsets[places + 1])
-    steps = take(Ragged(found.steps, found.step_offsets), rows)
-    return Derivations(offsets, steps.offsets, steps.data, found.features[rows], found.scores[rows])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storage.columns import Ragged
+from storage.columns import Ragged, expand, take
 
 NONE = -1
 MONOTONE, SWAP, DISCONTINUOUS = 0, 1, 2
@@ -208,3 +208,17 @@ class Derivations(NamedTuple):
     steps: np.ndarray  # STEP, in target order
     features: np.ndarray  # (derivations, features)
     scores: np.ndarray  # (derivations)
+
+    def of_sentences(self, places: np.ndarray) -> "Derivations":
+        rows, offsets = expand(self.offsets[places], self.offsets[places + 1])
+        steps = take(Ragged(self.steps, self.step_offsets), rows)
+        return Derivations(
+            offsets, steps.offsets, steps.data, self.features[rows], self.scores[rows]
+        )
+
+    def followed_by(self, more: "Derivations") -> "Derivations":
+        return Derivations(
+            np.append(self.offsets, self.offsets[-1] + more.offsets[1:]),
+            np.append(self.step_offsets, self.step_offsets[-1] + more.step_offsets[1:]),
+            *(np.concatenate([own, added]) for own, added in zip(self[2:], more[2:], strict=True)),
+        )

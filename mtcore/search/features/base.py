@@ -3,6 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from mtcore.search.beam.scorers import Scorer
 from mtcore.search.options.base import Options
 from mtcore.search.sentences import Sentences
 from mtcore.search.weights import Feature
-from storage.columns import expand
+from storage.columns import Ragged, expand, take
 
 
 @dataclass(frozen=True)
@@ -24,19 +25,23 @@ class Fetched:
     options: Options
     vocabulary: Vocabulary  # of the options' targets
     scorers: dict[str, Scorer] = field(default_factory=dict)  # of the models prepared so far
+    shared: dict[str, Any] = field(default_factory=dict)  # what several models need, by any name
 
     @functools.cached_property
-    def linked(self) -> tuple[np.ndarray, Links]:
-        """The source words of all pairs end to end, as positions in the batch, and their links.
-
-        A phrase that several spans share gets the positions of one of them.
-        """
+    def phrase_words(self) -> Ragged:
+        """Each phrase's positions in the batch. One that spans share gets those of any of them."""
         options = self.options
-        assert options.links is not None
         spans = np.zeros((2, len(options.starts) - 1), np.int64)
         starts, lengths = np.nonzero(options.spans != NONE)
         spans[:, options.spans[starts, lengths]] = starts, starts + lengths + 1
-        sources = expand(*np.repeat(spans, np.diff(options.starts), axis=1))
+        return expand(*spans)
+
+    @functools.cached_property
+    def linked(self) -> tuple[np.ndarray, Links]:
+        """The source words of all pairs end to end, as positions in the batch, and their links."""
+        options, words = self.options, self.phrase_words
+        assert options.links is not None
+        sources = take(words, np.repeat(np.arange(words.rows), np.diff(options.starts)))
         return sources.data, Links.of(sources.offsets, options.targets.offsets, options.links)
 
 
@@ -48,6 +53,10 @@ class Model(ABC):
     reads_context = (
         False  # Its estimates depend on the words around a span, so none share a phrase.
     )
+
+    def spelled_out(self, word: str) -> list[str]:
+        """The words as which an unknown source word should be read, if the model knows any."""
+        return []
 
     @abstractmethod
     def prepare(self, batch: Fetched) -> Scorer: ...

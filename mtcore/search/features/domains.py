@@ -1,7 +1,7 @@
 """Models of a small corpus that is nearer to the text at hand than the system's corpus as a whole.
 
-The domain "own" is the user's corpus beside background corpora, and "dev" is the dev set. Each has
-two parts, such as "own-phrases" and "own-lm".
+The domain "own" is the user's corpus beside background corpora. Systems of version 0.2 may also
+have "dev", their dev set. Each has two parts, such as "own-phrases" and "own-lm".
 """
 
 from collections.abc import Mapping

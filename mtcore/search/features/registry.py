@@ -10,6 +10,7 @@ from mtcore.search.features import (
     joint,
     language_models,
     lexical,
+    meaning,
     operations,
     penalties,
 )
@@ -21,5 +22,6 @@ MODELS = [
     backward.backward_models,
     lexical.lexical_models,
     domains.domain_models,
+    meaning.meaning_models,
     penalties.penalties,
 ]

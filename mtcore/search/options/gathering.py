@@ -60,10 +60,9 @@ def _with_usual_order(options: Options) -> Options:
 
 
 def words_to_keep(sentences: Sentences, sources: Sequence[OptionSource]) -> np.ndarray:
-    """Those that must not be rewritten as unknown: names, and what a rule or a source covers."""
+    """Those that must not be rewritten as unknown: what a rule or a source covers."""
     kept = sentences.within_required() != NONE
     request = Request(sentences, False, ~kept)
-    kept[np.array(sentences.names, np.int64)] = True
     for source in sources:
         starts, lengths = np.nonzero(source.fetch(request).spans != NONE)
         kept[expand(starts, starts + lengths + 1).data] = True

@@ -5,6 +5,7 @@ backs off to a known word with the same stem. No rule here names a language.
 """
 
 import math
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -27,31 +28,35 @@ LETTER_COST = 2.0
 
 class Reading(NamedTuple):
     score: float
-    words: tuple[int, ...]
+    words: tuple[str, ...]
 
 
 def rewrite_unknown(
-    tokens: Tokens, table: PhraseTable, kept: np.ndarray
+    tokens: Tokens,
+    table: PhraseTable,
+    kept: np.ndarray,
+    names: Collection[int] = (),
+    spelled_out: Callable[[str], list[str]] = lambda word: [],
 ) -> tuple[Tokens, np.ndarray]:
     """The rewritten sentences, and the index of the token that each new one came from.
 
-    The tokens that are `kept` stay as they are.
+    The tokens that are `kept` stay as they are. So do `names`, unless they can be `spelled_out`.
     """
-    source, count = table.source, tokens.words.rows
+    source, count, names = table.source, tokens.words.rows, set(names)
     places = np.flatnonzero(~kept & ~_translatable(source.ids(tokens.words), table))
-    spellings = take(tokens.words, places).to_strings()
-    words = [word for word in dict.fromkeys(spellings) if _is_plain(word)]
+    unknown = dict(zip(places.tolist(), take(tokens.words, places).to_strings(), strict=True))
+    words = {word for place, word in unknown.items() if place not in names and _is_plain(word)}
     pieces = _read_pieces({piece for word in words for piece in _pieces(word)}, table)
-    rewritten = {word: _best_reading(word, pieces) for word in words}
+    readings = {word: _best_reading(word, pieces) for word in words}
 
     # Rows of the tokens, followed by rows of the replacements.
     starts, lengths = np.arange(count), np.ones(count, np.int64)
-    replacements: list[int] = []
-    for place, spelling in zip(places.tolist(), spellings, strict=True):
-        if parts := rewritten.get(spelling):
+    replacements: list[str] = []
+    for place, word in unknown.items():
+        if parts := spelled_out(word) or (place not in names and readings.get(word)):
             starts[place], lengths[place] = count + len(replacements), len(parts)
             replacements += parts
-    rows = concatenate([tokens.words, source.spellings(np.array(replacements, np.int64))])
+    rows = concatenate([tokens.words, Ragged.of_strings(replacements)])
     result = take(rows, expand(starts, starts + lengths).data)
     return Tokens(result, offsets_of(lengths)[tokens.offsets]), np.repeat(np.arange(count), lengths)
 
@@ -88,13 +93,11 @@ def _read_pieces(pieces: set[str], table: PhraseTable) -> dict[str, Reading]:
     spellings = table.source.spellings(ids).to_strings()
     counts = table.source.counts_of(ids).tolist()
     best: dict[str, Reading] = {}
-    for row, word, spelling, count in zip(
-        rows.tolist(), ids.tolist(), spellings, counts, strict=True
-    ):
+    for row, spelling, count in zip(rows.tolist(), spellings, counts, strict=True):
         piece, form = forms[row]
         added = len(spelling) - len(form)
         if added == 0 or (added <= LONGEST_ENDING and len(form) >= SHORTEST_STEM):
-            reading = Reading(math.log1p(count) - PART_COST - LETTER_COST * added, (word,))
+            reading = Reading(math.log1p(count) - PART_COST - LETTER_COST * added, (spelling,))
             best[piece] = max(reading, best.get(piece, reading))
     return best
 
@@ -110,7 +113,7 @@ def _completions(stems: Ragged, vocabulary: Vocabulary) -> tuple[np.ndarray, np.
     return rows[near], matches.data[near].astype(np.int32)
 
 
-def _best_reading(word: str, pieces: dict[str, Reading]) -> tuple[int, ...]:
+def _best_reading(word: str, pieces: dict[str, Reading]) -> tuple[str, ...]:
     """The known words that spell `word` at the least cost, if any do."""
     best = {0: Reading(0.0, ())}
     for start in range(len(word)):

@@ -1,5 +1,6 @@
 """What tuning can aim at. A metric gives each candidate statistics that add up over a corpus."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -23,6 +24,9 @@ class Metric(Protocol):
     def score(self, totals: np.ndarray) -> float:
         """From 0 to 1."""
 
+    def aim(self, totals: np.ndarray) -> float:
+        """What tuning maximizes: the score, less what it would owe to a wrong length."""
+
 
 class Bleu:
     """On the system's own tokens."""
@@ -38,6 +42,8 @@ class Bleu:
 
     def score(self, totals: np.ndarray) -> float:
         return bleu(totals)
+
+    aim = score  # Its precisions punish a long translation, and its brevity penalty a short one.
 
 
 class Chrf:
@@ -65,3 +71,8 @@ class Chrf:
 
     def score(self, totals: np.ndarray) -> float:
         return float(chrf(totals.reshape(3, ORDERS)))
+
+    def aim(self, totals: np.ndarray) -> float:
+        """chrF favours recall, so a text that is too long pays as a short one does in BLEU."""
+        _, offered, wanted = totals.reshape(3, ORDERS)[:, 0]
+        return self.score(totals) * math.exp(min(1 - offered / max(wanted, 1), 0))

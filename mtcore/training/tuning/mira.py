@@ -102,7 +102,7 @@ def fill_bleu_gains(
 def fill_chrf_gains(
     pool: Pool, start: int, rest: np.ndarray, slopes: np.ndarray, gains: np.ndarray
 ) -> None:
-    """Likewise for chrF++, which is smooth, so its gradient at the `rest` is enough."""
+    """Likewise for chrF++, which is smooth but for the penalty on too many characters."""
     matched, offered, wanted = rest[:ORDERS], rest[ORDERS : 2 * ORDERS], rest[2 * ORDERS :]
     precision = recall = 0.0
     for n in range(ORDERS):
@@ -116,6 +116,12 @@ def fill_chrf_gains(
         slopes[ORDERS + n] = -by_precision * matched[n] / offered[n] ** 2
         slopes[2 * ORDERS + n] = -by_recall * matched[n] / wanted[n] ** 2
     combine(pool.statistics, start, slopes, gains)
+    total = wanted[CHARACTER_ORDERS] * (1 + RECALL_WEIGHT) * precision * recall
+    per_character = np.float32(total / (RECALL_WEIGHT * precision + recall) / wanted[0])
+    lengths, usual = pool.statistics[ORDERS, start:], pool.statistics[2 * ORDERS, start:]
+    surplus = np.float32(offered[0] - wanted[0])
+    for k in range(len(gains)):
+        gains[k] -= per_character * max(np.float32(0), surplus + lengths[k] - usual[k])
 
 
 @fast_kernel

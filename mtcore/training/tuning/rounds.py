@@ -1,6 +1,5 @@
 """Tune weights: decode the dev set, merge the n-best lists, optimize, and repeat."""
 
-import bisect
 import dataclasses
 import functools
 import logging
@@ -11,17 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mtcore.corpus.encoded import Block
-from mtcore.corpus.text import Text
+from mtcore.corpus.text import Text, text_of_stream
+from mtcore.corpus.trimming import stream
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.served_tables import Serving, serve_tables
+from mtcore.models.bilingual.linked import LinkedCorpus
+from mtcore.models.meaning import stored as meaning
+from mtcore.models.meaning.training import learn_meaning
 from mtcore.search.consensus import CANDIDATES
 from mtcore.search.decoder import Decoder
-from mtcore.search.features.domains import DEV, domain_models, domain_sources, parts_of
+from mtcore.search.features.domains import DEV, parts_of
 from mtcore.search.results import Batch
 from mtcore.search.sentences import check_lengths
-from mtcore.search.settings import Room
-from mtcore.training.domains import Fold, Parts, learn_dev_set
 from mtcore.training.trust import fit_confidence
 from mtcore.training.tuning.metrics import Bleu, Chrf, Metric
 from mtcore.training.tuning.mira import optimize
@@ -29,12 +30,11 @@ from mtcore.training.tuning.pool import candidate_rows, merge, pool_of
 from mtcore.training.tuning.settings import LABELS, TuneSettings
 from mtcore.translator import system as systems
 from mtcore.translator.decoding import blocks_to_decode, room_for
-from mtcore.translator.lessons.aligning import PairAligner
 from mtcore.translator.system import Design, System
 from mtcore.translator.translator import Translator
 from storage.artifacts.artifact import Artifact, Draft
 from storage.columns import Rows, concatenate, take
-from storage.errors import InputError
+from storage.errors import CorruptionError, InputError
 from storage.fs import files
 
 ITERATION_KIND = "tuning-iteration"
@@ -73,22 +73,14 @@ def tune_system(
     trained_with = {name: value for name, value in system.parameters.items() if name != "design"}
 
     def build(draft: Draft) -> None:
-        start, label = (
-            _plain(engine, System(system), files.join(out, "plain")),
-            LABELS[settings.metric],
-        )
+        start, label = _starting_system(engine, System(system), out), LABELS[settings.metric]
         with serve_tables(engine, start.tables(), "auto") as serving:
             room = room_for(engine, serving.in_parts)._replace(searched_once=False)
             translator = Translator(start.artifact, room, prepared)
-            learned: Parts = {}
-            folds: list[Fold] = []
-            if settings.learns_dev:
-                aligner = PairAligner(system, (translator.source, translator.target))
-                learned, folds = learn_dev_set(engine, aligner, source, references[0], out)
-            decoders = _Decoders(translator, folds or [Fold(source.lines, {})], room)
-            tuner = _Tuner(engine, decoders, serving, [source, *references], settings)
+            tuner = _Tuner(engine, translator, serving, [source, *references], settings)
             scores: list[float] = []
-            while len(scores) < settings.iterations and not _stalled(scores, settings.patience):
+            aims: list[float] = []
+            while len(aims) < settings.iterations and not _stalled(aims, settings.patience):
                 number = len(scores) + 1
                 iteration = engine.stage(
                     f"tune-{number}",
@@ -96,28 +88,27 @@ def tune_system(
                     kind=ITERATION_KIND,
                     version=1,
                     parameters=parameters | {"iteration": number},
-                    inputs=inputs,
+                    inputs=[start.artifact.fingerprint, *inputs[1:]],
                     build=tuner.iterate,
                 )
                 tuner.done.append(iteration)
                 scores.append(iteration.statistics[settings.metric])
+                aims.append(iteration.statistics["aim"])
                 _log.info("Tuning iteration %d: dev %s %.2f", number, label, scores[-1])
-        best = int(np.argmax(scores))
-        features = decoders.first.features
+        best, features, search = (
+            int(np.argmax(aims)),
+            translator.decoder.features,
+            start.design.search,
+        )
         weights = _normalized(np.array(tuner.done[best].statistics["weights"]), features.tuned)
-        voters = CANDIDATES if settings.metric == "chrf" else 0
-        search = dataclasses.replace(start.design.search, consensus=voters)
+        if settings.metric == "chrf":
+            search = dataclasses.replace(search, consensus=CANDIDATES, consensus_recall=1.0)
         design, url = Design(features.named(weights), search), files.join(out, "weighed")
-        # Models that have learned the dev set would make the system too sure of itself.
-        unlearned = {
-            name: each for name, each in design.weights.items() if name in start.design.weights
-        }
         weighed = systems.create_system(
-            engine, url, start.parts["phrases"], [], Design(unlearned, search), start.parts
+            engine, url, start.parts["phrases"], [], design, start.parts
         )
         confidence = fit_confidence(engine, weighed, [source, *references], prepared)
-        design = dataclasses.replace(design, confidence=confidence)
-        systems.write_system(draft, design, start.parts | learned)
+        systems.write_system(draft, dataclasses.replace(design, confidence=confidence), start.parts)
         System(system).write_history(draft)
         draft.statistics["dev_set"] = "given"
         draft.statistics["tuning"] = {
@@ -132,21 +123,41 @@ def tune_system(
         out,
         kind=systems.KIND,
         version=systems.VERSION,
+        revision=2,
         parameters={**trained_with, **parameters},
         inputs=inputs,
         build=build,
     )
 
 
-def _plain(engine: Engine, system: System, out: str) -> System:
-    """Without what an earlier tuning added: the consensus, and models that know its dev set."""
+def _starting_system(engine: Engine, system: System, out: str) -> System:
+    """With no consensus and no models of an earlier dev set, and with a model of meaning."""
     parts = {name: part for name, part in system.parts.items() if name not in parts_of(DEV)}
+    if meaning.PART not in parts and (corpus := _training_corpus(system.artifact)):
+        parts[meaning.PART] = learn_meaning(engine, corpus, files.join(out, meaning.PART))
     search = dataclasses.replace(system.design.search, consensus=0)
-    if (len(parts), search) == (len(system.parts), system.design.search):
+    if (parts.keys(), search) == (system.parts.keys(), system.design.search):
         return system
     features = Decoder(parts, search).features
-    design = Design(features.named(features.vector(system.design.weights)), search)
-    return System(systems.create_system(engine, out, parts["phrases"], [], design, parts))
+    design, url = (
+        Design(features.named(features.vector(system.design.weights)), search),
+        files.join(out, "plain"),
+    )
+    return System(systems.create_system(engine, url, parts["phrases"], [], design, parts))
+
+
+def _training_corpus(system: Artifact) -> LinkedCorpus | None:
+    """An imported system has none, and a user may have removed it to save room."""
+    if not {"corpus", "alignment"} <= set(system.parts):
+        return None
+    try:
+        corpus, alignment = system.part("corpus", None), system.part("alignment", None)
+    except CorruptionError:
+        _log.warning("%s has lost its corpus, so it cannot learn to keep negations.", system.url)
+        return None
+    return LinkedCorpus(
+        stream(corpus, "source"), stream(corpus, "target"), text_of_stream(alignment.text)
+    )
 
 
 def check_dev_set(source: Text, references: Sequence[Text]) -> None:
@@ -181,47 +192,24 @@ def _normalized(weights: np.ndarray, tuned: np.ndarray) -> np.ndarray:
     return np.where(tuned, weights / (np.abs(weights[tuned]).sum() or 1.0), weights)
 
 
-class _Decoders:
-    """A decoder for each fold of the dev set. They share the system's models."""
-
-    def __init__(self, translator: Translator, folds: list[Fold], room: Room) -> None:
-        self.translator, self._given = translator, (translator, folds, room)
-        self._stops = [fold.stop for fold in folds]
-        self._decoders = [
-            translator.decoder.adding(domain_sources(parts), domain_models(parts, room))
-            for _, parts in folds
-        ]
-        self.first = self._decoders[0]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Decoders, self._given
-
-    def at(self, line: int) -> tuple[Decoder, int]:
-        """The line's decoder, and the end of its fold."""
-        fold = bisect.bisect_right(self._stops, line)
-        return self._decoders[fold], self._stops[fold]
-
-
 class _Tuner:
     """What iterations share. A resumed run reads the lists of those that are `done`."""
 
     def __init__(
         self,
         engine: Engine,
-        decoders: _Decoders,
+        translator: Translator,
         serving: Serving,
         sides: list[Text],
         settings: TuneSettings,
     ) -> None:
         self.done: list[Artifact] = []
         self._engine, self._serving, self._settings = engine, serving, settings
-        self._start, self._source = decoders.first.weights, sides[0]
-        self._tuned = decoders.first.features.tuned
-        self._metric = (
-            Chrf(decoders.translator.target.has_marks) if settings.metric == "chrf" else Bleu()
-        )
-        self._decoders = engine.share(decoders)
-        self._blocks = blocks_to_decode(engine, sides, settings.nbest, decoders.first.bulk)
+        self._start, self._source = translator.decoder.weights, sides[0]
+        self._tuned = translator.decoder.features.tuned
+        self._metric = Chrf(translator.target.has_marks) if settings.metric == "chrf" else Bleu()
+        self._translator = engine.share(translator)
+        self._blocks = blocks_to_decode(engine, sides, settings.nbest, translator.decoder.bulk)
         self._merged: list[Rows] = []  # the candidates of the first `_count` iterations
         self._count = 0
 
@@ -234,11 +222,11 @@ class _Tuner:
         engine, fetch = self._engine, self._serving.wrap(_fetch)
         many = self._serving.in_parts or self._blocks.count > _KEPT_BLOCKS * engine.slots
         scratch = engine.scratch() if many else None
-        fetching = self._blocks.map(fetch, self._decoders, self._metric, self._source, scratch)
+        fetching = self._blocks.map(fetch, self._translator, self._metric, self._source, scratch)
         return engine.persist(fetching, "Fetching the dev set's entries")
 
     def _decoded(self, weights: np.ndarray) -> Any:
-        search = self._decoders, _normalized(weights, self._tuned).tolist(), self._settings.nbest
+        search = self._translator, _normalized(weights, self._tuned).tolist(), self._settings.nbest
         return self._fetched.map(self._serving.wrap(_decode_all), *search)
 
     def iterate(self, draft: Draft) -> None:
@@ -249,25 +237,29 @@ class _Tuner:
             self._count, pool = number, pool_of(self._merged[0])
             random = np.random.default_rng([self._settings.seed, number])
             weights = np.array(self.done[-1].statistics["weights"])
-            weights = optimize(pool, weights, self._tuned, random, self._metric.score)
+            weights = optimize(pool, weights, self._tuned, random, self._metric.aim)
         decoded = self._decoded(weights)
         lists, totals = zip(*self._engine.gather(decoded, f"Tuning {number + 1}"), strict=True)
         draft.write_arrays("candidates", concatenate(lists))
-        score = 100 * self._metric.score(np.sum(totals, axis=0))
-        draft.statistics = {"weights": weights.tolist(), self._settings.metric: score}
+        total = np.sum(totals, axis=0)
+        draft.statistics = {
+            "weights": weights.tolist(),
+            self._settings.metric: 100 * self._metric.score(total),
+            "aim": 100 * self._metric.aim(total),
+        }
 
 
 def _fetch(
-    block: Block, decoders: _Decoders, metric: Metric, source: Text, scratch: str | None
+    block: Block, translator: Translator, metric: Metric, source: Text, scratch: str | None
 ) -> list[DevBatch | str]:
     """The block's batches, or the URLs of their files. It is cut until each holds all it needs."""
     sides, start, most = [side.to_strings() for side in block.sides], 0, block.sides[0].rows
     fetched: list[DevBatch | str] = []
     while start < len(sides[0]):
         first = block.first_line + start
-        size = min(most, len(sides[0]) - start, decoders.at(first)[1] - first)
+        size = min(most, len(sides[0]) - start)
         lines = [side[start : start + size] for side in sides]
-        dev = _dev_batch(first, lines, decoders, metric, source)
+        dev = _dev_batch(first, lines, translator, metric, source)
         if dev.batch.is_stepwise and size // 2 >= _FEWEST_LINES:
             most = -(-size // 2)
         else:
@@ -278,13 +270,13 @@ def _fetch(
 
 
 def _dev_batch(
-    first: int, sides: list[list[str]], decoders: _Decoders, metric: Metric, source: Text
+    first: int, sides: list[list[str]], translator: Translator, metric: Metric, source: Text
 ) -> DevBatch:
-    (lines, *targets), translator = sides, decoders.translator
+    lines, *targets = sides
     segments = [
         each for passage in translator.prepare(lines, split=False) for each in passage.segments
     ]
-    batch = decoders.at(first)[0].fetch(
+    batch = translator.decoder.fetch(
         segments, lambda row: source.locate(first + row), reserved=translator.source.classes
     )
     tokens = [translator.target.tokens(target) for target in targets]
@@ -306,18 +298,18 @@ def _taken_up(dev: DevBatch | str) -> DevBatch:
 
 
 def _decode_all(
-    batches: list[DevBatch | str], decoders: _Decoders, weights: list[float], count: int
+    batches: list[DevBatch | str], translator: Translator, weights: list[float], count: int
 ) -> tuple[Rows, np.ndarray]:
-    decoded = [_decode(_taken_up(dev), decoders, weights, count) for dev in batches]
+    decoded = [_decode(_taken_up(dev), translator, weights, count) for dev in batches]
     lists, totals = zip(*decoded, strict=True)
     return concatenate(lists), np.sum(totals, axis=0)
 
 
 def _decode(
-    dev: DevBatch, decoders: _Decoders, weights: list[float], count: int
+    dev: DevBatch, translator: Translator, weights: list[float], count: int
 ) -> tuple[Rows, np.ndarray]:
     """The batch's candidates, and the statistics of each sentence's best."""
-    found = decoders.first.candidates(dev.batch, count, np.array(weights))
+    found = translator.decoder.candidates(dev.batch, count, np.array(weights))
     statistics = dev.metric.statistics(found, dev.batch.vocabulary, dev.references)
     sentences = np.repeat(np.arange(len(found.offsets) - 1), np.diff(found.offsets))
     rows = candidate_rows(dev.first_line + sentences, found.features, statistics)

@@ -15,7 +15,6 @@ class TuneSettings:
     iterations: int = 10  # decodes of the dev set, at most
     patience: int = 2  # iterations without progress before tuning stops
     metric: MetricName = "bleu"
-    learns_dev: bool = False  # add models of the dev set, whose weights are tuned on folds
 
 
 def metric_of(tuning: Mapping[str, Any]) -> MetricName:

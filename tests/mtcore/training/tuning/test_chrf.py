@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sacrebleu.metrics import CHRF
 
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
-from mtcore.kernels.chrf import Texts, chrf, code_points, expected_statistics
+from mtcore.kernels.chrf import ORDERS, Texts, chrf, code_points, expected_statistics
 from mtcore.search.results import Candidates
 from mtcore.text.steps.chain import Steps
 from mtcore.training.tuning.metrics import Chrf
@@ -70,11 +70,15 @@ def test_tuning_scores_the_text_that_the_tokens_came_from(steps):
     assert 100 * Chrf(True).score(found.sum(axis=0)) == pytest.approx(expected)
 
 
-def test_a_gain_is_what_the_candidate_adds_to_the_corpus_score():
+@pytest.mark.parametrize("padding", [0, 200])
+def test_a_gain_is_what_the_candidate_adds_to_the_aim(padding):
     lines = ["the cat sat on a mat", "the cat", "a dog sat on the mat all day long", "on the mat"]
     own = tuning_statistics(lines, [["the cat sat on the mat"] * 4], Steps.tokenized())
     rest, gains = 1000 * own.sum(axis=0), np.empty(4, np.float32)
+    if padding:
+        rest[ORDERS] = rest[2 * ORDERS] + padding
     pool = Pool(np.zeros((1, 4), np.float32), own.T.astype(np.float32, "C"), np.array([0, 4]))
     fill_chrf_gains(pool, 0, rest, np.empty(len(rest)), gains)
-    score, words = Chrf(False).score, 6 * 4000
-    assert gains == pytest.approx([words * (score(rest + s) - score(rest)) for s in own], abs=0.01)
+    aim, words = Chrf(False).aim, 6 * 4000
+    expected = np.array([words * (aim(rest + s) - aim(rest)) for s in own])
+    assert gains - gains[0] == pytest.approx(expected - expected[0], abs=0.02)

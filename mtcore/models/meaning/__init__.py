@@ -1,0 +1,1 @@
+"""What a corpus's translators always carry over: negations and content words."""
