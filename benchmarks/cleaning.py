@@ -64,7 +64,7 @@ def opusfilter(
         (
             "remove_duplicates",
             {"inputs": distinct, "outputs": [f"kept.{at}" for at in range(3)], **alike}
-            | {"overlap": [test[at].name for at in (0, 1, 0)]},
+            | {"overlap": [str(test[at]) for at in (0, 1, 0)]},
         ),
     ]
     config = work / "opusfilter.yaml"

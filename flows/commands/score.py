@@ -23,6 +23,7 @@ def run(parameters: Parameters) -> None:
     import sys
 
     from mtcore.inputs.filters import filter_batches, in_parallel
+    from mtcore.inputs.lines import MAX_LINE_BYTES
     from mtcore.kernels.decimals import format_column
     from mtcore.models.lm.opening import open_model
     from mtcore.models.lm.query.perplexity import SCORE_PLACES, Perplexity
@@ -35,7 +36,7 @@ def run(parameters: Parameters) -> None:
         totals = scorer.score_lines(cutting.cut(lines))
         return format_column(totals.scores, SCORE_PLACES), Perplexity.of(totals)
 
-    for text, sums in in_parallel(score, filter_batches(parameters.encoding)):
+    for text, sums in in_parallel(score, filter_batches(parameters.encoding, MAX_LINE_BYTES)):
         sys.stdout.buffer.write(text)
         sys.stdout.buffer.flush()
         total += sums

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mtcore.corpus import damage, uses
 from mtcore.corpus.oneline import from_line, to_line
-from mtcore.corpus.text import Text, in_order, named_stream, scan, scan_parallel
+from mtcore.corpus.text import Text, in_order, named_stream, of_sentences, scan, scan_parallel
 from mtcore.formats import pairs as reading
 from mtcore.formats.entries import BAD_RECORD, CONTROL, STRAY_TAB
 from mtcore.formats.languages import Languages, settle
@@ -201,7 +201,7 @@ def scan_pairs(
     has_records = False
     for kind, group in groupby(urls, _kind):
         if kind == "lines":
-            text = scan(engine, list(group), encoding, damaged=for_cleaning)
+            text = scan(engine, list(group), encoding, damaged=for_cleaning, documents=True)
             for file in (damage.marked(engine, text, encoding) if for_cleaning else text).files():
                 with reading.naming_formats():
                     reader = pair_lines(
@@ -233,6 +233,7 @@ def scan_pairs(
             reading.count_faults(name, fault, rows, left_out)
     batches = [batch for part in written for batch in part.splits]
     first, second = (Text(batch[at] for batch in batches) for at in (0, 1))
+    first, second = (side if for_cleaning else of_sentences(side) for side in (first, second))
     blanks = sum(len(rows) for part in written for rows in part.faults.values())
     if first.lines == blanks:
         raise reading.no_pairs(bitext, left_out)

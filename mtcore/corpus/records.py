@@ -109,7 +109,7 @@ def scan_documents(
     """With no `field`, each line is a document."""
     if tables := _parquet_files(inputs):
         return _scan_parquet(engine, tables, field)
-    text = scan(engine, inputs, encoding)
+    text = scan(engine, inputs, encoding, documents=True)
     if field is None:
         _warn_of_json(text)
 

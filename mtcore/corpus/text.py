@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mtcore.inputs.inputs import expand_inputs, is_output
-from mtcore.inputs.lines import LF, READ_BYTES, split_lines, whole_lines
+from mtcore.inputs.lines import (
+    LF,
+    MAX_SENTENCE_BYTES,
+    READ_BYTES,
+    line_too_long,
+    split_lines,
+    whole_lines,
+)
 from mtcore.inputs.sentences import each_sentence
 from mtcore.inputs.splits import Split, plan_surveys, survey, write_split
 from mtcore.mapreduce.lineage import Located
@@ -207,17 +214,19 @@ def scan(
     encoding: str = "utf-8",
     raw: bool = False,
     damaged: bool = False,
+    documents: bool = False,
 ) -> Text:
     """Check, count and fingerprint files, folders, globs and stream artifacts.
 
     Blank lines at a file's end are dropped. `raw` keeps them, and any bytes that are not UTF-8.
-    `damaged` keeps only those bytes.
+    `damaged` keeps only those bytes. Lines have the limit of a sentence, but for those two and
+    for `documents`.
     """
     (found,) = _scan_sides(engine, [inputs], encoding, raw or damaged)
     text = Text(split for file in found for split in file.head(file.lines if raw else file.least))
     if not text.lines:
         raise _no_text(inputs)
-    return text
+    return text if raw or damaged or documents else of_sentences(text)
 
 
 def scan_parallel(
@@ -239,7 +248,16 @@ def scan_parallel(
             side += file.head(longest.least)
     if not splits[0]:
         raise _no_text(sides[0])
-    return [Text(side) for side in splits]
+    return [Text(side) if raw else of_sentences(Text(side)) for side in splits]
+
+
+def of_sentences(text: Text) -> Text:
+    """The text, unless a line is too long for a sentence."""
+    for split in text.splits:
+        if split.long_row is not None:
+            place = f"{split.name}, line {split.line + split.long_row + 1:,}"
+            raise line_too_long(place, MAX_SENTENCE_BYTES)
+    return text
 
 
 class _Joined(_File):

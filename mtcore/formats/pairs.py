@@ -15,7 +15,7 @@ from mtcore.formats.table import WITH_PAIRS, format_of
 from mtcore.formats.tables.pairs import Choice, PairRow, ParquetPairs, pair_lines
 from mtcore.formats.tables.records import is_parquet
 from mtcore.inputs.inputs import expand_inputs
-from mtcore.inputs.lines import READ_BYTES, whole_lines
+from mtcore.inputs.lines import MAX_SENTENCE_BYTES, READ_BYTES, line_too_long, whole_lines
 from mtcore.inputs.opening import open_input
 from mtcore.text.message import Message
 from storage.errors import InputError
@@ -63,6 +63,9 @@ def read_pairs(
             pairs = (row[:2] for row in rows if not row.fault)
             messages = (Message(text, translation=own, state="approved") for text, own in pairs)
         for message in filter(None, messages):
+            if max(len(message.text), len(message.translation)) > MAX_SENTENCE_BYTES:
+                place = f"In {url}, the pair that starts with {message.text[:40]!r}"
+                raise line_too_long(place, MAX_SENTENCE_BYTES)
             if message.text.strip() and message.translation.strip():
                 found.messages.append(message)
             elif url in bilingual or message.text or message.translation:

@@ -1,15 +1,26 @@
 """Open a document of any format, and translate it."""
 
+import re
+
 from mtcore.formats.document import Document, File
 from mtcore.formats.entries import Broken
 from mtcore.formats.filling import Filled, fill
 from mtcore.formats.languages import Languages
 from mtcore.formats.table import THAT_WORK, Format, format_of
-from mtcore.inputs.lines import READ_BYTES
+from mtcore.inputs.lines import (
+    MAX_LINE_BYTES,
+    MAX_SENTENCE_BYTES,
+    READ_BYTES,
+    first_long_line,
+    line_too_long,
+)
 from mtcore.inputs.opening import open_input
 from mtcore.text.message import Translate
 from storage.errors import InputError
 
+# Formats whose lines are refused unparsed if they are too long, images within them aside.
+_OF_LINES = ("Markdown", "SRT", "WebVTT", "plain text")
+_EMBEDDED = re.compile(rb";base64,[\w+/=]+")
 MAX_DOCUMENT_BYTES = 64 << 20
 
 
@@ -37,10 +48,24 @@ def open_document(
     document's messages then have these, and it writes that file with the answers added.
     """
     own = _document_format(file.name)
+    if own.name in _OF_LINES:
+        row = first_long_line(_EMBEDDED.sub(b"", file.data), MAX_SENTENCE_BYTES)
+        if row is not None:
+            raise line_too_long(f"{file.name}, line {row + 1:,}", MAX_SENTENCE_BYTES)
+    if (
+        own.name == "HTML"
+        and first_long_line(file.data.replace(b"<", b"\n"), MAX_LINE_BYTES) is not None
+    ):
+        raise line_too_long(f"A line of text in {file.name}", MAX_LINE_BYTES)
     try:
-        return own.module.read(file, languages, *([target] if own.kind != "page" else []))
+        document = own.module.read(file, languages, *([target] if own.kind != "page" else []))
     except Broken as error:
         raise InputError(f"{error} {THAT_WORK}") from None
+    for unit in document.units:
+        if len(text := unit.message.text) > MAX_SENTENCE_BYTES and not unit.is_copied:
+            place = f"In {file.name}, the text that starts with {text[:40]!r}"
+            raise line_too_long(place, MAX_SENTENCE_BYTES)
+    return document
 
 
 def translate_document(

@@ -15,6 +15,7 @@ from typing import TypeVar
 import numpy as np
 
 from mtcore.inputs.lines import (
+    MAX_SENTENCE_BYTES,
     MAX_TOKEN_BYTES,
     READ_BYTES,
     join_lines,
@@ -32,10 +33,10 @@ _LEAST_SHARE_BYTES = 128 << 10
 Result = TypeVar("Result")
 
 
-def filter_batches(encoding: str = "utf-8") -> Iterator[Ragged]:
+def filter_batches(encoding: str = "utf-8", limit: int = MAX_SENTENCE_BYTES) -> Iterator[Ragged]:
     """Standard input, in batches of all the whole lines that have arrived."""
     answered = 0
-    for lines in map(split_lines, whole_lines(_reader(), _NAME, encoding)):
+    for lines in map(split_lines, whole_lines(_reader(), _NAME, encoding, limit=limit)):
         for row in np.flatnonzero(lines.lengths > MAX_TOKEN_BYTES).tolist():
             if _longest_token(lines.row(row)) > MAX_TOKEN_BYTES:
                 if row:

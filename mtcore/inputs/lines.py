@@ -10,6 +10,8 @@ from storage.columns import Ragged, take_spans
 from storage.errors import InputError, UsageError
 
 MAX_LINE_BYTES = 16 << 20
+# Text that is cut into sentences and words in Python takes up to a hundred times its size.
+MAX_SENTENCE_BYTES = 2 << 20
 MAX_TOKEN_BYTES = 1 << 20
 READ_BYTES = 1 << 20
 # A kernel copies lines several times as fast as a mask does, but takes a moment to load.
@@ -38,11 +40,29 @@ def count_lines(data: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == LF))
 
 
+def first_long_line(data: bytes, limit: int) -> int | None:
+    """The row of the first line that has over `limit` bytes."""
+    start = 0
+    while start + limit < len(data):
+        if (end := data.rfind(b"\n", start, start + limit + 1)) < 0:
+            return data.count(b"\n", 0, start)
+        start = end + 1
+    return None
+
+
+def line_too_long(place: str, limit: int) -> InputError:
+    return InputError(
+        f"{place} is longer than the limit of {limit >> 20} MiB. Put each sentence or record on "
+        "its own line."
+    )
+
+
 def whole_lines(
-    read: Callable[[], bytes], name: str, encoding: str, raw: bool = False
+    read: Callable[[], bytes], name: str, encoding: str, raw: bool = False, limit: int | None = None
 ) -> Iterator[bytes]:
     """Clean UTF-8 in pieces that end with a line. `raw` lets through bytes that are not UTF-8."""
     decoder = None if is_utf8(encoding) else codecs.getincrementaldecoder(encoding)()
+    limit = limit or MAX_LINE_BYTES
     lines, rest, more = 0, b"", True
     while more:
         data = read()
@@ -55,11 +75,8 @@ def whole_lines(
         try:
             data = rest + (decoder.decode(data, not more).encode() if decoder else data)
             cut = data.rfind(b"\n") + 1 if more else len(data)
-            if len(data) > MAX_LINE_BYTES and data.find(b"\n", 0, MAX_LINE_BYTES + 1) < 0:
-                raise InputError(
-                    f"{name}, line {lines + 1:,} is longer than the limit of "
-                    f"{MAX_LINE_BYTES >> 20} MiB. Put each sentence or record on its own line."
-                )
+            if (row := first_long_line(data, limit)) is not None:
+                raise line_too_long(f"{name}, line {lines + row + 1:,}", limit)
             data, rest, start = clean(data[:cut], lines == 0), data[cut:], b""
             if not (raw or decoder or data.isascii()):
                 data.decode()

@@ -8,9 +8,11 @@ import google_crc32c
 from mtcore.inputs.inputs import PACKED, last_suffix
 from mtcore.inputs.lines import (
     MAX_LINE_BYTES,
+    MAX_SENTENCE_BYTES,
     READ_BYTES,
     clean,
     count_lines,
+    first_long_line,
     is_utf8,
     whole_lines,
 )
@@ -29,7 +31,7 @@ class Split(NamedTuple):
     """Bytes `start` up to `stop` of `url`. Cleaned, they are `size` bytes of the file `name`.
 
     The last `blank` lines hold only white space. `line` and `offset` say where it starts in
-    the cleaned file, counting from 0.
+    the cleaned file, counting from 0. Its row `long_row` is too long for a sentence.
     """
 
     url: str
@@ -42,6 +44,7 @@ class Split(NamedTuple):
     name: str
     line: int = 0
     offset: int = 0
+    long_row: int | None = None
 
     @staticmethod
     def of_part(part: StreamPart) -> "Split":
@@ -155,4 +158,7 @@ def _describe(url: str, start: int, data: bytes, name: str) -> Split:
     last = len(text.rstrip(b" \t\r\n"))
     blank = text.count(b"\n", last) - bool(last)
     checksum = google_crc32c.value(data)
-    return Split(url, start, start + len(data), checksum, count_lines(text), blank, len(text), name)
+    split = Split(
+        url, start, start + len(data), checksum, count_lines(text), blank, len(text), name
+    )
+    return split._replace(long_row=first_long_line(text, MAX_SENTENCE_BYTES))

@@ -42,11 +42,14 @@ class Dialect(NamedTuple):
     delimiter: str
     quoted: bool = True
     first: int = 0
+    line_end: str = "\n"
 
     def rows(
         self, lines: Iterable[str], locate: Locate | None = None, line: int = 0
     ) -> Iterator[Row]:
         """`lines` start at `line`. Without `locate`, one with a misplaced quote is one field."""
+        if self.line_end != "\n":
+            lines = (part for text in lines for part in text.split(self.line_end))
         lines = iter(lines)
         for _ in range(line, self.first):
             line += next(lines, None) is not None
@@ -106,6 +109,8 @@ def find_dialect(lines: Sequence[str], locate: Locate, delimiter: str | None = N
 
 def text_dialect(lines: Sequence[str], locate: Locate, suffix: str) -> Dialect:
     """For a table of words or sentences, whose commas and quotes may be part of the text."""
+    if len(lines) == 1 and "\r" in lines[0].strip():  # Excel's "CSV (Macintosh)"
+        return text_dialect(lines[0].split("\r"), locate, suffix)._replace(line_end="\r")
     telling = [line.strip() for line in lines if line.strip()][:_SAMPLED_LINES]
     tabbed = sum("\t" in line for line in telling)
     found = find_dialect(lines, locate, "\t" if tabbed and suffix != "csv" else None)

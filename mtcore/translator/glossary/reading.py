@@ -11,7 +11,7 @@ from mtcore.formats.languages import Languages
 from mtcore.formats.tables.dialect import Dialect, text_dialect
 from mtcore.formats.tables.headings import find_header
 from mtcore.inputs.inputs import expand_inputs, suffix_of
-from mtcore.inputs.lines import READ_BYTES, whole_lines
+from mtcore.inputs.lines import MAX_SENTENCE_BYTES, READ_BYTES, whole_lines
 from mtcore.inputs.opening import open_input
 from mtcore.translator.glossary import tbx
 from mtcore.translator.glossary.terms import Glossary, Term
@@ -80,7 +80,9 @@ def _text(pieces: list[bytes], url: str, encoding: str) -> str:
     if b"".join(pieces[:1]).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
     rest = iter(pieces)
-    return b"".join(whole_lines(lambda: next(rest, b""), url, encoding)).decode()
+    return b"".join(
+        whole_lines(lambda: next(rest, b""), url, encoding, limit=MAX_SENTENCE_BYTES)
+    ).decode()
 
 
 def _table_terms(text: str, url: str, languages: Languages) -> Iterator[Term]:

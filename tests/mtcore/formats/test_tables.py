@@ -77,6 +77,11 @@ def test_a_spreadsheets_bitext_is_the_clean_one(read, delimiter, header, above):
     assert found.pairs == PAIRS and not found.left_out
 
 
+def test_rows_may_end_with_a_carriage_return_alone(read):
+    text = "de;en\r" + "".join(f'"{de}";{en}\r' for en, de in PAIRS[3:] * 2)
+    assert read({"a.csv": text}, ("en", "de")).pairs == PAIRS[3:] * 2
+
+
 def test_the_first_header_gives_the_direction_of_all_files(read):
     first, second = sheet({"s": "en", "t": "de"}, ","), sheet({"t": "de", "s": "en"}, ";")
     found = read({"a.csv": first, "b.txt": second})
