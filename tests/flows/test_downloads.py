@@ -30,9 +30,9 @@ def offered(tmp_path, monkeypatch):
 
 def test_a_zip_has_nothing_of_a_cancelled_retraining(cli, trained, is_same_system, tmp_path):
     system = shutil.copytree(trained.system, tmp_path / "system")
-    text = write_lines(tmp_path / "text", ["confidential words"])
+    text = write_lines(tmp_path / "text.tsv", ["geheime worte\tconfidential words"])
     with mock.patch.object(chain, "align_corpus", side_effect=KeyboardInterrupt):
-        cli("train", "--tokenized", "--source", text, "--target", text, "--out", system)
+        assert cli("train", "--tokenized", "--bitext", text, "--out", system).status == 130
     assert any(
         each.is_file() and b"confidential" in each.read_bytes() for each in system.rglob("*")
     )
