@@ -18,6 +18,17 @@ test: .venv/.test
 	$(BIN)/python -m compileall -q flows mtcore mtflows storage tests
 	$(PYTEST) $(TESTS)
 
+# An index outside an array is an error here. These tests call the kernels most directly.
+KERNEL_TESTS := storage/test_jit.py storage/test_keys.py storage/test_table.py \
+	mtcore/search/test_search.py mtcore/search/test_features.py \
+	mtcore/models/align/test_posteriors.py mtcore/models/bilingual mtcore/models/classes \
+	mtcore/models/count mtcore/models/lm/test_estimation.py mtcore/models/lm/test_packed.py \
+	mtcore/models/phrases/test_building.py mtcore/models/phrases/test_packed.py \
+	mtcore/toolkit/parse/test_parser.py mtcore/toolkit/sort mtcore/training/tuning
+
+test-bounds: .venv/.test
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 $(PYTEST) $(addprefix tests/,$(KERNEL_TESTS))
+
 stubs: .venv/.product
 	$(BIN)/python -m mtflows.signatures
 

@@ -93,6 +93,13 @@ def test_callees_get_no_machine_code_and_constants_no_versions(home):
     assert numba.njit(lambda value: max(value, 0) + 1)(4) == 5
 
 
+@pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="It is for `make test-bounds`.")
+def test_bounds_are_checked_in_leaves_and_in_their_callers(home):
+    for function in (_total, _totals):
+        with pytest.raises(IndexError):
+            function(np.array([5]))
+
+
 def test_interpreted_kernels_do_the_arithmetic_of_compiled_ones(home):
     def mix(narrow, rows, out):
         out[0] = narrow[0] * 300 + rows[0].count * rows[0].count
