@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 Parameters = TrainParameters
 
+SMALL_CORPUS = 20_000  # pairs
+
 EXAMPLE = (
     "mtflows train --source train.de --target train.en --source-lang de --target-lang en \\\n"
     "  --dev-source dev.de --dev-target dev.en --out runs/de-en"
@@ -46,7 +48,7 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
 
 
 def facts_of(system: Artifact) -> dict[str, str]:
-    from flows.report.contents import pair_counts, scores
+    from flows.report.contents import base_of, pair_counts, scores
 
     statistics, counts = system.statistics, pair_counts(system)
     facts = {name: f"{score:.2f}" for name, score in scores(system).items()}
@@ -59,6 +61,14 @@ def facts_of(system: Artifact) -> dict[str, str]:
     languages = [system.parameters[f"{side}_lang"] for side in ("source", "target")]
     if all(languages):
         facts["Languages"] = " to ".join(languages)
+    if base := base_of(system):
+        facts["Base"] = base
+    elif statistics["corpus"]["pairs"] < SMALL_CORPUS and not system.parameters["tokenized"]:
+        source, target = (tag.partition("-")[0] for tag in languages) if all(languages) else "XY"
+        facts["Advice"] = (
+            "So few pairs teach terms, but little grammar. Add a pretrained model, such as "
+            f"--base Helsinki-NLP/opus-mt-{source}-{target}"
+        )
     if "tuning" not in statistics:
         facts["Weights"] = "the defaults, not tuned"
     if memory := statistics.get("test_memory"):

@@ -18,6 +18,7 @@ from storage.artifacts.manifest import redacted
 
 VERSION = 1
 GRIDS, SAMPLES = 3, 8
+_PARTS = {"memory": "the memory alone", "base": "the base alone", "both": "both"}
 _GRID_WORDS = range(5, 15)
 _LINES_SEARCHED = 200
 _LONGEST_SAMPLE = 400  # characters
@@ -60,13 +61,14 @@ def contents(
         "tuning": statistics.get("tuning"),
         "weights": statistics["weights"],
         "stages": [record._asdict() for record in _outermost(records)],
+        "base": base_of(system),
         "alignments": _alignments(system),
         "samples": _samples(system, data.test or dev or [data.source, data.target]),
     }
 
 
 def scores(system: Artifact) -> dict[str, float]:
-    """There is one dev score: that by which a version was judged, or else that of tuning."""
+    """The first is that by which a version was judged, or else that of tuning."""
     statistics, found = system.statistics, {}
     if "version" in statistics:
         metric, own, _ = dev_scores(statistics["version"])
@@ -74,7 +76,22 @@ def scores(system: Artifact) -> dict[str, float]:
     elif "tuning" in statistics:
         metric, values = tuning_curve(statistics["tuning"])
         found = {f"Dev {metric}": values[statistics["tuning"]["best"]]}
+    for name, label in _PARTS.items() if "parts" in statistics else ():
+        found[f"Dev chrF, {label}"] = statistics["parts"][name]
     return found | {f"Test {name}": t["score"] for name, t in statistics.get("test", {}).items()}
+
+
+def base_of(system: Artifact) -> str | None:
+    """The name of the neural model that it was trained with, and what became of that."""
+    if "pretrained" not in system.parts:
+        return None
+    name = redacted(system.part("pretrained").statistics["name"])
+    if "base" not in system.parts:
+        return f"{name}, not used, since the memory alone was better on the dev set"
+    if "fine-tune" not in system.parts:
+        return name
+    won = system.part("fine-tune").statistics["won"]
+    return f"{name}, {'fine-tuned' if won else 'unchanged, since fine-tuning did not improve it'}"
 
 
 def pair_counts(system: Artifact) -> dict[str, int]:

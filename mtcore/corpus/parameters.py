@@ -76,8 +76,18 @@ class PairParameters(FieldParameters, RunParameters):
 
         return normalize(given) if given else None
 
+    @property
+    def has_corpus(self) -> bool:
+        return bool(self.source or self.target or self.bitext)
+
+    @property
+    def may_lack_corpus(self) -> bool:
+        return False
+
     @model_validator(mode="after")
     def _one_corpus(self) -> Self:
+        if self.may_lack_corpus and not self.has_corpus:
+            return self
         if bool(self.source) != bool(self.target) or bool(self.source) == bool(self.bitext):
             raise ValueError("Give both --source and --target, or else --bitext")
         if self.columns and not (self.bitext and len(set(self.columns)) == len(self.columns) == 2):

@@ -16,7 +16,9 @@ SIDES = ("source", "target")
 def steps_of(owner: Artifact, side: str) -> Steps:
     """Those of a system or an alignment. One that has none takes tokenized text."""
     part = f"{side}-text"
-    return load_steps(owner.part(part, VERSION)) if part in owner.parts else Steps.tokenized()
+    if part not in owner.parts:
+        return Steps.tokenized()
+    return load_steps(owner.part(part, VERSION), has_base="base" in owner.parts)
 
 
 def languages_of(system: Artifact) -> tuple[str | None, str | None]:
@@ -31,7 +33,7 @@ def languages_of(system: Artifact) -> tuple[str | None, str | None]:
     return (None, None) if is_untold else (source, target)
 
 
-def load_steps(artifact: Artifact) -> Steps:
+def load_steps(artifact: Artifact, has_base: bool = False) -> Steps:
     language = artifact.parameters["language"]
     if "steps" not in artifact.parameters:
         forms = artifact.arrays("casing")["forms"].to_strings()
@@ -43,6 +45,7 @@ def load_steps(artifact: Artifact) -> Steps:
         frozenset(artifact.arrays("names")["contexts"].to_strings()),
         artifact.statistics.get("keeps_rare_words", False),
         artifact.statistics["numbers_placeholders"],
+        has_base,
     )
     return Steps(artifact.parameters["steps"], usage)
 

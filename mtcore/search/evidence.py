@@ -8,6 +8,8 @@ import numpy as np
 from mtcore.search.beam.records import NONE
 from mtcore.search.consensus import CONSENSUS
 from mtcore.search.decoder import Decoder
+from mtcore.search.neural.evidence import with_drafts
+from mtcore.search.neural.options import DRAFT
 from mtcore.search.options.table import PHRASE_SCORES
 from mtcore.search.options.unknown import UNKNOWN_PENALTY, UNKNOWN_WORD_SCORE
 from mtcore.search.results import Batch, Candidates
@@ -33,7 +35,7 @@ def of_best(decoder: Decoder, batch: Batch, found: Candidates) -> dict[str, np.n
 
     posteriors = _posteriors(decoder, found)
     doubted = sizes * (1 - _support(found, best, posteriors, len(batch.vocabulary)))
-    return {
+    values = {
         "language model": total("LM0") / letters,
         "direct by letter": total(PHRASE_SCORES, _DIRECT) / letters,
         "direct": total(PHRASE_SCORES, _DIRECT) / words,
@@ -44,6 +46,10 @@ def of_best(decoder: Decoder, batch: Batch, found: Candidates) -> dict[str, np.n
         "surprise": -np.log(posteriors[found.offsets[:-1]]),
         "doubt": np.bincount(sentences, doubted, len(words)) / letters * np.log1p(words),
     }
+    columns = decoder.features.columns
+    if DRAFT.name not in columns:
+        return values
+    return with_drafts(values, {name: best.features[:, at] for name, at in columns.items()}, words)
 
 
 def firsts(found: Candidates) -> Candidates:

@@ -44,6 +44,7 @@ class Usage:
     name_contexts: frozenset[str] = frozenset()  # see names.py
     keeps_rare_words: bool = False  # they are mostly their own translations
     numbers_placeholders: bool = False  # the corpus has such as %2$s
+    has_base: bool = False  # a neural model translates the words that the corpus lacks
 
     @functools.cached_property
     def _usual(self) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mtcore.corpus.encoded import Corpus, encode
 from mtcore.corpus.preparing import learn_steps, prepare_text, tokenize_text
-from mtcore.corpus.rawtext import SIDES
+from mtcore.corpus.rawtext import SIDES, load_steps
 from mtcore.corpus.text import Text, text_of_stream
 from mtcore.corpus.trimming import CorpusSide, stream, trim_corpus
 from mtcore.corpus.uses import uses_of_kept, with_plural_counts
@@ -24,8 +24,11 @@ from mtcore.models.meaning.training import learn_meaning
 from mtcore.models.phrases.building import build_phrase_table
 from mtcore.models.phrases.settings import FOR_SYSTEMS
 from mtcore.search.features.domains import OWN
+from mtcore.search.neural.network import PART as BASE
 from mtcore.search.settings import Search
 from mtcore.training import trial
+from mtcore.training.base import starting
+from mtcore.training.base.balancing import balance
 from mtcore.training.data import TrainingData, dev_set, read_data
 from mtcore.training.domains import train_domain
 from mtcore.training.evaluation.evaluation import EvaluationSettings, evaluate
@@ -76,7 +79,8 @@ def train(engine: Engine, parameters: TrainParameters) -> Trained:
     with engine.output(parameters.out), compiling_ahead(engine):
         _check_folder(parameters)
         chain = _Chain(engine, parameters)
-        engine.run.take_steps(chain.steps_to_update() if parameters.update else chain.steps())
+        with starting.sparing_warnings(parameters.has_corpus):
+            engine.run.take_steps(chain.steps_to_update() if parameters.update else chain.steps())
         return Trained(chain.system, chain.data, chain.versions, chain.update)
 
 
@@ -119,11 +123,15 @@ class _Chain:
         asked, lessons = self.parameters, files.join(self.parameters.out, LESSONS)
         steps = {
             "Reading the input": self.read,
+            "Fetching and converting the base": self.fetch_base if asked.base else None,
             "Cleaning the corpus": self.clean if asked.clean else None,
             "Preparing the corpus": self.prepare,
             "Aligning words and estimating language models": self.estimate,
             "Training the models of high effort": self.add_models
-            if asked.effort == "high"
+            if asked.effort == "high" and not asked.base
+            else None,
+            "Fine-tuning the base": self.fine_tune
+            if asked.effort == "high" and asked.base
             else None,
             "Extracting phrases": self.extract,
             "Tuning": self.tune if asked.tune else None,
@@ -190,6 +198,27 @@ class _Chain:
         if url := self.parameters.glossary:
             self.glossary = read_glossary(url, self.languages, self.parameters.encoding)
 
+    def fetch_base(self) -> None:
+        from mtcore.training.base.converting import stored_base
+
+        asked, url = self.parameters, self.url("pretrained")
+        assert asked.base
+        self.pretrained, base = stored_base(
+            self.engine, asked.base, self.languages, asked.effort == "high", url
+        )
+        self.parts[BASE] = self.keep("pretrained", base)
+
+    def fine_tune(self) -> None:
+        from mtcore.training.base.fine_tuning import fine_tune
+
+        source, target = (load_steps(self.parts[f"{side}-text"]) for side in SIDES)
+        texts, url = (self.data[:2], self.dev), self.url("fine-tune")
+        base = fine_tune(
+            self.engine, self.pretrained, self.parts[BASE], (source, target), *texts, url
+        )
+        if self.keep("fine-tune", base).statistics["won"]:
+            self.parts[BASE] = base
+
     def clean(self) -> None:
         from mtcore.clean.stages import clean_pairs, kept_sides
 
@@ -212,7 +241,7 @@ class _Chain:
         )
         if held := corpus.statistics["held_out_pairs"]:
             log.info("No dev set was given, so %s pairs are set aside for tuning.", f"{held:,}")
-        elif hold_out:
+        elif hold_out and asked.has_corpus:
             log.warning(
                 "No dev set was given, and the corpus is too small to set one aside. "
                 "The system keeps its default weights."
@@ -235,7 +264,12 @@ class _Chain:
         if uses := self.data.uses:
             cut = with_plural_counts(engine, cut, uses, self.languages[1])
         for side, text, own, other in zip(SIDES, texts, tokens, [tokens[1], None], strict=True):
-            steps = learn_steps(engine, side, own, self.url(f"{side}-text"), other)
+            url = self.url(f"{side}-text")
+            steps = (
+                learn_steps(engine, side, own, url, other)
+                if self.parameters.has_corpus
+                else starting.blank_steps(engine, side, own.parameters["language"], url)
+            )
             self.parts[f"{side}-text"] = self.keep(f"{side}-text", steps)
             sides.append(CorpusSide(text, cut[len(sides)], steps))
         return sides
@@ -302,6 +336,8 @@ class _Chain:
         corpus = LinkedCorpus(self.source.text, self.target.text, links)
         self.parts[meaning.PART] = learn_meaning(engine, corpus, self.url(meaning.PART))
         design = Design(search=Search(rewrite_unknown=self.parameters.unknown == "split"))
+        if BASE in self.parts:
+            design = starting.with_base(design, self.parameters.has_corpus)
         pairs = self.corpus.statistics["pairs"]
         if self.parameters.tune and not self.dev and trial.LEAST_PAIRS <= pairs <= trial.MOST_PAIRS:
             design = self._tried_out(design, [self.source.text, self.target.text, links])
@@ -323,6 +359,9 @@ class _Chain:
             settings = TuneSettings(asked.seed, metric=asked.metric)
             tuned = tune_system(self.engine, self.system, source, references, url, settings)
             self.system = self.keep("tune", tuned)
+            if BASE in self.parts:
+                balanced = balance(self.engine, tuned, self.dev, settings, self.url("balance"))
+                self.system = self.keep("balance", balanced)
 
     def assemble(self) -> None:
         """These parts join the system after tuning, which must not see them."""
@@ -361,6 +400,13 @@ class _Chain:
             draft.statistics["dev_set"] = origin
             if "tune" in stages:
                 draft.statistics["tuning"] = stages["tune"].statistics["tuning"]
+            if "balance" in stages:
+                draft.statistics |= {
+                    n: stages["balance"].statistics[n] for n in ("tuning", "parts")
+                }
+            if not asked.has_corpus:
+                counts = dict.fromkeys(self.corpus.statistics, 0)
+                draft.statistics["corpus"] |= counts
             if "evaluation" in stages:
                 draft.statistics["test"] = stages["evaluation"].statistics["metrics"]
             if "test" in stages and not asked.tokenized:

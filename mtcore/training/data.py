@@ -10,6 +10,7 @@ from mtcore.corpus.preparing import choose_workers
 from mtcore.corpus.text import Text, scan
 from mtcore.corpus.trimming import stream
 from mtcore.mapreduce.engine import Engine
+from mtcore.training.base.starting import empty_corpus
 from mtcore.training.direction import check_direction, sample
 from mtcore.training.parameters import TrainParameters
 from mtcore.training.tuning.rounds import check_dev_set
@@ -55,6 +56,9 @@ def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
     if dev:
         check_dev_set(dev[0], dev[1:])
     lm_text = scan(engine, p.lm_text, p.encoding) if p.lm_text else None
+    if not p.has_corpus:
+        bitext = empty_corpus(engine, (p.source_lang, p.target_lang))
+        return TrainingData(bitext.source, bitext.target, bitext, dev, test, lm_text)
     bitext = p.read(engine, tagged=not p.tokenized, for_cleaning=p.clean)
     source, target = bitext.source, bitext.target
     for name, sides in ("dev", dev), ("test", test):

@@ -1,5 +1,6 @@
 """The parameters of `train` and of `Translator.train`."""
 
+import itertools
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -12,6 +13,12 @@ from mtcore.training.tuning.settings import MetricName
 class TrainParameters(PairParameters):
     """Train a phrase-based translation system from a parallel corpus, then tune and test it."""
 
+    base: str | None = Field(
+        None,
+        title="Neural base",
+        description="A pretrained translation model to build on, by its name on the Hugging Face "
+        "Hub or as a folder. With both languages given, it needs no corpus.",
+    )
     tokenized: bool = Field(
         False,
         title="Already tokenized",
@@ -73,7 +80,8 @@ class TrainParameters(PairParameters):
         "normal",
         title="Effort",
         description="high adds an operation sequence model and three small neural models. It "
-        "translates better, and takes several times as long to train and to translate.",
+        "translates better, and takes several times as long to train and to translate. With "
+        "--base, it fine-tunes that model instead.",
     )
     tune: bool = Field(True, title="Tune", description="Tune the weights on the dev set.")
     metric: MetricName = Field(
@@ -108,4 +116,20 @@ class TrainParameters(PairParameters):
         for name in ("dev", "test", "background"):
             if bool(getattr(self, f"{name}_source")) != bool(getattr(self, f"{name}_target")):
                 raise ValueError(f"Give both --{name}-source and --{name}-target, or neither")
+        return self
+
+    @property
+    def may_lack_corpus(self) -> bool:
+        return bool(self.base)
+
+    @model_validator(mode="after")
+    def _fit_for_base(self) -> Self:
+        if self.base and self.tokenized:
+            raise ValueError("A neural model reads raw text. Leave out --tokenized, or --base")
+        if self.base and not self.has_corpus:
+            if not (self.source_lang and self.target_lang):
+                raise ValueError("With no corpus, --base needs --source-lang and --target-lang")
+            given = [self.effort == "high", self.clean, self.background, self.background_source]
+            for flag in itertools.compress(["effort high", "clean", *["background"] * 2], given):
+                raise ValueError(f"--{flag} needs a corpus: --source and --target, or --bitext")
         return self

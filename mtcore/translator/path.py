@@ -174,7 +174,7 @@ class Path:
                 stored = self._stored(item.passage, item.recalled, wanted.links)
                 found[:] = [stored, *(t for t in found if t.text != stored.text)][: wanted.count]
             for each in found if self.glossary else ():
-                each.terms = [term for term in term_spans(item.passage, each.text) if term]
+                each.terms = [term for term in term_spans(item.passage, each.text, True) if term]
 
     def check(self, items: Sequence[Item]) -> None:
         for item in items:

@@ -18,6 +18,7 @@ from mtcore.models.phrases import table
 from mtcore.models.phrases.table import PhraseTable
 from mtcore.search.decoder import Decoder
 from mtcore.search.features.stored_ngrams import ngram_models
+from mtcore.search.neural.joined import decoder_of
 from mtcore.search.settings import UNLIMITED, Room, Search
 from mtcore.search.weights import Weights
 from mtcore.translator.memory import stored as memory
@@ -40,8 +41,8 @@ _PART_VERSIONS = {
 }
 
 # Parts that only record how a system was made, so that it translates without them.
-_WEIGHED_STAGES = {"untuned", "tune", "trial", "assembled", "test", "evaluation"}
-_STAGES = {"corpus", "ledger", "alignment", *_WEIGHED_STAGES}
+_WEIGHED_STAGES = {"untuned", "tune", "balance", "trial", "assembled", "test", "evaluation"}
+_STAGES = {"corpus", "pretrained", "fine-tune", "ledger", "alignment", *_WEIGHED_STAGES}
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Design:
 
 def write_system(draft: Draft, design: Design, parts: Mapping[str, Artifact]) -> None:
     """Make `draft` a system."""
-    features = Decoder(parts, design.search).features
+    features = decoder_of(parts, design.search).features
     sizes = {feature.name: len(feature.weights) for feature in features.all}
     for name, given in design.weights.items():
         found, wanted = len(given), sizes.get(name, 0)
@@ -132,7 +133,7 @@ class System:
         return System(Artifact.open(system, KIND, VERSION) if isinstance(system, str) else system)
 
     def decoder(self, room: Room = UNLIMITED) -> Decoder:
-        return Decoder(self.parts, self.design.search, self.design.weights, room)
+        return decoder_of(self.parts, self.design.search, self.design.weights, room)
 
     def tables(self) -> list["Table"]:
         models = ngram_models(self.parts).values()
@@ -156,7 +157,7 @@ class System:
             if name not in draft.parts and name not in _WEIGHED_STAGES:
                 with contextlib.suppress(CorruptionError):  # A user may remove these to save room.
                     draft.parts[name] = artifact.part(name, None)
-        stale = {"tuning", "test", "version", "confidence"}
+        stale = {"tuning", "parts", "test", "version", "confidence"}
         kept = {name: value for name, value in artifact.statistics.items() if name not in stale}
         draft.statistics = kept | draft.statistics
 

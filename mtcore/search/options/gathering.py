@@ -24,14 +24,19 @@ _USUAL_ORDER = np.log(np.array([0.85, 0.03, 0.12] * 2, np.float32))
 def gather(
     sentences: Sentences, sources: Sequence[OptionSource], reserved: Collection[str], links: bool
 ) -> tuple[Options, Vocabulary, Rules]:
-    """Every word is left with an option of its own, or lies in a span that has one."""
+    """Every word is left with an option of its own, or lies in a span that has one.
+
+    A source that `keeps_rules` answers for its options itself, and none of them is removed.
+    """
     is_ruled = bool(sentences.required or sentences.zones)
     links = links or is_ruled or bool(sentences.prefixes)
     request = Request(sentences, links, sentences.within_required() == NONE)
     asked = [RequiredSpans(), *sources] if sentences.required else sources
-    offers = [source.fetch(request) for source in asked]
+    trusted = [source for source in asked if getattr(source, "keeps_rules", False)]
+    offers = [source.fetch(request) for source in asked if source not in trusted]
     if is_ruled or reserved:
         offers = [obeying(*merge(offers), sentences, reserved)]
+    offers = [*(source.fetch(request) for source in trusted), *offers]
     alone = np.any([offer.spans[:, 0] != NONE for offer in offers], axis=0)
     copies = UnknownWords().fetch(request._replace(wanted=request.wanted & ~alone))
     options, vocabulary = merge([*offers, copies])

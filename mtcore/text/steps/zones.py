@@ -33,7 +33,9 @@ class Zones(Step):
         A unit stays with its number. Where a name is told by the word before it, so does that word.
         """
         tokens, counts = segment.tokens, self.usage.counts
-        unknown = {at for at, token in enumerate(tokens) if counts and token not in counts}
+        if not counts or self.usage.has_base:
+            return
+        unknown = {at for at, token in enumerate(tokens) if token not in counts}
         for at in unknown.intersection(segment.names) - {0}:
             is_led = self.usage.capitalizes_nouns and is_word(tokens[at - 1])
             if is_led or tokens[at - 1] == NUMBER:

@@ -19,8 +19,8 @@ from mtcore.models.bilingual.linked import LinkedCorpus
 from mtcore.models.meaning import stored as meaning
 from mtcore.models.meaning.training import learn_meaning
 from mtcore.search.consensus import CANDIDATES
-from mtcore.search.decoder import Decoder
 from mtcore.search.features.domains import DEV, parts_of
+from mtcore.search.neural.joined import decoder_of
 from mtcore.search.results import Batch
 from mtcore.search.sentences import check_lengths
 from mtcore.training.trust import fit_confidence
@@ -138,7 +138,7 @@ def _starting_system(engine: Engine, system: System, out: str) -> System:
     search = dataclasses.replace(system.design.search, consensus=0)
     if (parts.keys(), search) == (system.parts.keys(), system.design.search):
         return system
-    features = Decoder(parts, search).features
+    features = decoder_of(parts, search).features
     design, url = (
         Design(features.named(features.vector(system.design.weights)), search),
         files.join(out, "plain"),

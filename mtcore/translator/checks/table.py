@@ -15,7 +15,9 @@ CHECKS: dict[str, Callable[[Checked, Known], object]] = {
     "omission": drops_a_word,
     "number": changes_a_number,
     "placeholder": loses_a_placeholder,
-    "term": lambda checked, _: missing_terms(checked.passage, checked.text),
+    "term": lambda checked, _: missing_terms(
+        checked.passage, checked.text, checked.origin == "model"
+    ),
 }
 
 

@@ -55,7 +55,7 @@ def draft(completer: Completer, source: str, text: str, best: Translation) -> Dr
         text,
         [(a, b) for a, b in links if source[slice(*a)].strip() and text[slice(*b)].strip()],
         found,
-        [term for term in term_spans(passage, text) if term],
+        [term for term in term_spans(passage, text, inflected=True) if term],
         best.from_memory and text == best.text,
     )
 

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from mtcore.text.forms import forms_in
 from mtcore.text.passage import Passage
 from mtcore.text.segment import Forced, Segment, Span
 from mtcore.text.steps.chain import Steps
@@ -100,22 +101,29 @@ def _told(term: Term) -> str:
     return f"'{term.target}' in {term.place}" if term.target else f"none in {term.place}"
 
 
-def term_spans(passage: Passage, translation: str) -> Iterator[tuple[Span, Span] | None]:
-    """The characters of each forced term and of its translation, or None where that is missing."""
+def term_spans(
+    passage: Passage, translation: str, inflected: bool = False
+) -> Iterator[tuple[Span, Span] | None]:
+    """The characters of each forced term and of its translation, or None where that is missing.
+
+    With `inflected`, its words may have other endings, as a neural base gives them.
+    """
     taken: set[Span | None] = set()
     for segment, offset in zip(passage.segments, passage.starts, strict=True):
         for start, stop, _, text in segment.forced:
             # A tag or a menu accelerator may have come to stand within it.
             pattern = r"(?:<[^<>]*>|[\s*_&])*".join(map(re.escape, text.replace(" ", "")))
             places = [match.span() for match in re.finditer(pattern, translation, re.IGNORECASE)]
+            if inflected and taken.issuperset(places):
+                places += forms_in(translation, text)
             target = min(places, key=taken.__contains__, default=None)
             taken.add(target)
             first, last = segment.spans[start][0], segment.spans[stop - 1][1]
             yield target and (passage.span_in_text(offset + first, offset + last), target)
 
 
-def missing_terms(passage: Passage, translation: str) -> tuple[str, ...]:
+def missing_terms(passage: Passage, translation: str, inflected: bool = False) -> tuple[str, ...]:
     """The targets of the forced terms that a translation lacks."""
     terms = [term.text for segment in passage.segments for term in segment.forced]
-    spans = term_spans(passage, translation)
+    spans = term_spans(passage, translation, inflected)
     return tuple(term for term, found in zip(terms, spans, strict=True) if not found)

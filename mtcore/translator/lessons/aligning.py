@@ -10,6 +10,9 @@ from mtcore.models.align.links.aligner import LineAligner
 from mtcore.models.align.model.kinds import VERSION
 from mtcore.models.align.model.stored import model_of
 from mtcore.models.align.settings import PHRASE_LINKING
+from mtcore.search.neural.linking import link_pairs
+from mtcore.search.neural.network import PART as BASE
+from mtcore.search.neural.network import Network
 from mtcore.text.steps.chain import Steps
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
@@ -17,6 +20,7 @@ from storage.columns import Ragged
 
 PART = "aligner"
 REVISION = 2  # of all that a system makes of a pair: see `changes.Study`
+FEW_WORDS = 500  # in a corpus whose aligner links worse than a neural base's attention
 LONGEST = 100  # tokens. As in training, a longer pair gives no phrases.
 
 
@@ -41,6 +45,8 @@ class PairAligner:
         pins = system.manifest["parts"]
         names = [PART if PART in pins else "alignment", "phrases", "source-text", "target-text"]
         self.can_link = names[0] in pins
+        self._links_by_base = BASE in pins and len(steps[0].usage.counts) < FEW_WORDS
+        names += [BASE] * self._links_by_base
         self.fingerprint = fingerprint(
             REVISION, [pins[n]["fingerprint"] for n in names if n in pins]
         )
@@ -69,6 +75,8 @@ class PairAligner:
         return [AlignedPair(*fit.get(at, ([], [])), links.get(at, [])) for at in range(len(pairs))]
 
     def links(self, pairs: Sequence[tuple[list[str], list[str]]]) -> list[list[tuple[int, int]]]:
+        if pairs and self._links_by_base:
+            return link_pairs(Network.open(self._system.part(BASE)), pairs)
         if not pairs or self._aligner is None:
             return [[] for _ in pairs]
         sources, targets = (

@@ -1,0 +1,1 @@
+"""A pretrained neural model, whose drafts the phrase decoder joins with the memory."""

@@ -1,0 +1,1 @@
+"""Fetches, converts and fine-tunes the pretrained model that `train --base` names."""

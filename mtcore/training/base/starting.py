@@ -1,0 +1,61 @@
+"""What a system with a base starts from when it has no corpus, or no dev set."""
+
+import contextlib
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mtcore.corpus import rawtext
+from mtcore.corpus.bitext import Bitext, Languages
+from mtcore.corpus.text import text_of
+from mtcore.mapreduce.engine import Engine
+from mtcore.search.weights import Weights
+from mtcore.text.steps.chain import CURRENT
+from mtcore.text.tokens import TEXT, plain
+from mtcore.text.usage import Usage
+from mtcore.translator.system import Design
+from storage.artifacts.artifact import Artifact
+
+# Language models of nothing have no say, until lessons give them some.
+WITHOUT_CORPUS: Weights = {"LM0": [0.1], "LM1": [0.0], "WordPenalty0": [0.0]}
+
+
+def with_base(design: Design, has_corpus: bool) -> Design:
+    """Before any tuning."""
+    # Drafts leave the search less to find, and their scores lie further apart.
+    search = replace(design.search, pop_limit=100, beam=15.0)
+    return replace(design, weights={} if has_corpus else WITHOUT_CORPUS, search=search)
+
+
+def empty_corpus(engine: Engine, languages: Languages) -> Bitext:
+    """One placeholder and its copy, so that there are tables for lessons to add to."""
+    source, target = (text_of(engine, [plain(TEXT)], "No corpus") for _ in languages)
+    return Bitext(source, target, languages, Counter())
+
+
+@contextlib.contextmanager
+def sparing_warnings(has_corpus: bool) -> Iterator[None]:
+    """The estimators would say that the corpus is too small, which is no news if there is none."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return has_corpus or "Kneser-Ney" not in record.getMessage()
+
+    logging.getLogger("mtflows").addFilter(is_news)
+    try:
+        yield
+    finally:
+        logging.getLogger("mtflows").removeFilter(is_news)
+
+
+def blank_steps(engine: Engine, side: str, language: str | None, out: str) -> Artifact:
+    """Text steps that know nothing of how the language is written."""
+    return engine.stage(
+        f"text steps {side}",
+        out,
+        kind=rawtext.KIND,
+        version=rawtext.VERSION,
+        parameters={"language": language, "steps": CURRENT},
+        inputs=[],
+        build=lambda draft: rawtext.write_usage(draft, Usage()),
+    )
