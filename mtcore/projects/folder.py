@@ -160,7 +160,7 @@ def _left_over(run: _Run, earlier: Sequence[Outcome], may_remove: bool) -> Outco
 
 def _translate(task: _Task, run: _Run) -> Outcome:
     url = files.join(run.out, task.name)
-    before = next(iter(task.earlier), None)
+    before, origin, out = next(iter(task.earlier), None), redact(task.url), redact(run.out)
     try:
         if run.leads_into_input(task.name) or run.leads_into_input(EDITED):
             raise InputError(
@@ -170,21 +170,20 @@ def _translate(task: _Task, run: _Run) -> Outcome:
         found, source = _found(url, task.earlier), read_file(task.url, run.encoding)
         before, settings = found.before, (run.encoding, run.min_confidence)
         made_from = fingerprint(REVISION, _hash(source.data), run.translator.fingerprint, *settings)
-        place = {"source": redact(task.url), "out": redact(run.out)}
         # After a kill, a translation may have been noted but never written.
         is_there = found.is_own or (
             found.stored is not None and before and before.status != "noted"
         )
         if before and before.made_from == made_from and is_there:
             detail = before.detail if before.status in ("translated", "unchanged") else ""
-            return before._replace(status="unchanged", detail=detail, **place)
+            return before._replace(status="unchanged", detail=detail, source=origin, out=out)
         outcome, data = _translated(run, source, task, found)
     except InputError as error:
         left = before or Outcome(task.name, "failed", "")
         return left._replace(
             status="skipped" if isinstance(error, Foreign) else "failed", detail=str(error)
         )
-    outcome = outcome._replace(made_from=made_from, **place)
+    outcome = outcome._replace(made_from=made_from, source=origin, out=out)
     old, is_merged = found.stored, outcome.own_messages is not None
     if old is not None and not (found.is_own or is_merged or _unpacked(url, old) == data):
         copy = files.join(EDITED, _hash(old)[:8], task.name)

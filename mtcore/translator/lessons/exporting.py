@@ -14,6 +14,7 @@ from mtcore.corpus.rawtext import languages_of
 from mtcore.translator.lessons.book import Book, Taught
 from mtcore.translator.lessons.folder import lessons_url
 from mtcore.translator.lessons.standing import is_broken, standing
+from mtcore.translator.memory.pairs import ApprovedPair
 from mtcore.translator.memory.templates import normal
 from storage.artifacts.artifact import Artifact
 
@@ -54,12 +55,12 @@ def tmx(system: Artifact) -> Iterator[bytes]:
     yield b"</body>\n</tmx>\n"
 
 
-def _standing(book: Book) -> list[tuple[Taught]]:
+def _standing(book: Book) -> list[tuple[Taught, ApprovedPair]]:
     pairs = [(stored.lesson, pair) for stored in book for pair in stored.lesson.pairs]
     by_source = defaultdict(list)
     for at, (lesson, pair) in enumerate(pairs):
         by_source[lesson.languages, normal(pair.source)].append(at)
-    kept = []
+    kept: list[int] = []
     for places in by_source.values():
         own = [pairs[at][1] for at in places]
         broken = list(map(is_broken, own))

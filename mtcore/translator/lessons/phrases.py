@@ -61,7 +61,7 @@ class TermOptions:
                     size = len(term.source)
                     for target in term.targets:
                         links = list(product(range(size), range(len(target))))
-                        scores = {PHRASE_SCORES: self._scores, LEARNED: [1, len(target), 0, 1]}
+                        scores = {PHRASE_SCORES: self._scores, LEARNED: [1.0, len(target), 0, 1]}
                         options.append(Listed(row, start, start + size, target, links, scores))
         return listed_options(request, options)
 

@@ -5,7 +5,8 @@ agrees with it, or on the user's word. It is the word's term if no later run of 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
+from itertools import islice
 
 from mtcore.text.tokens import is_word
 from mtcore.translator.lessons.agreement import Term, Use, agreed_term, shown_term
@@ -15,6 +16,7 @@ from mtcore.translator.lessons.standing import HeldPair
 # Agreeing pairs turn up by chance in a large lesson. With each further one in a row, their lesson
 # may be this many times as large.
 PAIRS_PER_USE = 25
+_LATEST_USES = 200  # of a word. If no two in a row agree among these, it has no term.
 
 
 class Terms:
@@ -31,8 +33,8 @@ class Terms:
         return any(map(self.term, self._pairs))
 
     def add(self, pair: HeldPair) -> None:
-        self._found.clear()
         for word in source_words(pair):
+            self._found.pop(word, None)
             self._pairs[word][pair] = None
         for use in Use.all_of(pair):
             self._groups[_group(use)][pair] = use
@@ -40,16 +42,26 @@ class Terms:
                 self._pairs[use.word][pair] = use
 
     def remove(self, pair: HeldPair) -> None:
-        self._found.clear()
         for word in source_words(pair):
+            self._found.pop(word, None)
             del self._pairs[word][pair]
         for use in Use.all_of(pair):
             self._groups[_group(use)].pop(pair, None)
 
-    def relying_on(self, pairs: Iterable[HeldPair]) -> set[HeldPair]:
-        """The pairs whose changes these may agree with."""
-        groups = {_group(use) for pair in pairs for use in Use.all_of(pair)}
+    def relying_on(self, pairs: Collection[HeldPair]) -> set[HeldPair]:
+        """The pairs whose changes only these may bear out."""
+        uses = {(use.word, use.new): use for pair in pairs for use in Use.all_of(pair)}
+        groups = {_group(use) for use in uses.values() if not self._is_settled(use, pairs)}
         return {other for group in groups for other in self._groups[group]}
+
+    def _is_settled(self, use: Use, ignored: Collection[HeldPair]) -> bool:
+        """Whether two other sentences have the very same change."""
+        own = self._groups[_group(use)].values()
+        others = (
+            x.pair for x in own if x.new == use.new and x.pair.teaches and x.pair not in ignored
+        )
+        first = next(others, None)
+        return first is not None and not all(_is_same(first, other) for other in others)
 
     def doubts(self, pair: HeldPair) -> list[Use]:
         """Its changes that may be slips, and that nothing bears out."""
@@ -70,9 +82,8 @@ class Terms:
         """Two pairs in a row that keep the usual translation end an earlier term."""
         run: list[HeldPair] = []
         later, term = None, None
-        for pair, use in reversed(self._pairs[word].items()):
-            if not pair.teaches:
-                continue
+        uses = (each for each in reversed(self._pairs[word].items()) if each[0].teaches)
+        for pair, use in islice(uses, _LATEST_USES):
             if use and use.change.is_plain and _is_meant(use):
                 return shown_term(use)
             if run and _is_same(pair, run[-1]):
