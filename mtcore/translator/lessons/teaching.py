@@ -14,6 +14,7 @@ from mtcore.models.phrases.table import PhraseTable
 from mtcore.syntaxes.parsing import branch_pairs
 from mtcore.text.languages import same_language
 from mtcore.text.message import Message
+from mtcore.text.tokens import plain
 from mtcore.translator.checks.checked import Known
 from mtcore.translator.checks.table import flags_of
 from mtcore.translator.lessons.aligning import PairAligner
@@ -27,6 +28,7 @@ from mtcore.translator.lessons.terms import PAIRS_PER_USE
 from mtcore.translator.memory.pairs import ApprovedPair
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
+from storage.columns import Ragged
 from storage.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
 MOST_PAIRS = 200_000
 LONGEST_SEGMENT = 100_000  # characters
 _LONGEST_DRAFT = 1000  # characters of its source
+_OF_MEANING = frozenset(["negation", "omission"])
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 Given = Iterable[tuple[str, str] | Message]
@@ -201,14 +204,27 @@ class Lessons:
         can_link = self._aligner.can_link
         found = with_changes(aligned, drafts, self._table) if can_link else map(Study, aligned)
         studies = (
-            x._replace(flags=self._flags(pair)) for x, pair in zip(found, pairs, strict=True)
+            x._replace(flags=self._flags(pair, x)) for x, pair in zip(found, pairs, strict=True)
         )
         return [(lesson, [next(studies) for _ in lesson.pairs]) for lesson in lessons]
 
-    def _flags(self, pair: ApprovedPair) -> tuple[str, ...]:
+    def _flags(self, pair: ApprovedPair, study: Study) -> tuple[str, ...]:
         message = Message(pair.source, pair.key, pair.context, pair.plural)
         flags = flags_of(self._known.written(message, pair.target), self._known)
+        if _OF_MEANING.intersection(flags):
+            usual = self._known.written(message, self._with_usual_words(pair.target, study))
+            cleared = _OF_MEANING.difference(flags_of(usual, self._known))
+            flags = tuple(flag for flag in flags if flag not in cleared)
         return (*flags, "term") if pair.waived else flags
+
+    def _with_usual_words(self, target: str, study: Study) -> str:
+        """In the place of the terms that the system has never seen, which no check can judge."""
+        for change in study.changes:
+            if change.is_plain and change.usual and len(change.targets) == 1:
+                word = study.aligned.target[change.targets[0]]
+                if self._table.target.ids(Ragged.of_strings([word]))[0] < 0:
+                    target = target.replace(plain(word), plain(change.usual))
+        return target
 
     def _check_room(self, pairs: int) -> None:
         total = pairs + sum(len(stored.lesson.pairs) for stored in self._read())
