@@ -15,6 +15,7 @@ def browser():
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
         flags = ["--no-first-run", "--disable-gpu", *(f"--disable-{name}" for name in _OFFLINE)]
+        flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost")
         yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 

@@ -29,7 +29,7 @@ from flows.prefect.ui.submissions import RetryWhenBusy
 from mtflows import MtflowsError, stages
 from storage.artifacts.output import writing
 from storage.fs import files
-from tests.browser import browser, page_within
+from tests.browser import browser
 from tests.chunk_store import new_store
 from tests.cluster import Cluster, is_running, wait_until
 from tests.corpora import parallel, write_lines, write_parallel
@@ -42,6 +42,11 @@ __all__ = ["browser", "new_store", "s3", "s3_server"]
 EXAMPLE = Path(__file__).parents[2] / "examples" / "crawl_flow.py"
 LOGIN = "ada", "correct-horse"
 DAILY = 'flow = "sort"\ninput = "in"\nout = "sorted"\n[schedule]\ninterval = "{}"\n'
+# A run's page draws its graph again and again, which would take a whole core.
+FEW_FRAMES = """
+window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 500);
+window.cancelAnimationFrame = clearTimeout;
+"""
 ONE_FAULT = """
 from flows.main import main
 from storage.fs import files
@@ -81,10 +86,18 @@ def guarded(server):
     return server.ensure(LOGIN)
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """One context caches the UI's scripts for all pages."""
+    with browser.new_context(reduced_motion="reduce") as context:
+        context.set_default_timeout(120_000)
+        context.add_init_script(FEW_FRAMES)
+        yield context
+
+
 @pytest.fixture
-def page(browser, serve):
-    """An open page goes on drawing the run's graph, which takes a whole core."""
-    with page_within(browser, serve.url) as opened:
+def page(window, serve):
+    with window.new_page() as opened:
         yield opened
 
 
@@ -199,12 +212,13 @@ def test_a_browser_trains_a_system_and_opens_its_report(page, serve):
     source, target = write_parallel(serve.folder / "train", 300, tokenized=False)
     values = {"Output folder": "system\n", "Source text": f"{source} ", "Target text": target}
     run = submit(page, serve, "train/1 Train a translation system", values)["id"]
+    page.goto("about:blank")
     assert serve.ending(run)["type"] == "COMPLETED"
     (serve.folder / "system" / "report.html").write_text("That of a later run")
     page.goto(f"{serve.url}/v2/runs/flow-run/{run}")
     open_summary(page, "train")
     assert "300 of 300" in page.get_by_role("row", name="Pairs trained on").inner_text()
-    shown = page.locator("body").inner_text()
+    shown = wait_until(lambda: "Samples" in (text := page.inner_text("body")) and text, pause=0.2)
     assert shown.index("Output") < shown.index("Pairs trained on") < shown.index("Samples")
     assert "system.tmx" not in shown
     page.get_by_role("link", name="Open the report").click()

@@ -13,6 +13,7 @@ from prefect.client.schemas.actions import DeploymentUpdate
 from prefect.client.schemas.filters import DeploymentFilter
 from prefect.client.schemas.objects import ConcurrencyLimitStrategy, ConcurrencyOptions
 from prefect.client.schemas.responses import DeploymentResponse
+from prefect.exceptions import PrefectException
 
 from flows import catalog
 from flows.prefect.deploying import applied, recovery
@@ -86,11 +87,13 @@ class Served:
 
     def new_copies(self) -> dict[UUID, str]:
         """Those that were made since the last call. They are served from now on."""
-        copies = list(filter(_is_copy, self._unseen()))
-        for each in copies:
-            self._seen.remove(each.id)  # so that it is tried again if this fails
-            self._deploy_copy(each)
-        return {each.id: each.name for each in copies}
+        before = set(self.names)
+        for each in filter(_is_copy, self._unseen()):
+            try:
+                self._deploy_copy(each)
+            except (httpx.HTTPError, PrefectException) as error:
+                log.warning("%s is not served until the next start: %s", each.name, error)
+        return {key: name for key, name in self.names.items() if key not in before}
 
     def pause(self) -> None:
         for each in _read(self._client, any_=list(self.names)):
@@ -113,9 +116,9 @@ class Served:
         limit = copy.global_concurrency_limit
         if limit and limit.name.startswith("deployment:") and str(copy.id) not in limit.name:
             # With its original's limit, a run of one would cancel a run of the other.
-            self._client.update_deployment(
-                copy.id, DeploymentUpdate(global_concurrency_limit_id=None)
-            )
+            # The client's own method lacks this field.
+            place, unlinked = {"id": copy.id}, {"global_concurrency_limit_id": None}
+            self._client.request("PATCH", "/deployments/{id}", path_params=place, json=unlinked)
             own["concurrency_limit"] = limit.limit
         plan = Plan(flow_of(copy.entrypoint) or "", copy.name)
         _announce(plan.flow, self._store(plan, copy, _notes(copy).get("config"), **own))

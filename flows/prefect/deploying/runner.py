@@ -10,7 +10,6 @@ from uuid import UUID
 
 import httpx
 from prefect.deployments.runner import RunnerDeployment
-from prefect.exceptions import PrefectException
 from prefect.runner import Runner
 
 from flows.prefect.deploying.deployments import TAG, Served
@@ -54,7 +53,7 @@ def run_deployments(served: Served) -> None:
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             # The runner says so itself if the server stays away.
-            with contextlib.suppress(httpx.HTTPError, PrefectException):
+            with contextlib.suppress(httpx.HTTPError):
                 await add(runner, await asyncio.to_thread(served.new_copies))
 
     async def serve() -> None:
