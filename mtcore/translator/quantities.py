@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import regex
 
 from mtcore.text.passage import Edit, Passage
+from mtcore.text.steps.chain import Steps
 from mtcore.text.tokens import COUNTS, NUMBER
 
 if TYPE_CHECKING:
@@ -54,22 +55,26 @@ class Quantities:
         converted = {
             each.written: each.converted
             for each in self._of_passage(passage)
-            if self._habits[f"{each.kind} kept"] <= self._habits[f"{each.kind} converted"]
+            if not self._is_kept(each.kind)
         }
         found = (match for match in _SEPARATED.finditer(translation) if match[0] in converted)
         return [Edit(*match.span(), converted[match[0]]) for match in found]
 
+    def _is_kept(self, kind: str) -> bool:
+        """One pair may be a slip."""
+        return self._habits[f"{kind} kept"] > max(self._habits[f"{kind} converted"], 1)
+
     def count_habits(self, pairs: Iterable[tuple[str, str]]) -> Counter[str]:
         """How often a translation has a quantity of its source as it stood, and converted."""
-        habits = Counter[str]()
+        habits, steps = Counter[str](), Steps.of()
         for source, target in pairs if all(self._languages) else ():
-            for match in _SEPARATED.finditer(source):
-                if quantity := self._quantity(source, match):
-                    written = _SEPARATED.findall(target)
-                    if quantity.written in written:
-                        habits[f"{quantity.kind} kept"] += 1
-                    elif _digits(quantity.written) in _digits(target):
-                        habits[f"{quantity.kind} converted"] += 1
+            if not any(self._quantity(source, match) for match in _SEPARATED.finditer(source)):
+                continue
+            for quantity in self._of_passage(steps.prepare(source)):
+                if quantity.written in _SEPARATED.findall(target):
+                    habits[f"{quantity.kind} kept"] += 1
+                elif _digits(quantity.written) in _digits(target):
+                    habits[f"{quantity.kind} converted"] += 1
         return habits
 
     def _of_passage(self, passage: Passage) -> Iterator[Quantity]:

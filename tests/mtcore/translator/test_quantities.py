@@ -53,6 +53,12 @@ def test_the_corpus_can_show_that_its_translators_leave_separators():
     assert converted("5,000 rows of 1.5 GB", habits=habits) == "5,000 rows of 1,5 GB"
 
 
+def test_code_or_a_single_slip_shows_no_habit():
+    pairs = [("Use `a 1,000`", "Nimm `a 1,000`"), ("SHA{224,256}",) * 2, ("1,000 a",) * 2]
+    habits = Quantities(("en", "de")).count_habits(pairs)
+    assert converted("5,000 rows", habits=habits) == "5.000 rows"
+
+
 @given(st.decimals(1000, 10**15, places=2), st.sampled_from(["de", "fr", "ru", "pt-BR", "hi"]))
 def test_converting_there_and_back_keeps_the_value(value, language):
     text = f"{value:,} rows"
