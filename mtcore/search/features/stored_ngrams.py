@@ -9,7 +9,7 @@ import numpy as np
 from mtcore.models.lm.query.stepwise import StepwiseModel
 from mtcore.models.lm.store.automaton import Automaton
 from mtcore.models.lm.store.model import KIND, StoredModel, TooManyNgrams
-from mtcore.models.lm.store.restriction import wanted_pages, word_masks
+from mtcore.models.lm.store.paging import PAGE_ENTRIES
 from mtcore.search.features.base import Fetched
 from mtcore.search.features.ngrams import Ngrams
 from mtcore.search.settings import Room
@@ -38,7 +38,8 @@ class StoredNgrams:
         self._memory = _share(parts, name, room.memory)
         fits = (room.whole or self._of_classes) and self.stored.automaton_bytes <= self._memory
         self._patience = SECONDS_TO_LOAD_NGRAM * sum(self.stored.ngrams) if fits else np.inf
-        self._may_choose = room.searched_once and not room.whole and not fits
+        has_quick_steps = self.stored.is_packed or not room.whole
+        self._may_choose = room.searched_once and has_quick_steps and not fits
         self._too_many_words = np.inf
         self._whole: Automaton | None = None
         self._loading = threading.Lock()
@@ -56,14 +57,11 @@ class StoredNgrams:
         self._patience -= time.perf_counter() - started
         return part
 
-    def _pages(self, groups: Ragged) -> int:
-        stored = self.stored
-        masks = word_masks(groups.data, groups.offsets, stored.ngrams[0])
-        return len(wanted_pages(stored.packing.unpack(stored.page_keys), masks))
-
     def _part(self, groups: Ragged, lengths: np.ndarray) -> Ngrams:
         """Both ways give the same scores, so for a served model their cost decides."""
-        cheaper = not self._may_choose or part_is_cheaper(self._pages(groups), lengths)
+        cheaper = not self._may_choose or part_is_cheaper(
+            self.stored.entries_for(groups) // PAGE_ENTRIES, lengths
+        )
         if cheaper and len(groups.data) < self._too_many_words:
             try:
                 return self.stored.automaton(groups, self._memory)

@@ -14,8 +14,8 @@ from mtcore.models.lm.store.paging import PAGE_ENTRIES
 from mtcore.models.lm.store.tree import END, UNKNOWN, Tree, join_trees
 from mtcore.models.lm.store.words import WORDS, Words, look_up
 from storage.artifacts.artifact import Artifact
-from storage.columns import Ragged, Rows, offsets_of
-from storage.tables.keys import search
+from storage.columns import Ragged, Rows, offsets_of, take
+from storage.tables.keys import group_starts, search
 from storage.tables.lookup import Found, TabletReader
 from storage.tables.tablet import TabletInfo, open_tablet
 
@@ -112,7 +112,13 @@ class StoredModel:
         """For each length from 1, the page in which each key's context of that length would lie."""
         kept = np.tri(self.order - 1, self.order, dtype=bool)
         masks = self.packing.pack(np.where(kept, int(self.packing.mask) - 1, NO_WORD))
-        return [search(self.page_keys, keys & mask, "right") - 1 for mask in masks]
+        return [self._pages_of_keys(keys & mask) for mask in masks]
+
+    def _pages_of_keys(self, keys: np.ndarray) -> np.ndarray:
+        """Sorted queries share their short suffixes, so each run of them is searched for once."""
+        starts = group_starts(keys)
+        pages = search(self.page_keys, take(keys, starts), "right") - 1
+        return np.repeat(pages, np.diff(starts, append=len(keys)))
 
     def read_pages(self, numbers: np.ndarray) -> Iterator[Tree]:
         """Through `Table.lookup`, so from the block cache or from tablet servers."""
