@@ -21,6 +21,7 @@ MODULES = {
     "alignment-model": "mtcore.models.align.model.kinds",
     "alignment-iteration": "mtcore.models.align.model.kinds",
     "cleaned": "mtcore.clean.stored",
+    "corpus": "mtcore.corpus.trimming",
     "counts": "mtcore.models.count.exporting",
     "phrases": "mtcore.models.phrases.exporting",
     "lm": "mtcore.models.lm.formats.exporting",

@@ -32,7 +32,7 @@ def contents(
     system: Artifact, data: TrainingData, records: Sequence[StageRecord], previous: Report | None
 ) -> Report:
     statistics = system.statistics
-    dev = dev_set(system.part("corpus"), data.dev)
+    dev = dev_set(system.part("corpus", None), data.dev)
     read = data.bitext
     texts = {"Source": read.source, "Target": read.target, "More target text": data.lm_text}
     texts |= dict(zip(["Background source", "Background target"], data.background, strict=False))

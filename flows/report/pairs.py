@@ -27,7 +27,7 @@ def training_pairs(system: Artifact, start: int, stop: int) -> list[Pair]:
     """Lines of a system's corpus. A pair that was left out is empty."""
     from mtcore.corpus.trimming import stream
 
-    corpus = system.part("corpus")
+    corpus = system.part("corpus", None)
     sides = [_words(stream(corpus, side).read(start, stop)) for side in ("source", "target")]
     lines = text_of_stream(system.part("alignment", None).text).read(start, stop).to_strings()
     pairs = map(Pair, *sides, (sorted(read_proposed(line, system.url)) for line in lines))
@@ -43,7 +43,7 @@ def chosen_pair(artifact: Artifact, choice: str) -> Pair:
             f"{artifact.url} does not hold its corpus. Give the pair itself, as "
             "--pair 'ein hund ||| a dog'."
         )
-    line, lines = int(choice), artifact.part("corpus").statistics["pairs"]
+    line, lines = int(choice), artifact.part("corpus", None).statistics["pairs"]
     if not 1 <= line <= lines:
         raise UsageError(f"--pair counts the corpus's lines from 1 to {lines:,}.")
     (pair,) = training_pairs(artifact, line - 1, line)

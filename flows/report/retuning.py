@@ -22,7 +22,7 @@ def report_tuning(engine: Engine, system: Artifact, dev: Sequence[Text], before:
     if not {"corpus", "alignment"} <= set(system.parts):
         remove_report(system.url)
         return False
-    source, target = (stream(system.part("corpus"), side) for side in ("source", "target"))
+    source, target = (stream(system.part("corpus", None), side) for side in ("source", "target"))
     data = TrainingData(source, target, Bitext(source, target, (None, None), Counter()), dev)
     report = contents(system, data, engine.records, None)
     if earlier := read_report(before.url):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
+from mtcore.corpus import compressed
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.rawtext import load_steps
 from mtcore.corpus.text import Text, named_stream
@@ -21,13 +22,12 @@ from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.text.steps.chain import LEARNED, Steps
 from storage.artifacts.artifact import Artifact, Draft
-from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, take, take_spans
 from storage.errors import InputError
 from storage.fs import files
 
 KIND = "corpus"
-VERSION = 1
+VERSION = 2
 
 MOST_RATIO = 9
 MOST_DEV_PAIRS, LEAST_DEV_PAIRS = 1000, 100
@@ -103,9 +103,7 @@ def trim_corpus(
                 f"has an empty side, over {max_length} words (--max-length), or one side over "
                 f"{MOST_RATIO} times as long as the other."
             )
-        draft.write_arrays(
-            "streams", {name: np.array([part[1:] for part in own]) for name, own in parts.items()}
-        )
+        draft.write_arrays("streams", {name: np.array(own) for name, own in parts.items()})
 
     return engine.stage(
         "trim",
@@ -120,7 +118,10 @@ def trim_corpus(
     )
 
 
-stream = named_stream
+def stream(corpus: Artifact, name: str) -> Text:
+    if corpus.version == 1:
+        return named_stream(corpus, name)
+    return compressed.text_of_files(corpus.data(name), corpus.arrays("streams")[name].tolist())
 
 
 def _choose_dev_set(engine: Engine, texts: Sequence[Text], max_length: int) -> np.ndarray:
@@ -152,7 +153,7 @@ def _lowest(usable: int, hashes: np.ndarray, lines: np.ndarray) -> _Candidates:
 
 def _trim_block(
     block: Block, casing: list[Steps], held: list[int], max_length: int, folder: str
-) -> dict[str, int | list[StreamPart]]:
+) -> dict[str, int | list[list[int]]]:
     """The block's counts, and its part of each stream."""
     lengths = _Lengths(block, max_length)
     is_dev = np.isin(np.arange(len(lengths.usable)) + block.first_line, held)
@@ -178,7 +179,7 @@ def _trim_block(
         "target_tokens": lengths.target[kept].sum(),
     }
     parts = {
-        name: [write_part(part_url(files.join(folder, name), block.index), join_lines(lines))]
+        name: [compressed.write_file(files.join(folder, name), block.index, join_lines(lines))]
         for name, lines in streams.items()
     }
     return {name: int(count) for name, count in counts.items()} | parts

@@ -18,6 +18,8 @@ from mtcore.models.lm.estimate.shrinking import LmShrinker
 from mtcore.models.lm.store import model as lm
 from mtcore.models.phrases import table as phrases
 from mtcore.models.phrases.shrinking import PhraseShrinker
+from mtcore.search.neural.network import PART as BASE
+from mtcore.training.base.balancing import balance
 from mtcore.training.data import dev_set
 from mtcore.training.tuning.rounds import tune_system
 from mtcore.training.tuning.settings import TuneSettings, metric_of
@@ -90,6 +92,8 @@ def shrink_system(
             metric = metric_of(stored.statistics.get("tuning", {}))
             settings = TuneSettings(metric=metric)
             small = tune_system(engine, small, dev[0], dev[1:], files.join(out, "tune"), settings)
+            if BASE in parts:
+                small = balance(engine, small, dev, settings, files.join(out, "balance"))
         copied = _copy_lessons(lessons, own, out)
         published = _publish(engine, small, stored, {"max_size": most_bytes, _COPIED: copied}, out)
         if has_lessons(own.url):
@@ -229,7 +233,7 @@ def _stored_dev_set(engine: Engine, system: Artifact) -> Sequence[Text]:
     try:
         has_ledger = ledger.PART in system.parts
         given = ledger.given_dev_set(engine, system.part(ledger.PART)) if has_ledger else []
-        return dev_set(system.part("corpus"), given) if "corpus" in system.parts else given
+        return dev_set(system.part("corpus", None), given) if "corpus" in system.parts else given
     except CorruptionError:  # A user may have removed these stages to save room.
         return ()
 

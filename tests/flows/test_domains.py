@@ -58,7 +58,7 @@ def test_the_own_corpus_wins_and_the_background_fills_its_gaps(with_background):
 
 def test_the_dev_set_and_the_memory_come_from_the_own_corpus_alone(with_background):
     translator = Translator(with_background)
-    held = stream(translator.system.artifact.part("corpus"), "dev-target")
+    held = stream(translator.system.artifact.part("corpus", None), "dev-target")
     words = " ".join(held.read(0, held.lines).to_strings()).split()
     assert held.lines == 105 and "hound" in words and "dog" not in words
     own, background = translator.best([parallel(1, 1)[0][0], "zebra"])

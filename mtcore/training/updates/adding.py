@@ -1,8 +1,8 @@
 """Adds new pairs to a stored system's corpus, links, phrase table and language model.
 
 Only the new pairs are tokenized, aligned and cut into phrases. The language model is estimated
-again from the stored text, since its smoothing needs all counts and it costs little. All other
-models, and the weights, stay as they are.
+again from the stored text, since its smoothing needs all counts and it costs little. So are
+the models that rest on little text. All others, and the weights, stay as they are.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mtcore.corpus import trimming
+from mtcore.corpus.compressed import file_url
 from mtcore.corpus.encoded import encode
 from mtcore.corpus.preparing import tokenize_text
 from mtcore.corpus.rawtext import SIDES
@@ -21,8 +22,11 @@ from mtcore.corpus.trimming import CorpusSide, stream, trim_corpus
 from mtcore.corpus.uses import with_plural_counts
 from mtcore.mapreduce.engine import Engine
 from mtcore.models.align.train.training import extend_alignment
+from mtcore.models.bilingual.linked import LinkedCorpus
 from mtcore.models.lm.estimate.training import train_lm
 from mtcore.models.lm.settings import LmSettings
+from mtcore.models.meaning import stored as meaning
+from mtcore.models.meaning.training import SAMPLE_BYTES, learn_meaning
 from mtcore.models.phrases.updating import add_to_phrase_table
 from mtcore.search.features.domains import OWN, parts_of
 from mtcore.training.data import TrainingData
@@ -33,7 +37,6 @@ from mtcore.training.updates.planning import Plan
 from mtcore.translator.lessons import aligning
 from mtcore.translator.system import create_system
 from storage.artifacts.artifact import Artifact, Draft
-from storage.artifacts.stream import part_url
 from storage.fs import files
 
 # The chain makes these again from the whole input.
@@ -86,8 +89,12 @@ class Addition:
         parts = {
             "lm0": train_lm(engine, encode(engine, text), url, settings.for_decoding(text.size))
         }
+        texts = [*(stream(corpus, side) for side in SIDES), text_of_stream(alignment.text)]
+        if text.size <= SAMPLE_BYTES:  # Of a larger corpus it sees only a sample anyway.
+            parts[meaning.PART] = learn_meaning(
+                engine, LinkedCorpus(*texts), self.url(meaning.PART)
+            )
         if parts_of(OWN)[0] in self.plan.system.parts:
-            texts = [*(stream(corpus, side) for side in SIDES), text_of_stream(alignment.text)]
             own = [_without_background(each, corpus) for each in texts]
             parts |= train_domain(engine, OWN, own, self.folder, settings)
         return parts
@@ -118,11 +125,11 @@ def _joined(engine: Engine, old: Artifact, new: Artifact, out: str) -> Artifact:
         copies = []
         for name in listed[0]:
             urls = [
-                part_url(corpus.data(name), at)
+                file_url(corpus.data(name), at)
                 for corpus, streams in zip((old, new), listed, strict=True)
                 for at in range(len(streams[name]))
             ]
-            copies += [(url, part_url(draft.data(name), at)) for at, url in enumerate(urls)]
+            copies += [(url, file_url(draft.data(name), at)) for at, url in enumerate(urls)]
         engine.gather(engine.bag(copies).map(_copy), "Joining the corpus")
         draft.write_arrays(
             "streams", {n: np.vstack([each[n] for each in listed]) for n in listed[0]}

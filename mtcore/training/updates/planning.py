@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mtcore.corpus import trimming
 from mtcore.corpus.parameters import PairParameters
 from mtcore.corpus.text import Text
 from mtcore.mapreduce.engine import Engine
@@ -76,6 +77,8 @@ def plan_update(
         raise WholeRunNeeded("some files of the stored system are missing or damaged")
     if not {ledgers.PART, "corpus", "alignment"} <= set(stored.artifact.parts):
         raise WholeRunNeeded("the stored system has no record of its pairs")
+    if stored.artifact.part("corpus", None).version != trimming.VERSION:
+        raise WholeRunNeeded("the stored system is in an earlier format")
     ledger = stored.artifact.part(ledgers.PART, ledgers.VERSION)
     before, now = ledger.parameters["recipe"], recipe_of(parameters, data)
     if changed := [name for name in now if now[name] != before.get(name)]:
