@@ -49,8 +49,8 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     from flows.report.page import HTML, read_page
     from flows.report.retuning import report_tuning
     from mtcore.corpus.text import scan_parallel
+    from mtcore.training.base.balancing import tune_joined
     from mtcore.training.direction import check_direction, known_words
-    from mtcore.training.tuning.rounds import tune_system
     from mtcore.training.tuning.settings import TuneSettings, metric_of
     from mtcore.translator.system import System
     from storage.fs import files
@@ -61,7 +61,7 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     check_direction("dev", [source, *references], *known_words(system))
     metric = parameters.metric or metric_of(system.statistics.get("tuning", {}))
     settings = TuneSettings(parameters.seed, parameters.nbest, parameters.iterations, metric=metric)
-    artifact = tune_system(engine, system, source, references, parameters.out, settings)
+    artifact = tune_joined(engine, system, [source, *references], parameters.out, settings)
     label, scores = tuning_curve(artifact.statistics["tuning"])
     best = scores[artifact.statistics["tuning"]["best"]]
     facts = {

@@ -28,14 +28,13 @@ from mtcore.search.neural.network import PART as BASE
 from mtcore.search.settings import Search
 from mtcore.training import trial
 from mtcore.training.base import starting
-from mtcore.training.base.balancing import balance
+from mtcore.training.base.balancing import tune_joined
 from mtcore.training.data import TrainingData, dev_set, read_data
 from mtcore.training.domains import train_domain
 from mtcore.training.evaluation.evaluation import EvaluationSettings, evaluate
 from mtcore.training.evaluation.metrics import Tokenizer
 from mtcore.training.parameters import TrainParameters
 from mtcore.training.rehearsal import compiling_ahead
-from mtcore.training.tuning.rounds import tune_system
 from mtcore.training.tuning.settings import LABELS, TuneSettings
 from mtcore.training.updates import ledger
 from mtcore.training.updates.adding import Addition
@@ -175,8 +174,9 @@ class _Chain:
         self.corpus, alignment, system = addition.add(data)
         self.stages |= {"corpus": self.corpus, "alignment": alignment, "untuned": system}
         self.system, self.dev = system, dev_set(self.corpus, data.dev)
-        if tuning := plan.system.artifact.statistics.get("tuning"):
-            self.history["tuning"] = tuning
+        stored = plan.system.artifact
+        self.history |= _of_tuning(stored)
+        self.stages |= {n: stored.part(n) for n in ("pretrained", "fine-tune") if n in stored.parts}
 
     def _note_pairs(self, whole_pairs: int | None = None) -> None:
         data, url = self.data, self.url(ledger.PART)
@@ -334,7 +334,8 @@ class _Chain:
             settings = LmSettings(order=self.parameters.lm_order)
             self.parts |= train_domain(engine, OWN, own, self.folder, settings)
         corpus = LinkedCorpus(self.source.text, self.target.text, links)
-        self.parts[meaning.PART] = learn_meaning(engine, corpus, self.url(meaning.PART))
+        if self.parameters.has_corpus:
+            self.parts[meaning.PART] = learn_meaning(engine, corpus, self.url(meaning.PART))
         design = Design(search=Search(rewrite_unknown=self.parameters.unknown == "split"))
         if BASE in self.parts:
             design = starting.with_base(design, self.parameters.has_corpus)
@@ -354,14 +355,10 @@ class _Chain:
 
     def tune(self) -> None:
         if self.dev:
-            source, *references = self.dev
             asked, url = self.parameters, self.url("tune")
             settings = TuneSettings(asked.seed, metric=asked.metric)
-            tuned = tune_system(self.engine, self.system, source, references, url, settings)
+            tuned = tune_joined(self.engine, self.system, self.dev, url, settings)
             self.system = self.keep("tune", tuned)
-            if BASE in self.parts:
-                balanced = balance(self.engine, tuned, self.dev, settings, self.url("balance"))
-                self.system = self.keep("balance", balanced)
 
     def assemble(self) -> None:
         """These parts join the system after tuning, which must not see them."""
@@ -399,11 +396,7 @@ class _Chain:
             origin = "given" if self.data.dev else "held out" if self.dev else "none"
             draft.statistics["dev_set"] = origin
             if "tune" in stages:
-                draft.statistics["tuning"] = stages["tune"].statistics["tuning"]
-            if "balance" in stages:
-                draft.statistics |= {
-                    n: stages["balance"].statistics[n] for n in ("tuning", "parts")
-                }
+                draft.statistics |= _of_tuning(stages["tune"])
             if not asked.has_corpus:
                 counts = dict.fromkeys(self.corpus.statistics, 0)
                 draft.statistics["corpus"] |= counts
@@ -437,6 +430,10 @@ class _Chain:
         policy = Policy(asked.keep_versions, asked.margin, scoring(asked), LABELS[asked.metric])
         self.versions = add_version(self.engine, self.versions, self.system, self.dev, policy)
         self.system = self.versions.open(self.versions.history[-1]["name"])
+
+
+def _of_tuning(system: Artifact) -> dict[str, Any]:
+    return {name: own for name, own in system.statistics.items() if name in ("tuning", "parts")}
 
 
 def scoring(parameters: TrainParameters) -> EvaluationSettings:

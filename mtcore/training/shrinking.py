@@ -18,10 +18,8 @@ from mtcore.models.lm.estimate.shrinking import LmShrinker
 from mtcore.models.lm.store import model as lm
 from mtcore.models.phrases import table as phrases
 from mtcore.models.phrases.shrinking import PhraseShrinker
-from mtcore.search.neural.network import PART as BASE
-from mtcore.training.base.balancing import balance
+from mtcore.training.base.balancing import tune_joined
 from mtcore.training.data import dev_set
-from mtcore.training.tuning.rounds import tune_system
 from mtcore.training.tuning.settings import TuneSettings, metric_of
 from mtcore.training.updates import ledger
 from mtcore.translator import system as systems
@@ -91,9 +89,7 @@ def shrink_system(
         if dev:
             metric = metric_of(stored.statistics.get("tuning", {}))
             settings = TuneSettings(metric=metric)
-            small = tune_system(engine, small, dev[0], dev[1:], files.join(out, "tune"), settings)
-            if BASE in parts:
-                small = balance(engine, small, dev, settings, files.join(out, "balance"))
+            small = tune_joined(engine, small, dev, files.join(out, "tune"), settings)
         copied = _copy_lessons(lessons, own, out)
         published = _publish(engine, small, stored, {"max_size": most_bytes, _COPIED: copied}, out)
         if has_lessons(own.url):

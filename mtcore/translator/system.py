@@ -41,7 +41,7 @@ _PART_VERSIONS = {
 }
 
 # Parts that only record how a system was made, so that it translates without them.
-_WEIGHED_STAGES = {"untuned", "tune", "balance", "trial", "assembled", "test", "evaluation"}
+_WEIGHED_STAGES = {"untuned", "tune", "trial", "assembled", "test", "evaluation"}
 _STAGES = {"corpus", "pretrained", "fine-tune", "ledger", "alignment", *_WEIGHED_STAGES}
 
 

@@ -1,9 +1,10 @@
-"""Drafts a batch of segments in two passes. The second mends what the first one lacks."""
+"""Drafts a batch of segments in two passes. The second is for what the first one lacks."""
 
 import itertools
 from collections.abc import Iterator, Sequence
 
 from mtcore.search.neural.drafts import Draft, DraftReader
+from mtcore.search.neural.mending import mended
 from mtcore.search.neural.network import MOST_PIECES, Network
 from mtcore.search.neural.prompts import Prompt, prompt_of, stretches
 from mtcore.search.neural.terms import Renderings, compounds, known_stems, terms_to_plant
@@ -49,10 +50,10 @@ class Drafter:
         second = [
             (at, prompt)
             for at, drafts in run(first)
-            for prompt in self._mending(segments[at], drafts, renderings[at])
+            for prompt in self._again(segments[at], drafts, renderings[at])
         ]
         run(second)
-        return found
+        return [own + mended(segment, own) for segment, own in zip(segments, found, strict=True)]
 
     def _fitting(self, segment: Segment, span: Span) -> Iterator[Prompt]:
         """A stretch with no word needs no model, and one with too many pieces is halved."""
@@ -66,13 +67,15 @@ class Drafter:
                 yield from self._fitting(segment, (start, middle))
                 yield from self._fitting(segment, (middle, stop))
 
-    def _mending(
+    def _again(
         self, segment: Segment, drafts: list[Draft], renderings: Renderings
     ) -> Iterator[Prompt]:
         """The source with the terms that the best draft lacks, or its parts if none is of use."""
         whole = [each for each in drafts if not (each.dropped or each.is_garbled)]
         best = next((each for each in whole if each.is_sound), (whole or drafts)[0])
-        if planted := terms_to_plant(segment, best, renderings, *self._usages):
+        planted = terms_to_plant(segment, best, renderings, *self._usages)
+        words = sum(map(is_word, segment.tokens[slice(*best.span)]))
+        if 0 < sum(term.stop - term.start for term in planted) < words:
             yield prompt_of(
                 segment, best.span, self._network, planted, compounds(segment, best, planted)
             )

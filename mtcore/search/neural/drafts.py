@@ -37,9 +37,15 @@ class Draft(NamedTuple):
     left: list[bool]  # for each source word, that it stands untranslated
     planted: Sequence[Forced]
     lacking: list[Forced]  # the glossary's terms that it does not have
-    dropped: set[int]  # the source words that it has not translated
+    lost: list[Forced]  # the things to copy, likewise
+    neglected: set[int]  # the source words in a row that it has not translated
     is_garbled: bool  # it repeats or invents text, or is a copy of its source
     is_ordered: bool  # its placeholders are in an order that they may have
+
+    @property
+    def dropped(self) -> set[int]:
+        first = self.span[0]
+        return self.neglected.union(*(range(t.start - first, t.stop - first) for t in self.lost))
 
     @property
     def is_sound(self) -> bool:
@@ -72,7 +78,8 @@ class DraftReader:
         if tokens and prompt.owners:
             sources = [at - first for at in prompt.owners]
             shares = by_word(hypothesis.attention, sources, owners, shape)
-        dropped = {at - first for at in prompt.stand_ins} - {i for i, _ in certain}
+        written = {first + i for i, _ in certain}
+        lost = [_copy(segment, prompt, at) for at in prompt.stand_ins if at not in written]
         lacking = []
         inflecting = [t for t in segment.forced if first <= t.start < stop]
         for term in dict.fromkeys([*inflecting, *prompt.planted]):
@@ -107,7 +114,8 @@ class DraftReader:
             left,
             prompt.planted,
             lacking,
-            dropped | _neglected_runs(neglect),
+            lost,
+            _neglected_runs(neglect),
             is_garbled,
             order == sorted(order),
         )
@@ -133,9 +141,9 @@ class DraftReader:
         for token, (start, stop) in zip(passage.segments[0].tokens, passage.spans(), strict=True):
             own = [token]
             if token in CLASSES and (at := copies.pop(start, None)) is not None:
-                term = prompt.fixed.get(at) or Forced(at, at + 1, (segment.tokens[at],))
+                term = _copy(segment, prompt, at)
                 own = list(term.target)
-                links += _diagonal(term, prompt.span[0], len(tokens), len(own))
+                links += diagonal(term, prompt.span[0], len(tokens), len(own))
             elif token in CLASSES:  # such as "und/oder", which only looks like a path
                 own = [escape(text[start:stop])]
             elif is_word(token) and not (prompt.span[0] or any(map(is_word, tokens))):
@@ -188,7 +196,13 @@ class DraftReader:
         return sorted(each for each in letters - pieces if len(each) == 1 and each.isalpha())
 
 
-def _diagonal(term: Forced, first: int, place: int, size: int) -> Links:
+def _copy(segment: Segment, prompt: Prompt, at: int) -> Forced:
+    """What a stand-in stands for."""
+    return prompt.fixed.get(at) or Forced(at, at + 1, (segment.tokens[at],))
+
+
+def diagonal(term: Forced, first: int, place: int, size: int) -> Links:
+    """From a term's words to `size` tokens at `place`, in order."""
     width = term.stop - term.start
     steps = max(width, size)
     return [
@@ -229,8 +243,8 @@ def _find(
         # The compound's other words are linked to it by attention, as far as they are next to it.
         near = [term.start - first - 1, term.stop - first]
         others = [(i, at) for i in near if 0 <= i < shares.shape[1] and shares[at, i] > 0.2]
-        return _diagonal(term, first, at, size) + others
-    return _diagonal(term, first, at, size)
+        return diagonal(term, first, at, size) + others
+    return diagonal(term, first, at, size)
 
 
 def _neglected_runs(neglect: np.ndarray) -> set[int]:

@@ -8,6 +8,7 @@ import numpy as np
 from mtcore.search.beam.records import NONE
 from mtcore.search.beam.scorers import Scorer
 from mtcore.search.features.base import Fetched, Model
+from mtcore.search.features.meaning import OMISSION
 from mtcore.search.neural.drafts import Draft
 from mtcore.search.neural.terms import Renderings, corrections, departures
 from mtcore.search.options.base import Listed, Options, Request, listed_options
@@ -45,11 +46,14 @@ class StitchingScores(NamedTuple):
     unseen_words: Any  # its source words, if only a draft gives it
     unseen: Any  # 1 if only a draft gives it
     new_words: Any  # its target words that the corpus lacks
+    omitted: Any  # the words that a whole draft has dropped, as far as the corpus can tell
 
 
 _OWN = "the neural base's drafts"
-DRAFT = Feature("Draft0", DraftScores(0, 0, 0, -0.8, -1.5, -3.5, -1.5, 0, -0.8), description=_OWN)
-STITCHING = Feature("Stitching0", StitchingScores(0.3, -0.8, -0.7, 0), description=_OWN)
+DRAFT = Feature(
+    "Draft0", DraftScores(0, 0, 0, -1.0, -1.2, -4.0, -1.0, -0.5, -1.2), description=_OWN
+)
+STITCHING = Feature("Stitching0", StitchingScores(0.8, -0.75, -0.7, -0.1, -1.5), description=_OWN)
 
 
 class DraftOptions:
@@ -128,15 +132,16 @@ def _phrases(draft: Draft) -> Iterator[tuple[Span, Span]]:
     linked = [j for j in range(length) if before[j + 1]]
     before = np.cumsum(before).tolist()
     opening = dict(zip(linked, [0, *(j + 1 for j in linked)], strict=False))
+    dropped = draft.dropped
     last = max((i for i, _ in draft.links), default=-1)
     for start in range(size):
         low, high, count, is_offered = length, 0, 0, False
         for stop in range(start + 1, size + 1):
-            if stop - 1 in draft.dropped or (is_offered and stop - start > LONGEST_SHORT):
+            if stop - 1 in dropped or (is_offered and stop - start > LONGEST_SHORT):
                 break
             low, high = min(low, lows[stop - 1]), max(high, highs[stop - 1])
             count += counts[stop - 1]
-            is_closed = counts[stop - 1] or stop > last or stop in draft.dropped
+            is_closed = counts[stop - 1] or stop > last or stop in dropped
             if not (count and is_closed and before[high] - before[low] == count):
                 continue
             if draft.is_garbled:
@@ -170,4 +175,10 @@ class Stitching(Model):
         unseen = drafted.words * ~is_seen
         is_new = [word not in self._counts for word in batch.vocabulary.words.to_strings()]
         new = offsets_of(np.array(is_new, bool)[options.targets.data])[options.targets.offsets]
-        return Scorer(np.column_stack(StitchingScores(unbroken, unseen, unseen > 0, np.diff(new))))
+        omitted = np.zeros(len(words))
+        if judged := batch.scorers.get(OMISSION.name):
+            # The corpus does not know a draft's synonyms, and its verdict would outweigh all else.
+            omitted = -judged.estimates[:, 0] * drafted.whole
+            batch.scorers[OMISSION.name] = Scorer(judged.estimates + omitted[:, None])
+        scores = StitchingScores(unbroken, unseen, unseen > 0, np.diff(new), omitted)
+        return Scorer(np.column_stack(scores))

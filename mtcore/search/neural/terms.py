@@ -23,7 +23,7 @@ from mtcore.text.usage import Usage
 from storage.columns import take
 
 LONGEST_TERM = 3
-LEAST_ODDS = -0.3  # A term need only be nearly as likely as not, since the plain draft remains.
+LEAST_ODDS = 0.0  # that a person would use a term, for it to be planted
 _LEAST_PROBABILITY = 0.004
 _TARGET_GIVEN_SOURCE = 2  # a column of the phrase table's scores
 LESSONS = "Learned0"  # whose last score counts the words that a person has corrected

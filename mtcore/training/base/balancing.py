@@ -1,4 +1,4 @@
-"""The stage after tuning, which settles how far a system with a base may stitch sentences.
+"""Tunes a system with a base, and then settles how far it may stitch sentences.
 
 Tuning counts matching words, and cannot see that a sentence which is stitched from phrases has
 lost its verb. So the weight that keeps drafts whole is raised as far as the dev set allows. The
@@ -40,51 +40,72 @@ TOLERANCE = 2.0  # points of chrF on sentences that whole drafts may cost
 log = logging.getLogger("mtflows")
 
 
-def balance(
-    engine: Engine, tuned: Artifact, dev: Sequence[Text], settings: TuneSettings, out: str
+def tune_joined(
+    engine: Engine, system: Artifact, dev: Sequence[Text], out: str, settings: TuneSettings
 ) -> Artifact:
-    """A whole system. Its statistics have the dev chrF of each part under "parts"."""
-    joined, sides = System(tuned), [text.head(min(MOST_LINES, text.lines)) for text in dev[:2]]
+    """What `tune_system` gives, but balanced if the system has a base.
+
+    Its statistics then have the dev chrF of "memory", "base" and "both" under "parts".
+    """
+    if PART not in system.parts:
+        return tune_system(engine, system, dev[0], dev[1:], out, settings)
 
     def build(draft: Draft) -> None:
+        url = files.join(out, "joined")
+        joined = System(tune_system(engine, system, dev[0], dev[1:], url, settings))
         memory = _memory_alone(engine, joined, dev, settings, out)
-        choices = _choices(joined, memory)
-        sources, references = (text.read(0, text.lines).to_strings() for text in sides)
-        *outputs, base = _translations(engine, joined, sides[0], [*choices, _base_alone(joined)])
-        [alone] = _translations(engine, memory, sides[0], [memory.design.weights])
-        scores = [chrf(output, references) for output in outputs]
-        rows = [at for at, source in enumerate(sources) if len(source.split()) > LABEL]
-        long = [chrf(*([side[at] for at in rows] for side in (o, references))) for o in outputs]
-        parts = {"memory": chrf(alone, references), "base": chrf(base, references)}
-        least, best = min(max(parts.values()), max(scores)), int(np.argmax(scores))
-        chosen = next(
-            at
-            for at, score in enumerate(scores)
-            if at == best
-            or (at < len(UNBROKEN) and score >= least and long[at] >= long[best] - TOLERANCE)
-        )
-        draft.statistics["parts"] = parts | {"both": scores[chosen]}
-        if scores[chosen] < parts["memory"]:
+        weights, scores = _balance(engine, joined, memory, dev)
+        chosen = joined if scores["both"] >= scores["memory"] else memory
+        if chosen is memory:
             log.warning("The memory alone is better on the dev set, so the base is not used.")
             memory.write(draft)
-            draft.statistics["tuning"] = memory.artifact.statistics["tuning"]
-            return
-        design = dataclasses.replace(joined.design, weights=choices[chosen])
-        url, phrases = files.join(out, "weighed"), joined.parts["phrases"]
-        weighed = systems.create_system(engine, url, phrases, [], design, joined.parts)
-        design = dataclasses.replace(design, confidence=fit_confidence(engine, weighed, dev))
-        systems.write_system(draft, design, joined.parts)
-        draft.statistics["tuning"] = tuned.statistics["tuning"]
+        else:
+            design, url = dataclasses.replace(joined.design, weights=weights), f"{url}-weighed"
+            parts = joined.parts
+            weighed = systems.create_system(engine, url, parts["phrases"], [], design, parts)
+            design = dataclasses.replace(design, confidence=fit_confidence(engine, weighed, dev))
+            systems.write_system(draft, design, parts)
+        System(system).write_history(draft)
+        if chosen is memory:
+            draft.parts.pop(PART, None)
+        tuning = chosen.artifact.statistics["tuning"]
+        draft.statistics |= {"dev_set": "given", "tuning": tuning, "parts": scores}
 
-    return engine.stage(
-        "balance",
-        out,
-        kind=systems.KIND,
-        version=systems.VERSION,
-        parameters={},
-        inputs=[tuned.fingerprint],
-        build=build,
+    trained_with = {name: value for name, value in system.parameters.items() if name != "design"}
+    with engine.output(out):
+        return engine.stage(
+            "tune with the base",
+            out,
+            kind=systems.KIND,
+            version=systems.VERSION,
+            parameters=trained_with | dataclasses.asdict(settings),
+            inputs=[system.fingerprint, *(text.fingerprint for text in dev)],
+            build=build,
+        )
+
+
+def _balance(
+    engine: Engine, joined: System, memory: System, dev: Sequence[Text]
+) -> tuple[Weights, dict[str, float]]:
+    """The first of the choices that is no worse than either part, and nearly the best."""
+    sides = [text.head(min(MOST_LINES, text.lines)) for text in dev[:2]]
+    sources, references = (text.read(0, text.lines).to_strings() for text in sides)
+    choices = _choices(joined, memory)
+    *outputs, base = _translations(engine, joined, sides[0], [*choices, _base_alone(joined)])
+    [alone] = _translations(engine, memory, sides[0], [memory.design.weights])
+    parts = {"memory": chrf(alone, references), "base": chrf(base, references)}
+    scores = [chrf(output, references) for output in outputs]
+    rows = [at for at, source in enumerate(sources) if len(source.split()) > LABEL]
+    long = [chrf([own[at] for at in rows], [references[at] for at in rows]) for own in outputs]
+    log.info("Dev chrF of each choice: %s, and on sentences: %s", scores, long)
+    best = int(np.argmax(scores))
+    fit = (
+        at
+        for at in range(min(best, len(UNBROKEN)))
+        if scores[at] >= max(parts.values()) and long[at] >= long[best] - TOLERANCE
     )
+    chosen = next(fit, best)
+    return choices[chosen], parts | {"both": scores[chosen]}
 
 
 def chrf(translations: Sequence[str], references: Sequence[str]) -> float:
@@ -98,7 +119,7 @@ def _memory_alone(
 ) -> System:
     parts = {name: part for name, part in joined.parts.items() if name != PART}
     design = Design(search=Search(rewrite_unknown=joined.design.search.rewrite_unknown))
-    url = files.join(out, "memory")
+    url = files.join(out, "alone")
     plain = systems.create_system(engine, f"{url}-untuned", parts["phrases"], [], design, parts)
     return System(tune_system(engine, plain, dev[0], dev[1:], url, settings))
 
@@ -111,7 +132,7 @@ def _choices(joined: System, memory: System) -> list[Weights]:
     choices = [weights | {STITCHING.name: list(tuned._replace(unbroken=each))} for each in raised]
     scale = memory.decoder().scale
     own = {each.name: [0.1 * scale * w for w in each.weights] for each in (DRAFT, AGREEMENT)}
-    own[STITCHING.name] = list(StitchingScores(0, -5 * scale, -3 * scale, 0))
+    own[STITCHING.name] = list(StitchingScores(0, -5 * scale, -3 * scale, 0, -scale))
     return [*choices, weights | memory.design.weights | own]
 
 

@@ -143,6 +143,13 @@ def _convert(model: Pretrained, folder: Path) -> None:
                     raise ValueError(f"it lacks {len(lacking)} weights, such as {min(lacking)}")
                 return loaded
 
+            def load_tokenizer(self, *arguments: Any, **options: Any) -> Any:
+                """M2M100's lists its languages only if its files name them as special tokens."""
+                tokenizer = super().load_tokenizer(*arguments, **options)
+                ids = tokenizer.get_vocab() | getattr(tokenizer, "lang_token_to_id", {})
+                tokenizer.get_vocab = lambda: ids
+                return tokenizer
+
         Converter(str(model.folder)).convert(str(folder), quantization="int8")
 
 
@@ -172,14 +179,15 @@ def _prepare_attention(path: Path) -> int:
     type (1), its size (4) and its value. No converter's option sets these two.
     """
     with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
-        norms = re.findall(rb"decoder/layer_\d+/ffn/layer_norm/gamma\0\x01(....)", data, re.DOTALL)
-        if not norms:
+        layers = len(set(re.findall(rb"decoder/layer_(\d+)/", data)))
+        widths = re.findall(rb"layer_norm/gamma\0\x01(....)", data, re.DOTALL)
+        if not (layers and widths):
             raise ValueError("it has no decoder")
-        for name, value in ("layer", -min(len(norms), 2)), ("heads", 0):
+        for name, value in ("layer", -min(layers, 2)), ("heads", 0):
             key = f"decoder/alignment_{name}\0\0".encode()
             if (at := data.find(key)) >= 0:
                 struct.pack_into("<h", data, at + len(key) + 5, value)
-    return 2 * 4 * len(norms) * struct.unpack("<I", norms[0])[0]
+    return 2 * 4 * layers * struct.unpack("<I", widths[0])[0]
 
 
 def _try(folder: Path) -> None:

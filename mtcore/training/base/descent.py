@@ -16,7 +16,7 @@ from transformers import AutoModelForSeq2SeqLM
 
 Ids = tuple[list[int], list[int]]  # of a source and its target
 
-KNOB = {"batch": 500, "rate": 1.0, "frozen": 0, "relative": 0}
+BATCH_PIECES = 500  # of both sides
 RATES = {"t5": 1e-3}  # T5's weights are several times as large as the other families'.
 RATE = 1e-4
 WARM_UP = 0.04  # of the steps
@@ -25,9 +25,9 @@ _ROWS = 64  # of scores over the vocabulary that are held at once
 
 def batches_of(pairs: Sequence[Ids], seed: int) -> list[list[Ids]]:
     """One pass, in a random order."""
-    draw, batches, size = random.Random(seed), list[list[Ids]](), KNOB["batch"]
+    draw, batches, size = random.Random(seed), list[list[Ids]](), BATCH_PIECES
     for pair in sorted(pairs, key=lambda pair: max(map(len, pair)) * draw.uniform(0.9, 1.1)):
-        if size >= KNOB["batch"]:
+        if size >= BATCH_PIECES:
             batches.append([])
             size = 0
         batches[-1].append(pair)
@@ -50,25 +50,16 @@ class Descent:
         for module in model.modules():
             if isinstance(module, torch.nn.Embedding) or module is model.get_output_embeddings():
                 module.requires_grad_(False)
-        for name, each in model.named_parameters():
-            if any(f"encoder.block.{i}." in name for i in range(KNOB["frozen"])):
-                each.requires_grad_(False)
         self._own = {name: each for name, each in model.named_parameters() if each.requires_grad}
         self._weights = [each.detach().clone() for each in self._own.values()]
-        able = torch.cpu.get_capabilities()
+        able = getattr(torch.cpu, "get_capabilities", dict)()  # which an older PyTorch lacks
         model.to(
             torch.bfloat16 if able.get("avx512_bf16") or able.get("amx_bf16") else torch.float32
         )
         for each in self._weights:
             each.grad = torch.zeros_like(each)
-        self._rate = RATES.get(model.config.model_type, RATE) * KNOB["rate"]
-        groups = [{"params": self._weights, "scale": 1}]
-        if KNOB["relative"]:
-            groups = [
-                {"params": [w], "scale": float(w.square().mean().sqrt()) / 0.3}
-                for w in self._weights
-            ]
-        self._optimizer = torch.optim.Adam(groups, self._rate, (0.9, 0.98), fused=True)
+        self._rate = RATES.get(model.config.model_type, RATE)
+        self._optimizer = torch.optim.Adam(self._weights, self._rate, (0.9, 0.98), fused=True)
         # The output layer is taken out of the model, so that it can skip the padding.
         self._output = model.get_output_embeddings().weight.detach()
         self._bias = getattr(model, "final_logits_bias", torch.zeros(1, 1)).to(model.dtype)
@@ -97,16 +88,17 @@ class Descent:
                     shares[places] -= 1
                     gradients.append(shares @ self._output)
         if gradients:
-            states.backward(torch.cat(gradients) / KNOB["batch"])
+            states.backward(torch.cat(gradients) / BATCH_PIECES)
         return loss
 
     def step(self, batch: list[Ids]) -> None:
         self.done += 1
         share = self.done / self._steps
         for group in self._optimizer.param_groups:
-            group["lr"] = group["scale"] * self._rate * min(share / WARM_UP, 1.02 - share, 1)
+            group["lr"] = self._rate * min(share / WARM_UP, 1.02 - share, 1)
         self._loss(batch)
         for weight, own in zip(self._weights, self._own.values(), strict=True):
+            assert weight.grad is not None and own.grad is not None
             weight.grad.copy_(own.grad)
             own.grad = None
         self._optimizer.step()

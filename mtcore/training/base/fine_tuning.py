@@ -60,7 +60,7 @@ def fine_tune(
             return
         checkpoint = files.join(out, _CHECKPOINT + fingerprint(inputs)[:12])
         with tempfile.TemporaryDirectory(prefix="mtflows-") as scratch, quiet_transformers():
-            ids = [_ids(base, examples) for examples in (train, held)]
+            ids = [ids_of(base, examples) for examples in (train, held)]
             descent = _descend(engine, model, *ids, checkpoint)
             tuned = Pretrained(model.name, Path(scratch, "model"))
             _copy_all_but_weights(model, tuned)
@@ -117,7 +117,7 @@ def _examples(
     return [example for example in train if example.source not in unseen], held[:MOST_DEV]
 
 
-def _ids(base: Artifact, examples: list[Example]) -> list["Ids"]:
+def ids_of(base: Artifact, examples: list[Example]) -> list["Ids"]:
     """A converted model lists its pieces in the order of the original's ids."""
     before, _, start = networks.Framing(**base.statistics["framing"])
     sides = []
