@@ -39,7 +39,7 @@ class Members:
         self.counts += self.side.per_sentence(new)
         self._uses = self._uses - _by_pattern(self.side, self.side.counts * new)
 
-    def grow(self, wanted: np.ndarray) -> bool:
+    def grow(self, wanted: np.ndarray, least: float = LEAST_EVIDENCE) -> bool:
         """Add the member that brings `counts` nearest to `wanted`, if one is borne out."""
         side, lack = self.side, np.maximum(wanted - self.counts, 0)
         is_short = (lack > 0)[side.sentences]
@@ -53,7 +53,7 @@ class Members:
         evidence = hits * np.log(rate / chance) + (uses - hits) * np.log((1 - rate) / (1 - chance))
         gains = {}
         for at in np.argsort(doubt - evidence, kind="stable")[:_TRIED]:
-            if evidence[at] - doubt[at] >= LEAST_EVIDENCE:
+            if evidence[at] - doubt[at] >= least:
                 added = side.per_sentence(self._new_words(found[at]))
                 made_up = np.minimum(added, lack)
                 doubled = (added - made_up)[wanted > 0].sum()
@@ -83,11 +83,11 @@ class Bond(NamedTuple):
         chance = _overlap(first, np.roll(second, len(second) // 2))
         return (_overlap(first, second) - chance) / max(1 - chance, 1e-9)
 
-    def grow(self, first: int = 0, steps: int = MOST_STEPS) -> None:
+    def grow(self, first: int = 0, evidence: float = LEAST_EVIDENCE) -> None:
         """Let the sides gain members in turn, from side `first` on."""
         own, other = self[first], self[1 - first]
-        for _ in range(steps):
-            if not own.grow(other.counts) | other.grow(own.counts):
+        for _ in range(MOST_STEPS):
+            if not own.grow(other.counts, evidence) | other.grow(own.counts, evidence):
                 break
 
     def overlaps(self, other: "Bond") -> np.ndarray:

@@ -9,43 +9,54 @@ MOST_UNLINKED = 0.1  # the share of a content word's uses that may have no link
 RARE = 5  # A word with no more uses than this is content, whatever its links say.
 FREQUENT = 0.002  # A short word with a greater share of the text is none.
 _SHORT = 4
+_WEIGHTY, _SELDOM = 0.7, 0.1  # shares of a word's uses
 _LEAST_PART = 3  # letters that a word adds to a compound
 
 
-def content_words(side: Wording, linked: np.ndarray) -> np.ndarray:
-    """A mask. `linked` are the places that have a link."""
-    unlinked = side.counts - side.tally(np.unique(linked))
-    is_minor = (side.lengths <= _SHORT) & (side.counts > max(FREQUENT * len(side.ids), RARE))
-    is_kept = (unlinked <= 1 + MOST_UNLINKED * side.counts) | (side.counts <= RARE)
-    return is_kept & ~is_minor & np.array(list(map(is_long, side.spellings)))
-
-
-def counterparts(
-    source: Wording, target: Wording, links: Links, content: list[np.ndarray]
-) -> np.ndarray:
-    """(2, pairs) of words, with repeats."""
+def content_and_counterparts(
+    source: Wording, target: Wording, links: Links
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """A mask of each side's content words, and (2, pairs) of counterparts, with repeats."""
     linked = np.stack([source.ids[links.sources], target.ids[links.targets]])
+    is_major = _major_words(target)
+    parts, compounds = _compounds(source, target, links)
+    unlinked = source.counts - source.tally(np.union1d(links.sources, parts))
+    # A short and frequent word carries content if its translations do, as "file" does.
+    weighty = source.tally(np.union1d(links.sources[is_major[linked[1]]], parts))
+    is_content = _major_words(source) | (weighty >= _WEIGHTY * source.counts) & _long_words(source)
+    is_content &= (unlinked <= 1 + MOST_UNLINKED * source.counts) | (source.counts <= RARE)
+
     # The aligner often gives a rare word to an article that is left over.
-    is_doubtful = content[0][linked[0]] & ~content[1][linked[1]]
-    is_doubtful &= _repeats(linked) < np.maximum(2, 0.05 * source.counts[linked[0]])
+    is_doubtful = is_content[linked[0]] & ~is_major[linked[1]]
+    is_doubtful &= _repeats(linked) < np.maximum(2, _SELDOM * source.counts[linked[0]])
     # A phrase may bring an unlinked word along, which must not pass for a new translation.
-    loose = np.flatnonzero((links.lows == NO_LINK) & content[1][target.ids])
+    loose = np.flatnonzero((links.lows == NO_LINK) & is_major[target.ids])
     brought = np.stack([source.ids[links.affiliations()[loose]], target.ids[loose]])
-    pairs = np.hstack([linked[:, ~is_doubtful], brought, _compounds(source, target, links)])
-    return pairs[:, (pairs != NO_WORD).all(axis=0)]
+    pairs = np.hstack([linked[:, ~is_doubtful], brought, np.stack([source.ids[parts], compounds])])
+    return [is_content, is_major], pairs[:, (pairs != NO_WORD).all(axis=0)]
+
+
+def _long_words(side: Wording) -> np.ndarray:
+    return np.array(list(map(is_long, side.spellings)))
+
+
+def _major_words(side: Wording) -> np.ndarray:
+    """All but the short and frequent words, such as articles."""
+    is_minor = (side.lengths <= _SHORT) & (side.counts > max(FREQUENT * len(side.ids), RARE))
+    return _long_words(side) & ~is_minor
 
 
 def _compounds(source: Wording, target: Wording, links: Links) -> np.ndarray:
-    """A word that has no link, with its neighbour's translation if that mostly comes with it."""
+    """The place of a word with no link, and its neighbour's translation if that often has it."""
     found = []
     room = target.lengths[target.ids[links.targets]] - source.lengths[source.ids[links.sources]]
     for step in -1, 1:
         beside = np.clip(links.sources + step, 0, len(source.ids) - 1)
         fits = (links.fertilities[beside] == 0) & (room >= _LEAST_PART)
         fits &= source.sentences[beside] == source.sentences[links.sources]
-        found.append(np.stack([source.ids[beside[fits]], target.ids[links.targets[fits]]]))
-    pairs = np.hstack(found)
-    return pairs[:, 4 * _repeats(pairs) >= target.counts[pairs[1]]]
+        found.append(np.stack([beside[fits], target.ids[links.targets[fits]]]))
+    places, words = both = np.hstack(found)
+    return both[:, 4 * _repeats(np.stack([source.ids[places], words])) >= target.counts[words]]
 
 
 def _repeats(pairs: np.ndarray) -> np.ndarray:

@@ -15,15 +15,19 @@ from mtcore.models.meaning.words import LONGEST_AFFIX, NO_WORD, Wording, derivat
 
 # How far a bond's likeness may lie below the best, if it shares words with that bond and if not.
 KINDRED_MARGIN, MARGIN = 2.0, 0.5
-LEAST_AGREEMENT = 0.7
+LEAST_AGREEMENT, FURTHER_AGREEMENT = 0.7, 0.75  # of the likeliest bond, and of any other
 LEAST_PAIRS = 5
+_LEAST_FORMS, _LEAST_VARIETY = 0.4, 0.55
+_MANY_PAIRS = 400
 
 # Shares of a word's uses in which the other side has a negation to match it.
-OWING, COMMONEST_OWING = 0.85, 0.7  # from which a word demands one
+OWING, COMMONEST_OWING = 0.85, 0.88  # from which a word demands one
+_DOUBT = 0.6  # lowers the second of those, over the root of the word's count
 PAYING = 0.25  # from which a word meets the other side's demand
 _KINDRED, _SAME = 0.5, 0.8  # overlaps of two bonds
 _RARE = 0.025  # of a bond's uses
 _LEAST_LINKED = 0.15  # the share of a rare word's uses that must be linked to a negation
+_LATE_EVIDENCE = 12.0  # for members that join after the prefixes, which bring stray words in
 _PREFIXED = 0.2  # of the words with a prefix, which must show as negations for it to be one
 _SHORTEST_STEM = 4  # after such a prefix
 
@@ -42,17 +46,64 @@ def negation_bonds(source: Wording, target: Wording) -> list[Bond]:
         for bond in find_bonds(source, target)
         if bond.agreement >= LEAST_AGREEMENT
         and np.count_nonzero(bond.source.counts * bond.target.counts) >= LEAST_PAIRS
+        and _may_be_negation(bond)
     ]
     scored.sort(key=lambda each: -each[0])
     kept: list[Bond] = []
     for score, bond in scored:
         margin = KINDRED_MARGIN if bond.overlaps(scored[0][1]).max() > _KINDRED else MARGIN
         is_new = all(bond.overlaps(other).min() < _SAME for other in kept)
-        if score >= scored[0][0] - margin and is_new:
+        is_firm = bond.agreement >= FURTHER_AGREEMENT
+        if not kept or (score >= scored[0][0] - margin and is_new and is_firm):
             kept.append(bond)
     if kept:
         _add_prefixes(kept[0])
     return kept
+
+
+def _may_be_negation(bond: Bond) -> bool:
+    """So that a corpus with none keeps no bond of "dog" or "red".
+
+    Some side has unrelated forms, some side's commonest is short, and many words may follow.
+    Where it is common, it also shows as an affix.
+    """
+    forms, excesses, varieties, derived = [], [], [], 0
+    is_shared = (bond.source.counts > 0) & (bond.target.counts > 0)
+    for own in bond:
+        side, places = own.side, own.words[own.side.ids]
+        beginnings = [side.spellings[word][:3] for word in side.ids[places].tolist()]
+        forms.append(_entropy(np.array(beginnings)))
+        excesses.append(len(commonest(side, own.words)) - side.letters / side.counts.sum())
+        varieties.append(_variety(side.following[places]))
+        derived += _affixes(own, is_shared).total()
+    return (
+        max(forms) >= _LEAST_FORMS
+        and min(excesses) <= 0.5
+        and max(varieties) >= _LEAST_VARIETY
+        and (derived >= 3 or is_shared.sum() < _MANY_PAIRS)
+    )
+
+
+def _affixes(own: Members, is_shared: np.ndarray) -> Counter[str]:
+    """Of the members that are made from a word which is none."""
+    side = own.side
+    shared = side.tally(is_shared[side.sentences]) * own.words
+    return Counter(
+        affix
+        for word in np.flatnonzero((shared > 0) & (shared >= 0.6 * side.counts))
+        for affix, stem in derivations(side.spellings[word], side.numbers)
+        if not own.words[side.numbers[stem]]
+    )
+
+
+def _entropy(values: np.ndarray) -> float:
+    shares = np.unique(values, return_counts=True)[1] / len(values)
+    return float(-(shares * np.log(shares)).sum())
+
+
+def _variety(words: np.ndarray) -> float:
+    """From 0, if all are the same, to 1, if none is."""
+    return _entropy(words) / np.log(len(words))
 
 
 def likeness(bond: Bond) -> float:
@@ -75,23 +126,13 @@ def likeness(bond: Bond) -> float:
 
 
 def _habits(own: Members, is_shared: np.ndarray) -> tuple[float, float, float, float]:
-    side = own.side
-    places = own.words[side.ids]
-    shared = side.tally(places & is_shared[side.sentences])
-    affixes = Counter(
-        affix
-        for word in np.flatnonzero((shared > 0) & (shared >= 0.6 * side.counts))
-        for affix, stem in derivations(side.spellings[word], side.numbers)
-        if not own.words[side.numbers[stem]]
-    )
+    side, affixes = own.side, _affixes(own, is_shared)
     is_fused = any(affix.strip("+") in own.names for affix in affixes)
     prefixed = max((count for affix, count in affixes.items() if affix[-1] == "+"), default=1)
     forms = 1.9 * is_fused + 0.95 * np.log(len(own.names)) + 0.45 * np.log(prefixed)
-    following = side.following[places]
-    shares = np.unique(following, return_counts=True)[1] / len(following)
-    variety = -(shares * np.log(shares)).sum() / np.log(len(following))
+    following = side.following[own.words[side.ids]]
     repeats = np.log(len(following) / np.count_nonzero(own.counts))
-    return forms, (following == NO_WORD).mean(), repeats, variety
+    return forms, (following == NO_WORD).mean(), repeats, _variety(following)
 
 
 def _add_prefixes(bond: Bond) -> None:
@@ -112,7 +153,7 @@ def _add_prefixes(bond: Bond) -> None:
         for affix, words in prefixed.items():
             if affix not in own.names and shows[words].sum() >= max(2, least * len(words)):
                 own.add(side.patterns.names.index(affix))
-    bond.grow(steps=2)
+    bond.grow(evidence=_LATE_EVIDENCE)
 
 
 def roles_of(
@@ -156,7 +197,8 @@ def _owing(side: Wording, members: np.ndarray, owed: np.ndarray, paid: np.ndarra
     """In a small corpus, even "not" often has a counterpart that is too rare to be known."""
     shares = np.minimum(paid / np.maximum(owed, 1), 1)[side.sentences]
     least = np.full(len(members), OWING)
-    least[np.argmax(side.counts * members)] = COMMONEST_OWING
+    head = np.argmax(side.counts * members)
+    least[head] = COMMONEST_OWING - _DOUBT / np.sqrt(max(side.counts[head], 1))
     return members & (np.bincount(side.ids, shares, len(members)) >= least * side.counts)
 
 
@@ -180,7 +222,7 @@ def fused_endings(side: Wording, roles: Roles) -> tuple[str, list[str]]:
     plain = commonest(side, roles.owes)
     stems: Counter[str] = Counter(
         word[-LONGEST_AFFIX:]
-        for word in compress(side.spellings, roles.owes)
+        for word in compress(side.spellings, roles.pays)
         if word[:-LONGEST_AFFIX] in side.numbers and len(word) > LONGEST_AFFIX
     )
     others = Counter(word[-LONGEST_AFFIX:] for word in compress(side.spellings, ~roles.pays))

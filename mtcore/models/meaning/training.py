@@ -1,5 +1,6 @@
 """The stage that learns the "meaning" artifact from a sample of a linked corpus."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.models.align.links.pharaoh import read_links
 from mtcore.models.bilingual.linked import LinkedCorpus, Links
 from mtcore.models.meaning import stored
-from mtcore.models.meaning.counterparts import content_words, counterparts
+from mtcore.models.meaning.counterparts import content_and_counterparts
 from mtcore.models.meaning.negations import commonest, fused_endings, negation_bonds, roles_of
 from mtcore.models.meaning.words import Wording
 from storage.artifacts.artifact import Artifact, Draft
@@ -74,13 +75,15 @@ def meaning_of(
     negations = [[own.names for own in bond] for bond in bonds]
     flags = [np.zeros(len(side.spellings), np.uint16) for side in sides]
     roles = list(roles_of(negations, sides, places))
+    # A bond is of no use if translators often do without its commonest word.
+    is_kept = [own.owes[np.argmax(sides[0].counts * own.pays)] for own, _ in roles]
+    negations, roles = list(compress(negations, is_kept)), list(compress(roles, is_kept))
     for number, both in enumerate(roles):
         for own, (owes, pays) in zip(flags, both, strict=True):
             own[owes] |= 1 << stored.OWES + number
             own[pays] |= 1 << stored.PAYS + number
     plain, endings = fused_endings(sides[0], roles[0][0]) if roles else ("", [])
-    content = [content_words(side, own) for side, own in zip(sides, places, strict=True)]
-    pairs = counterparts(*sides, links, content)
+    content, pairs = content_and_counterparts(*sides, links)
 
     arrays: dict[str, Any] = {}
     codes = []
@@ -98,7 +101,7 @@ def meaning_of(
         "plain_negation": plain,
         "plain_targets": [commonest(sides[1], target.owes) for _, target in roles],
         "fused_endings": endings,
-        "length_ratio": sides[1].letters / max(sides[0].letters, 1),
+        "length_ratio": (sides[1].letters + 1) / (sides[0].letters + 1),
     }
 
 

@@ -170,3 +170,7 @@ def test_any_corpus_can_be_learned(pairs):
     assert statistics["pairs"] == len(pairs) and arrays["source"].rows == len(
         arrays["source-flags"]
     )
+
+
+def test_a_corpus_with_no_negation_has_no_word_taken_for_one(raw):
+    assert Translator(raw.system).system.parts[PART].statistics["negations"] == []
