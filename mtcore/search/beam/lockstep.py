@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mtcore.search.beam.derive import Work, limits_for, list_derivations, new_lattice, sentence_of
-from mtcore.search.beam.records import MOVE, Derivations, Lattice, Limits, Sentence
+from mtcore.search.beam.records import MOVE, POPPED, Derivations, Lattice, Limits, Sentence
 from mtcore.search.beam.scorers import FIELD_BYTES, Scorer, first_states, hooks_of, states_of
 from mtcore.search.beam.stacks import begin_search, coming_moves, search_stack
 
@@ -79,12 +79,13 @@ def _search(work: Work, numbers: np.ndarray, scorers: Sequence[Scorer]) -> list[
 def _for_stack(
     work: Work, going: Sequence[_Search], covered: int, scorers: Sequence[Scorer]
 ) -> Iterator[Scorer]:
-    moves, backs = np.empty(len(going) * work.limits.pops, MOVE), np.empty(work.limits.pops, int)
+    moves = np.empty(len(going) * work.limits.pops, MOVE)
+    popped = np.empty(work.limits.pops, POPPED)
     count, states = 0, []
     for each in going:
-        state = each.limits, each.lattice, covered, moves[count:], backs
+        state = each.limits, each.lattice, covered, moves[count:], popped
         coming = coming_moves(each.sentence, work.ranking, work.weights, *state)
-        states.append(each.lattice.states[backs[:coming]])
+        states.append(each.lattice.states[popped["back"][:coming]])
         count += coming
     before, first = np.concatenate(states), 0
     for scorer in scorers:

@@ -91,6 +91,10 @@ EDGE = record(
     forward="i1",
 )
 
+# A point that has left the heap: hypothesis `back` and an option, along an edge. `score` lacks
+# only the features with a state.
+POPPED = record(priority="f8", score="f8", edge="u4", back="u4", option="u4")
+
 # A partial translation. Those that were recombined form a list through `rival`, with the best at
 # its head. `ordered` says that the list has been sorted.
 HYPOTHESIS = record(

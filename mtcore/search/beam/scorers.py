@@ -14,13 +14,15 @@ import numba
 import numpy as np
 from numba import types
 
-from mtcore.search.beam.records import MOVE, record
+from mtcore.search.beam.records import MOVE, POPPED, record
 from storage.jit import inline, intrinsic
 
 FIELD_BYTES = 4  # of a state's fields, and of a score
+MOST_MOVES = 256  # that are scored together
+INCOMPLETE, COMPLETE = -1, -2
 
 # A kernel's address and its data's, and its first column among the states and among the scores.
-_HOOK = record(code="i8", data="i8", state="i8", score="i8")
+_HOOK = record(code="i8", data="i8", state="i8", score="i8", in_bulk="?")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Scorer:
     `data`, a NamedTuple of arrays and numbers, and `move` is a MOVE. The kernel reads the state
     `before`, and sets every field of `after` and each of its `scores`. Hypotheses recombine only
     if all their states are equal.
+
+    A kernel that works `in_bulk` has a state of one field, and one score. It gets an array for each
+    of its last four arguments. For moves it gets their pairs, and then COMPLETE or INCOMPLETE.
     """
 
     estimates: np.ndarray  # (pairs, scores) with no context: exact for a feature with no state
@@ -38,6 +43,7 @@ class Scorer:
     data: Any = ()
     begin: Any = None  # the first state, as an array of one record. Default: all fields 0.
     memory: float = 0  # above 0 if it needs `for_moves`: what one stack's lookups may take
+    in_bulk: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
         """The kernel goes by name, since a pickled one would be compiled again."""
@@ -60,6 +66,12 @@ class Hooks(NamedTuple):
     table: Any  # _HOOK
     begin: np.ndarray  # int32: all the first states, end to end
     move: np.ndarray  # room for one MOVE
+    popped: np.ndarray  # POPPED: the moves that are scored together
+    pairs: np.ndarray  # int32: theirs, and then COMPLETE or INCOMPLETE
+    before: np.ndarray  # int32 (moves): the states of one kernel that works in bulk
+    after: np.ndarray  # int32 (kernels, moves), and float32 `scores` likewise
+    scores: np.ndarray
+    any_single: bool  # that some kernel takes one move at a time
     held: np.ndarray  # what `table` points at
 
 
@@ -71,13 +83,27 @@ def hooks_of(scorers: Sequence[Scorer]) -> Hooks:
     address, state, score = words.ctypes.data, 0, 0
     for at, scorer in enumerate(scorers):
         if numba.config.DISABLE_JIT:
-            table[at] = SimpleNamespace(scorer=scorer, state=state, score=score)
+            table[at] = SimpleNamespace(
+                scorer=scorer, state=state, score=score, in_bulk=scorer.in_bulk
+            )
         else:
-            table[at] = _code(scorer), address, state, score
+            table[at] = _code(scorer), address, state, score, scorer.in_bulk
         address += words.itemsize * len(held[at])
         state += scorer.begin.itemsize // FIELD_BYTES
         score += scorer.estimates.shape[1]
-    return Hooks(table, first_states(scorers), np.zeros(1, MOVE), words)
+    room = len(scorers), MOST_MOVES
+    return Hooks(
+        table,
+        first_states(scorers),
+        np.zeros(1, MOVE),
+        np.zeros(MOST_MOVES, POPPED),
+        np.zeros(MOST_MOVES + 1, np.int32),
+        np.zeros(MOST_MOVES, np.int32),
+        np.zeros(room, np.int32),
+        np.zeros(room, np.float32),
+        not all(scorer.in_bulk for scorer in scorers),
+        words,
+    )
 
 
 def first_states(scorers: Sequence[Scorer]) -> np.ndarray:
@@ -109,7 +135,10 @@ def _code(scorer: Scorer) -> int:
     kernel: Any = scorer.extend
     state = numba.from_dtype(scorer.begin.dtype)
     held, scores = types.CPointer(numba.typeof(scorer.data)), types.CPointer(types.float32)
-    arguments = held, numba.from_dtype(MOVE), state, state, scores
+    move = numba.from_dtype(MOVE)
+    if scorer.in_bulk:
+        move, state = types.CPointer(types.int32), types.CPointer(types.int32)
+    arguments = held, move, state, state, scores
     if arguments not in kernel.overloads:
         kernel.compile(arguments)
     compiled = kernel.overloads[arguments]
@@ -137,23 +166,67 @@ def _address(rows: np.ndarray, row: int, column: int) -> int:
 
 
 @inline
-def _extend_compiled(
-    hooks: Hooks, states: np.ndarray, scores: np.ndarray, back: int, new: int
+def _call_single(
+    hooks: Hooks, at: int, states: np.ndarray, scores: np.ndarray, back: int, new: int
 ) -> None:
-    """Fill row `new` of `states` and `scores`, for `hooks.move` from hypothesis `back`."""
+    hook = hooks.table[at]
+    before, after = _address(states, back, hook.state), _address(states, new, hook.state)
+    _call(
+        hook.code,
+        hook.data,
+        hooks.move.ctypes.data,
+        before,
+        after,
+        _address(scores, new, hook.score),
+    )
+
+
+@inline
+def _call_bulk(hooks: Hooks, at: int) -> None:
+    hook, after, scores = (
+        hooks.table[at],
+        _address(hooks.after, at, 0),
+        _address(hooks.scores, at, 0),
+    )
+    _call(hook.code, hook.data, hooks.pairs.ctypes.data, hooks.before.ctypes.data, after, scores)
+
+
+def _interpret_single(
+    hooks: Hooks, at: int, states: np.ndarray, scores: np.ndarray, back: int, new: int
+) -> None:
+    hook = hooks.table[at]
+    scorer, own = hook.scorer, states_of(hook.scorer, states, hook.state)
+    scorer.extend([scorer.data], hooks.move[0], own[back], own[new], scores[new, hook.score :])
+
+
+def _interpret_bulk(hooks: Hooks, at: int) -> None:
+    scorer = hooks.table[at].scorer
+    scorer.extend([scorer.data], hooks.pairs, hooks.before, hooks.after[at], hooks.scores[at])
+
+
+_single = _interpret_single if numba.config.DISABLE_JIT else _call_single
+_bulk = _interpret_bulk if numba.config.DISABLE_JIT else _call_bulk
+
+
+@inline
+def extend_popped(hooks: Hooks, states: np.ndarray, count: int, complete: bool) -> None:
+    """Let the kernels that work in bulk score the first `count` of `hooks.popped`."""
+    hooks.pairs[count] = COMPLETE if complete else INCOMPLETE
+    for at in range(len(hooks.table)):
+        if hooks.table[at].in_bulk:
+            column = np.uint64(hooks.table[at].state)
+            for move in range(count):
+                hooks.before[move] = states[hooks.popped[move].back, column]
+            _bulk(hooks, at)
+
+
+@inline
+def extend_one(hooks: Hooks, states: np.ndarray, scores: np.ndarray, move: int, new: int) -> None:
+    """Fill row `new` of `states` and `scores`. `hooks.move` describes this one of the popped."""
     for at in range(len(hooks.table)):
         hook = hooks.table[at]
-        before, after = _address(states, back, hook.state), _address(states, new, hook.state)
-        own = _address(scores, new, hook.score)
-        _call(hook.code, hook.data, hooks.move.ctypes.data, before, after, own)
-
-
-def _extend_interpreted(
-    hooks: Hooks, states: np.ndarray, scores: np.ndarray, back: int, new: int
-) -> None:
-    for hook in hooks.table:
-        scorer, own = hook.scorer, states_of(hook.scorer, states, hook.state)
-        scorer.extend([scorer.data], hooks.move[0], own[back], own[new], scores[new, hook.score :])
-
-
-extend_all = _extend_interpreted if numba.config.DISABLE_JIT else _extend_compiled
+        if hook.in_bulk:
+            states[np.uint64(new), np.uint64(hook.state)] = hooks.after[at, np.uint64(move)]
+            scores[np.uint64(new), np.uint64(hook.score)] = hooks.scores[at, np.uint64(move)]
+        else:
+            _single(hooks, at, states, scores, np.int64(hooks.popped[move].back), new)

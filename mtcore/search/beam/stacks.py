@@ -27,13 +27,14 @@ from mtcore.search.beam.records import (
 )
 from mtcore.search.beam.reordering import orientations, shift_reduce, swap_start
 from mtcore.search.beam.rules import may_follow, next_in_lead
-from mtcore.search.beam.scorers import Hooks, extend_all
+from mtcore.search.beam.scorers import MOST_MOVES, Hooks, extend_one, extend_popped
 from storage.jit import inline, leaf
 from storage.probing import following, home
 
 # A point is one integer: its edge, then its row and its column counted from the edge's last.
 POINT_BITS = 20
 POINT_MASK = (1 << POINT_BITS) - 1
+FIRST_MOVES = 32  # that are popped together, before the beam's floor is known
 
 
 @leaf
@@ -110,11 +111,11 @@ def _open_edges(
     return count
 
 
-@leaf
-def _find_group(
-    groups: np.ndarray, slots: np.ndarray, edge: Any, first: int, new: int, hierarchical: bool
-) -> int:
-    """The group that an edge leads to: one from `first` on, or else `new`, which it fills in."""
+@inline
+def _find_group(lattice: Lattice, edge: Any, covered: int, hierarchical: bool) -> int:
+    """The group of stack `covered` that an edge leads to, which is added if it is new."""
+    groups, slots = lattice.groups, lattice.group_slots
+    first, new = lattice.stacks[covered], lattice.stacks[covered + 1]
     group = groups[new]
     group.gap, group.mask, group.stop, group.future = edge.gap, edge.mask, edge.stop, edge.future
     group.start = swap_start(edge.gap, edge.mask, edge.start)
@@ -127,7 +128,7 @@ def _find_group(
         if groups[slots[slot]].key == group.key:
             return slots[slot]
         slot = following(slot, len(slots))
-    slots[slot] = new
+    slots[slot], lattice.stacks[covered + 1] = new, new + 1
     return new
 
 
@@ -150,24 +151,29 @@ def _recombine(hypotheses: np.ndarray, slots: np.ndarray, first: int, new: int) 
 
 
 @inline
-def _pop_point(ranking: Ranking, lattice: Lattice, size: int) -> tuple[int, int, int, int]:
-    """Swap the best point for its neighbours. Returns its edge, row and column, and a new size."""
+def _pop_point(ranking: Ranking, lattice: Lattice, size: int, into: Any) -> int:
+    """Swap the best point for its neighbours, and describe it as POPPED. Returns the new size."""
     keys, points = lattice.heap_keys, lattice.heap_items
-    point = points[0]
-    edge = lattice.edges[point >> 2 * POINT_BITS]
-    rows, columns = lattice.rows[edge.forward], ranking.columns[edge.backward]
-    row = edge.stop_member - 1 - (point >> POINT_BITS & POINT_MASK)
-    column = edge.first_option + (point & POINT_MASK)
-    fixed = edge.distortion + edge.future
+    into.priority, point = keys[0], points[0]
+    into.edge = point >> 2 * POINT_BITS
+    edge = lattice.edges[into.edge]
+    rows, columns = lattice.rows[np.uint8(edge.forward)], ranking.columns[np.uint8(edge.backward)]
+    row = np.uint32(edge.stop_member - 1 - (point >> POINT_BITS & POINT_MASK))
+    column = np.uint32(edge.first_option + (point & POINT_MASK))
+    into.back, into.option = rows[row].index, columns[column].index
+    option, fixed = ranking.options[into.option], edge.distortion + edge.future
+    into.score = (
+        rows[row].score + edge.distortion + option.score + option.backward[np.uint8(edge.backward)]
+    )
     if column + 1 < edge.stop_option:
-        priority = rows[row].score + columns[column + 1].score + fixed
+        priority = rows[row].score + columns[np.uint32(column + 1)].score + fixed
         replace_top(keys, points, size, priority, point + 1)
     else:
         size = drop_top(keys, points, size)
-    if column == edge.first_option and row + 1 < edge.stop_member:
-        priority = rows[row + 1].score + columns[column].score + fixed
+    if (column == edge.first_option) & (row + 1 < edge.stop_member):
+        priority = rows[np.uint32(row + 1)].score + columns[column].score + fixed
         size = push(keys, points, size, priority, point - (1 << POINT_BITS))
-    return point >> 2 * POINT_BITS, row, column, size
+    return size
 
 
 @inline
@@ -191,44 +197,59 @@ def _fill_stack(
     first: int,
 ) -> tuple[int, float]:
     """Pop points into hypotheses numbered from `first`. Returns their end, and the beam's floor."""
-    keys, hypotheses = lattice.heap_keys, lattice.hypotheses
-    first_group = groups = lattice.stacks[covered]
+    lattice.stacks[covered + 1] = lattice.stacks[covered]
     new, best, complete = first, -np.inf, covered == len(sentence.spans)
-    for _ in range(limits.pops):
-        if size == 0 or keys[0] < best - limits.beam:
-            break
-        number, row, column, size = _pop_point(ranking, lattice, size)
-        edge = lattice.edges[number]
-        rows, columns = lattice.rows[edge.forward], ranking.columns[edge.backward]
-        back, option = rows[row].index, ranking.options[columns[column].index]
-        score = rows[row].score + edge.distortion + option.score + option.backward[edge.backward]
-        _describe(hooks.move[0], sentence, lattice.groups[edge.source], edge, option.pair)
-        extend_all(hooks, lattice.states, lattice.model_scores, back, new)
-        for own in range(lattice.model_scores.shape[1]):
-            score += weights[FIRST_MODEL + own] * lattice.model_scores[new, own]
-        if score + edge.future < best - limits.beam:
-            continue
-        best = max(best, score + edge.future)
-
-        if edge.target == NONE:
-            edge.target = _find_group(
-                lattice.groups, lattice.group_slots, edge, first_group, groups, limits.hierarchical
-            )
-            groups += edge.target == groups
-        hypothesis = hypotheses[new]
-        hypothesis.score, hypothesis.back, hypothesis.group = score, back, edge.target
-        hypothesis.option = columns[column].index
-        hypothesis.start, hypothesis.stop = edge.start, edge.stop
-        hypothesis.backward, hypothesis.forward = edge.backward, edge.forward
-        key = option.tail
-        for field in range(lattice.states.shape[1]):
-            key = mix(key, lattice.states[new, field])
-        # Nothing follows a complete hypothesis, so all of them are rivals.
-        hypothesis.key = 0 if complete else mix(key, edge.target)
-        _recombine(hypotheses, lattice.hypothesis_slots, first, new)
-        new += 1
-    lattice.stacks[covered + 1] = groups
+    left, most = limits.pops, FIRST_MOVES
+    while left and size:
+        # The floor only rises, so no point that is needed stays behind.
+        count = 0
+        while count < min(most, left) and size and lattice.heap_keys[0] >= best - limits.beam:
+            size = _pop_point(ranking, lattice, size, hooks.popped[count])
+            hooks.pairs[count] = ranking.options[hooks.popped[count].option].pair
+            count += 1
+        extend_popped(hooks, lattice.states, count, complete)
+        left, most = left - count if count == most else 0, min(2 * most, MOST_MOVES)
+        for move in range(count):
+            point = hooks.popped[move]
+            if point.priority < best - limits.beam:
+                return new, best - limits.beam
+            edge, score = lattice.edges[point.edge], point.score
+            if hooks.any_single:
+                _describe(
+                    hooks.move[0], sentence, lattice.groups[edge.source], edge, hooks.pairs[move]
+                )
+            extend_one(hooks, lattice.states, lattice.model_scores, move, new)
+            for own in range(lattice.model_scores.shape[1]):
+                score += weights[FIRST_MODEL + own] * lattice.model_scores[np.uint64(new), own]
+            if score + edge.future >= best - limits.beam:
+                best = max(best, score + edge.future)
+                if edge.target == NONE:
+                    edge.target = _find_group(lattice, edge, covered, limits.hierarchical)
+                _add_hypothesis(ranking, lattice, point, score, complete, first, new)
+                new += 1
     return new, best - limits.beam
+
+
+@inline
+def _add_hypothesis(
+    ranking: Ranking,
+    lattice: Lattice,
+    point: Any,
+    score: float,
+    complete: bool,
+    first: int,
+    new: int,
+) -> None:
+    hypothesis, edge = lattice.hypotheses[np.uint64(new)], lattice.edges[point.edge]
+    hypothesis.score, hypothesis.back, hypothesis.option = score, point.back, point.option
+    hypothesis.group, hypothesis.start, hypothesis.stop = edge.target, edge.start, edge.stop
+    hypothesis.backward, hypothesis.forward = edge.backward, edge.forward
+    key = ranking.options[point.option].tail
+    for field in range(lattice.states.shape[1]):
+        key = mix(key, lattice.states[np.uint64(new), field])
+    # Nothing follows a complete hypothesis, so all of them are rivals.
+    hypothesis.key = 0 if complete else mix(key, edge.target)
+    _recombine(lattice.hypotheses, lattice.hypothesis_slots, first, new)
 
 
 @leaf
@@ -272,17 +293,16 @@ def coming_moves(
     lattice: Lattice,
     covered: int,
     moves: np.ndarray,
-    backs: np.ndarray,
+    popped: np.ndarray,
 ) -> int:
-    """List the moves that `search_stack` may make, and the hypothesis of each. Returns how many."""
+    """List the moves that `search_stack` may make, and each as POPPED. Returns how many."""
     size = _open_edges(sentence, ranking, weights[DISTORTION], limits, lattice, covered)
     count = 0
     while size and count < limits.pops:
-        number, row, column, size = _pop_point(ranking, lattice, size)
-        edge = lattice.edges[number]
-        pair = ranking.options[ranking.columns[edge.backward, column].index].pair
+        point = popped[count]
+        size = _pop_point(ranking, lattice, size, point)
+        edge, pair = lattice.edges[point.edge], ranking.options[point.option].pair
         _describe(moves[count], sentence, lattice.groups[edge.source], edge, pair)
-        backs[count] = lattice.rows[edge.forward, row].index
         count += 1
     return count
 

@@ -11,14 +11,15 @@ from mtcore.models.lm.query.stepwise import BYTES_PER_QUERY, StepwiseModel
 from mtcore.models.lm.store.automaton import NULL_STATE, Automaton
 from mtcore.models.lm.store.tree import END
 from mtcore.search.beam.records import NONE
-from mtcore.search.beam.scorers import Scorer
+from mtcore.search.beam.scorers import MOST_MOVES, Scorer
 from mtcore.search.features.base import Fetched
 from mtcore.search.features.ngram_kernels import (
+    LOOKUP,
     READING,
     STATE,
     TOKEN,
     Phrases,
-    extend,
+    extend_many,
     score_in_isolation,
 )
 from mtcore.search.options.base import Options
@@ -26,7 +27,7 @@ from mtcore.search.weights import Feature
 from storage.columns import Ragged, expand, offsets_of, slice_rows, take
 
 LN_10 = math.log(10)
-CACHE_SLOTS = 1 << 14
+CACHE_SLOTS = 1 << 12
 _MOST_GROUPS = 64
 
 Ngrams = Automaton | StepwiseModel
@@ -45,7 +46,8 @@ class NgramScorer(Scorer):
         cache = np.zeros(CACHE_SLOTS, READING)
         cache["pair"] = NONE
         ngrams = self.ngrams.fork() if isinstance(self.ngrams, StepwiseModel) else self.ngrams
-        return replace(self, ngrams=ngrams, data=self.data._replace(cache=cache))
+        room = {"lookups": np.zeros(MOST_MOVES, LOOKUP), "pending": np.zeros(MOST_MOVES, np.uint32)}
+        return replace(self, ngrams=ngrams, data=self.data._replace(cache=cache, **room))
 
     def for_moves(self, moves: np.ndarray, before: np.ndarray) -> Self:
         if isinstance(self.ngrams, Automaton):
@@ -79,7 +81,14 @@ def ngram_scorer(batch: Fetched, ids: np.ndarray, ngrams: Ngrams) -> NgramScorer
     phrases, log10s = read_in_isolation(Ragged(ids[targets.data], targets.offsets), ngrams)
     begin = np.array([(ngrams.begin,)], STATE)
     return NgramScorer(
-        log10s[:, None], extend, phrases, begin, memory_of(ngrams), ngrams=ngrams, ids=ids
+        log10s[:, None],
+        extend_many,
+        phrases,
+        begin,
+        memory_of(ngrams),
+        in_bulk=True,
+        ngrams=ngrams,
+        ids=ids,
     )
 
 
@@ -91,17 +100,17 @@ def read_in_isolation(sequences: Ragged, ngrams: Ngrams) -> tuple[Phrases, np.nd
     """Score every row with no context, in as many rounds as memory calls for."""
     tokens, log10s = np.empty(len(sequences.data), TOKEN), np.empty(sequences.rows)
     tokens["word"], offsets = sequences
-    no_cache = np.zeros(0, READING)
+    no_room = np.zeros(0, READING), np.zeros(0, LOOKUP), np.zeros(0, np.uint32)
     if isinstance(ngrams, Automaton):
         score_in_isolation(ngrams, offsets, tokens, log10s)
-        return Phrases(ngrams, tokens, offsets, no_cache), log10s
+        return Phrases(ngrams, tokens, offsets, *no_room), log10s
     rounds = int((len(tokens) + len(log10s)) * BYTES_PER_QUERY // ngrams.memory) + 1
     cuts = np.linspace(0, len(log10s), rounds + 1, dtype=np.int64)
     for start, stop in pairwise(np.unique(cuts).tolist()):
         starts = np.full(stop - start, NULL_STATE, np.int32)
         automaton = ngrams.automaton(starts, slice_rows(sequences, start, stop))
         score_in_isolation(automaton, offsets[start : stop + 1], tokens, log10s[start:stop])
-    return Phrases(None, tokens, offsets, no_cache), log10s  # type: ignore[arg-type]
+    return Phrases(None, tokens, offsets, *no_room), log10s  # type: ignore[arg-type]
 
 
 def reachable_words(

@@ -39,6 +39,8 @@ class Sequences(NamedTuple):
     tokens: np.ndarray
     offsets: np.ndarray
     cache: np.ndarray
+    lookups: np.ndarray
+    pending: np.ndarray
     entries: np.ndarray
     exits: np.ndarray
     jumps: np.ndarray  # the id of each jump, from the longest one back

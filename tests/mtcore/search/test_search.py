@@ -13,7 +13,7 @@ from mtcore.models.lm.store.tree import BEGIN, END, Tree
 from mtcore.search.beam.derive import derive, plan_work
 from mtcore.search.beam.records import Limits, Pairs
 from mtcore.search.beam.rules import rules_of
-from mtcore.search.features.ngram_kernels import STATE, extend
+from mtcore.search.features.ngram_kernels import STATE, extend_many
 from mtcore.search.features.ngrams import NgramScorer, read_in_isolation
 from mtcore.search.sentences import Sentences
 from mtcore.text.segment import Segment
@@ -67,7 +67,9 @@ class Model:
         ngrams = build_automaton(tree, WORDS, self.order)
         phrases, log10s = read_in_isolation(targets, ngrams)
         begin = np.array([(ngrams.begin,)], STATE)
-        return NgramScorer(log10s[:, None], extend, phrases, begin, ngrams=ngrams, ids=None)
+        return NgramScorer(
+            log10s[:, None], extend_many, phrases, begin, in_bulk=True, ngrams=ngrams, ids=None
+        )
 
 
 class Problem:

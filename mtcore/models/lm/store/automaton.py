@@ -35,7 +35,7 @@ def arc_key(state: int, word: int) -> int:
 
 
 @inline
-def _follower_bit(word: int) -> np.uint64:
+def follower_bit(word: int) -> np.uint64:
     return np.uint64(1) << ((np.uint64(word) * SPREAD) >> np.uint64(58))
 
 
@@ -51,7 +51,7 @@ def arc_slot(arcs: np.ndarray, key: int) -> np.uint64:
 @leaf
 def advance(model: Automaton, state: int, word: int) -> tuple[np.float32, np.int32]:
     """The log10 probability of `word` in `state`, and the state after it."""
-    bit = _follower_bit(word)
+    bit = follower_bit(word)
     backoff = np.float32(0.0)
     while state != NULL_STATE:
         context = model.states[np.uint64(state)]
@@ -131,6 +131,6 @@ def _add_arcs(
             else:
                 arc = model.arcs[arc_slot(model.arcs, arc_key(state, word))]
                 arc.key = arc_key(state, word)
-                model.states[state].followers |= _follower_bit(word)
+                model.states[state].followers |= follower_bit(word)
             arc.probability, arc.target = tree.probabilities[ngram], target
             ngram += 1
