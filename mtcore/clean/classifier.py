@@ -68,13 +68,13 @@ class Classifier(NamedTuple):
             good = 1 - (bad / (bad + 1 - shares.sum()) if done else np.minimum(bad, 0.99))
         return Classifier(basis, weights, shares)
 
-    def judge(self, features: np.ndarray, possible: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def judge(self, features: np.ndarray, priors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's score, which is under 0.5 for one to drop, and its likeliest kind.
 
-        `possible` says, as (pairs, kinds), which kinds a pair may be of.
+        `priors` are factors on the odds, as (pairs, kinds).
         """
         costs = np.minimum(_HARM * self.shares / (1 - self.shares.sum()), 1 / _LEAST_RATIO)
-        odds = _ratios(self.basis.expand(features), self.weights) * costs * possible
+        odds = _ratios(self.basis.expand(features), self.weights) * costs * priors
         return 1 / (1 + odds.sum(1)), odds.argmax(1)
 
 

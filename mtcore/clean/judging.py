@@ -19,6 +19,7 @@ _MOST_REAL, _MOST_MADE = 10_000, 5000  # Pairs that the classifier learns from, 
 _LEAST_OWN_SHARE = 0.1  # Of a side's letters, below which the side is the other one again
 _LEAST_COPIED_WORDS = 3  # Fewer may differ only in case or quotes, and still be a translation
 _LEAST_TO_CUT = 4  # Tokens
+_TERM_WORDS, _TERM_ODDS = 2, 0.1
 _KINDS = np.array([Verdict.MISALIGNED, Verdict.SOURCE_TRUNCATED, Verdict.TARGET_TRUNCATED])
 
 
@@ -64,6 +65,16 @@ class Screen(NamedTuple):
         return Judged(verdicts, scores)
 
 
+def _priors(pairs: Pairs) -> np.ndarray:
+    """Factors on the odds of each kind of noise. A short term is mostly rare words, which the
+    aligner cannot vouch for, and it often becomes one compound, which is no truncation.
+    """
+    source, target = (side.lengths >= _LEAST_TO_CUT for side in pairs.sides)
+    words = np.maximum(*(row_sums(side, pairs.lexemes.is_word[side.data]) for side in pairs.sides))
+    possible = np.column_stack([np.ones_like(source), target, source])
+    return possible * np.where(words <= _TERM_WORDS, _TERM_ODDS, 1)[:, None]
+
+
 class Matcher(NamedTuple):
     """Judges whether the two sides of a pair translate each other, in full."""
 
@@ -89,10 +100,7 @@ class Matcher(NamedTuple):
     def judge(self, pairs: Pairs, rows: np.ndarray) -> Judged:
         """Of some `rows` of consecutive pairs."""
         features, nats = self.describer.describe(own := pairs.take(rows))
-        # A term of a few words often becomes one compound, and that is no loss.
-        source, target = (side.lengths >= _LEAST_TO_CUT for side in own.sides)
-        possible = np.column_stack([np.ones_like(source), target, source])
-        scores, kinds = self.classifier.judge(features, possible)
+        scores, kinds = self.classifier.judge(features, _priors(own))
         verdicts = np.where(scores < 0.5, _KINDS[kinds], Verdict.OK)
         left = np.flatnonzero(verdicts == Verdict.OK)
         known = np.full((len(pairs.lines), 2), np.nan)

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from pydantic import BeforeValidator
 
 from mtcore.corpus.oneline import to_line
+from mtcore.inputs.sentences import each_sentence
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.parameters import listed
 from mtcore.training.chain import train
@@ -71,7 +72,7 @@ def _take_sentences(given: dict[str, Any]) -> dict[str, Iterable[Any]]:
         value = given.get(name)
         is_text = BeforeValidator(listed) in field.metadata
         if is_text and isinstance(value, Iterable) and not isinstance(value, str | bytes):
-            items = iter(given.pop(name))
+            items = each_sentence(given.pop(name))
             first = list(itertools.islice(items, _TELLING_ITEMS))
             # One wrong path among others is an error to report, not a sentence to train on.
             if 2 * sum(map(_is_path, first)) >= len(first):

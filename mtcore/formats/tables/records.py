@@ -74,7 +74,11 @@ def parquet_pieces(tables: Iterable["pa.Table"], schema: "pa.Schema") -> Iterato
     from pyarrow import parquet
 
     file = io.BytesIO()
-    with parquet.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as out:
+    try:
+        out = parquet.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True)
+    except NotImplementedError as error:
+        raise InputError(f"Parquet cannot hold these records ({error}). Use JSONL.") from None
+    with out:
         for table in tables:
             out.write_table(table)
             yield file.getvalue()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from mtcore.inputs.sentences import each_sentence
 from mtcore.models.align.links.aligner import Aligned
 from mtcore.models.align.links.gold import (
     AlignmentScore,
@@ -67,8 +68,8 @@ class Aligner:
             raise TypeError("Give each side as a list of sentences, not one string.")
         settings = AlignSettings(Linking(symmetrize))
         with contextlib.nullcontext(engine) if engine else Engine() as running:
-            sources = text_of(running, map(_line, source), "The source")
-            targets = text_of(running, map(_line, target), "The target")
+            sources = text_of(running, map(_line, each_sentence(source)), "The source")
+            targets = text_of(running, map(_line, each_sentence(target)), "The target")
             if raw:
                 align_raw(running, [sources, targets], [None, None], files.absolute(out), settings)
             else:

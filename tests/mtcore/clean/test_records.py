@@ -89,3 +89,12 @@ def test_export_writes_the_format_that_a_name_says_or_nothing(cli, tmp_path):
         result = cli("export", url, "--to", tmp_path / name, *flags)
         assert result.status == 2 and "promises" in result.err and not (tmp_path / name).exists()
     assert cli("export", tmp_path / "sorted", "--to", tmp_path / "s.tsv").status == 0
+
+
+def test_a_crawl_with_nothing_to_keep_is_an_empty_result(cli, tmp_path):
+    flags = "--like", tmp_path / "a.jsonl", "--keep", "10%", "--exclude", tmp_path / "a.jsonl"
+    out = cleaned(cli, tmp_path / "a.jsonl", as_jsonl([COPY | {"more": {}}]), *FIELDS, *flags)
+    assert exported(cli, out) == [] and len(exported(cli, out, "--dropped")) == 1
+    assert cli("export", out, "--to", tmp_path / "k.parquet").status == 0
+    refused = cli("export", out, "--dropped", "--to", tmp_path / "d.parquet")
+    assert refused.status == 1 and "JSONL" in refused.err
