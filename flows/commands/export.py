@@ -1,7 +1,7 @@
 """The `export` tool."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import Annotated, Any
 
@@ -95,7 +95,7 @@ def run(parameters: Parameters) -> None:
             sys.stdout.buffer.write(piece)
 
 
-def _offered(named: str | None, formats: Iterable[str]) -> str | None:
+def _offered(named: str | None, formats: Collection[str]) -> str | None:
     """A format of plain lines has its fields between tabs."""
     plain = [name for name in formats if named == "tsv" and name not in _STRUCTURED.split()]
     return named if named in formats else next(iter(plain), None)

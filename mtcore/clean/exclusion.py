@@ -43,7 +43,8 @@ def table_of_sentences(engine: Engine, text: Text) -> Table:
 
 def has_either_side(hashes: np.ndarray, sentences: Table) -> np.ndarray:
     _, starts, stops = sentences.lookup(hashes[:, [SOURCE, TARGET]].ravel())
-    return (stops > starts).reshape(-1, 2).any(1)
+    found = stops > starts
+    return found[0::2] | found[1::2]
 
 
 def _hashes(block: TextBlock) -> Rows:

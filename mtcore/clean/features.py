@@ -73,7 +73,8 @@ class Describer(NamedTuple):
 
     def _aligned(self, pairs: Pairs) -> list[Tokens]:
         """Each side of each pair must have from 1 to MAX_LENGTH tokens."""
-        described = [block.describe()[2:] for block in self.aligner.blocks(*pairs.texts())]
+        sources, targets = pairs.texts()
+        described = [block.describe()[2:] for block in self.aligner.blocks(sources, targets)]
         sides = zip(*described, strict=True)
         return [Tokens._make(map(concatenate, zip(*side, strict=True))) for side in sides]
 

@@ -9,7 +9,7 @@ import functools
 import json
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +28,7 @@ STREAMS = ("source", "target", "scores", "dropped")
 SCORE, REASON = "clean_score", "clean_reason"
 _PAIR = pa.schema([("source", pa.string()), ("target", pa.string())])
 
-Piece = list[bytes] | pa.Table  # Lines of JSON, or rows of Parquet
+Piece: TypeAlias = list[bytes] | pa.Table  # Lines of JSON, or rows of Parquet
 
 
 def parts_of(cleaned: Artifact, name: str) -> list[StreamPart]:

@@ -20,7 +20,7 @@ BAD_BYTE, STRAY_TAB, BAD_RECORD = "\ufdd0", "\ufdd1", "\ufdd2"
 ERRORS = "mtflows.mark"  # For `bytes.decode`
 _MOST_BAD_SHARE = 0.1
 
-codecs.register_error(ERRORS, lambda error: (BAD_BYTE, error.end))  # type: ignore[attr-defined]
+codecs.register_error(ERRORS, lambda error: (BAD_BYTE, error.end))
 
 
 def shown(text: str) -> str:

@@ -52,8 +52,8 @@ class Batch(NamedTuple):
             added = (dict(zip(gained, each, strict=True)) for each in values)
             kept = map(with_fields, (self.records[row] for row in rows.tolist()), added)
             return join_lines(Ragged.of_bytes(kept))
-        added = {name: column[rows] for name, column in gained.items()}
-        return with_columns(rows_at(self.records, rows), added)
+        columns = {name: column[rows] for name, column in gained.items()}
+        return with_columns(rows_at(self.records, rows), columns)
 
 
 class _Lines(NamedTuple):

@@ -46,7 +46,7 @@ def open_input(url: str) -> Iterator[IO[bytes]]:
         with contextlib.ExitStack() as stack:
             inner, name = stack.enter_context(files.reading(url)), url
             for _ in range(_MOST_LAYERS):
-                file = _Content(inner)  # type: ignore[type-var]
+                file = _Content(inner)  # type: ignore[arg-type]
                 # An office document is a zip too, which its own reader opens.
                 if last_suffix(name) == "zip":
                     packed = True

@@ -60,7 +60,7 @@ def train_kmeans(
     stage = partial(
         engine.stage,
         version=kmeans_model.VERSION,
-        parameters={**asdict(settings), "columns": list(settings.columns), **asdict(options)},
+        parameters={**asdict(settings), "columns": list(settings.columns), **options._asdict()},
         inputs=[text.fingerprint, *([start.fingerprint] if start else [])],
     )
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import numpy as np
 
@@ -64,7 +63,7 @@ def train_regression(
         "weight_column": weight_column,
         "columns": list(columns),
         "tolerance": tolerance,
-        **asdict(options),
+        **options._asdict(),
     }
     with engine.output(out):
         return engine.stage(
