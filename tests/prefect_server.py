@@ -51,8 +51,9 @@ class Serve:
         assert self.process.poll() is None, self.log
         self.url = re.search(r"http://[\d.:]+", self.log)[0]
         self.api = httpx.Client(base_url=f"{self.url}/api", auth=auth, trust_env=False, timeout=60)
-        token = self.api.get("/csrf-token?client=test").json()["token"]
-        self.api.headers.update({"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": "test"})
+        client = self.folder.name
+        token = self.api.get(f"/csrf-token?client={client}").json()["token"]
+        self.api.headers.update({"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": client})
 
     def stop(self):
         """Ctrl-C. Returns the processes that were running."""

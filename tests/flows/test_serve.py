@@ -490,11 +490,14 @@ def test_an_outside_server_runs_schedules_and_cancels_with_remote_stores(
     often = f'flow = "count"\ninput = "{corpus}"\nout = "{counts}"\n[schedule]\n'
     # The sixth field has the seconds.
     cron = often + 'cron = "* * * * * */5"\ntimezone = "Asia/Tokyo"\n'
+    again = often.replace(counts, f"{counts}2") + 'interval = "5s"\n'
     with (
         Cluster(tmp_path / "cluster", workers=1) as cluster,
-        another_serve(guarded, tmp_path / "other", remote=job, often=cron) as other,
+        another_serve(guarded, tmp_path / "other", remote=job, often=cron, again=again) as other,
     ):
         run = other.launch("mapreduce/remote", scheduler=cluster.address).json()["id"]
+        wait_until(lambda: cli("export", f"{counts}2").out == "a\t1\nb\t1\n", 240, pause=0.5)
+        pause("count/again")
         wait_until(lambda: cli("export", counts).out == "a\t1\nb\t1\n", 240, pause=0.5)
         assert other.ending(run)["type"] == "COMPLETED"
         files.write_bytes(f"{corpus}/tuesday", b"a\n")
