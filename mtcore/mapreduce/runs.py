@@ -28,6 +28,7 @@ Combine = Callable[[Rows], Rows]
 _INDEX = " index"
 _INDEX_KEYS = 1024
 _LEAST_CHUNK_ROWS = 1024
+_RUN_FILES = 8
 # Sorting needs memory for each row, however small the row is.
 _ROW_OVERHEAD = 16
 
@@ -58,16 +59,28 @@ class SpilledRun(NamedTuple):
 
 
 class CompressedRun(NamedTuple):
-    """Its file has the rows in compressed chunks, and an index of each chunk's first key."""
+    """Lies in several files, so that the first can be removed while the last are still needed.
 
-    file: Spill
+    Each has its rows in compressed chunks, and an index of each chunk's first key.
+    """
+
+    files: list[Spill]
+    last_keys: np.ndarray  # of each file
     no_rows: Rows
 
     def between(self, low: Column | None, high: Column | None) -> Rows:
-        first, last = _bounds(self.file.column(_INDEX), low, high)
+        first, last = _bounds(self.last_keys, low, high)
+        pieces = [self._read(file, low, high) for file in self.files[first : last + 1]]
+        return concatenate(pieces) if pieces else dict(self.no_rows)
+
+    def files_before(self, key: Column) -> list[str]:
+        return [file.url for file in self.files[: _bounds(self.last_keys, key, None)[0]]]
+
+    def _read(self, file: Spill, low: Column | None, high: Column | None) -> Rows:
+        first, last = _bounds(file.column(_INDEX), low, high)
         rows = {}
         for name, like in self.no_rows.items():
-            chunks = self.file.column(name, max(first - 1, 0), last).to_bytes()
+            chunks = file.column(name, max(first - 1, 0), last).to_bytes()
             data = np.frombuffer(bytearray().join(map(blosc.decompress, chunks)), like.dtype)
             rows[name] = data.reshape(-1, *like.shape[1:])
         return slice_rows(rows, *_bounds(rows["key"], low, high))
@@ -92,18 +105,27 @@ def spill_run(rows: Rows, folder: str) -> SpilledRun:
 
 
 def compress_run(rows: Rows, folder: str) -> CompressedRun:
-    """Like `spill_run`, for wide rows of numbers. Each byte of a row is coded as a column."""
+    """Like `spill_run`, for wide rows of numbers."""
     count = row_count(rows)
     step = max(count // _INDEX_KEYS + 1, _LEAST_CHUNK_ROWS)
-    columns: Rows = {_INDEX: take(rows["key"], np.arange(0, count, step))}
+    size = step * (count // (step * _RUN_FILES) + 1)
+    pieces = [slice_rows(rows, at, at + size) for at in range(0, count, size)]
+    stored = [spill(files.join(folder, uuid.uuid4().hex), _chunks(each, step)) for each in pieces]
+    lasts = np.minimum(np.arange(0, count, size) + size, count) - 1
+    return CompressedRun(stored, take(rows["key"], lasts), take(rows, lasts[:0]))
+
+
+def _chunks(rows: Rows, step: int) -> Rows:
+    """Each byte of a row is coded as a column."""
+    starts = np.arange(0, row_count(rows), step)
+    columns: Rows = {_INDEX: take(rows["key"], starts)}
     for name, column in rows.items():
         width = min(column[:1].nbytes, blosc.MAX_TYPESIZE)
         columns[name] = Ragged.of_bytes(
             blosc.compress(as_bytes(column[at : at + step]), b"zstd", 1, blosc.SHUFFLE, 0, width)
-            for at in range(0, count, step)
+            for at in starts
         )
-    no_rows = take(rows, np.zeros(0, np.int64))
-    return CompressedRun(spill(files.join(folder, uuid.uuid4().hex), columns), no_rows)
+    return columns
 
 
 def sample_run(rows: Rows, range_bytes: int) -> Sample:

@@ -1,7 +1,7 @@
 """The range shuffle: sample the keys, cut each sorted run at the boundaries, merge each range."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.runs import (
     Combine,
+    CompressedRun,
     Run,
     Sample,
     add_counts,
@@ -36,6 +37,7 @@ MOST_RANGE_BYTES = 64 << 20
 LEAST_RANGE_BYTES = 1 << 20
 # With more runs and more ranges than this, the runs are first merged into narrower ones.
 FAN_OUT = 128
+WAVES = 5
 _LOCAL_FAN_OUT = 8  # times as many on a local disk, where a small read costs little
 
 
@@ -51,6 +53,16 @@ class _Span(NamedTuple):
     low: Column | None
     high: Column | None
     runs: slice
+
+
+class Waves(NamedTuple):
+    """Bags of `total` elements in all. What one reads may be removed once the next is taken."""
+
+    total: int
+    bags: Iterable[Bag]
+
+    def map(self, function: Callable[..., Any], *arguments: Any) -> "Waves":
+        return Waves(self.total, (bag.map(function, *arguments) for bag in self.bags))
 
 
 @dataclass
@@ -76,10 +88,27 @@ class Shuffled:
     _runs: Any
     _combine: Combine | None
     _folder: str
+    _stored: Sequence[Run | None]
 
     @property
     def ranges(self) -> Bag:
         return self._engine.bag(self._spans).map(_read_range, self._runs, self._combine)
+
+    @property
+    def waves(self) -> Waves:
+        """The ranges, once, for a further shuffle. Compressed runs give up their room meanwhile."""
+        engine, runs = self._engine, [run for run in self._stored if isinstance(run, CompressedRun)]
+        size = math.ceil(len(self._spans) / (WAVES if runs else 1) / engine.slots) * engine.slots
+
+        def bags() -> Iterator[Bag]:
+            for start in range(0, len(self._spans), size):
+                spans = self._spans[start : start + size]
+                if (low := spans[0].low) is not None:
+                    spent = engine.bag(url for run in runs for url in run.files_before(low))
+                    engine.gather(spent.map(files.remove), "Freeing scratch space")
+                yield engine.bag(spans).map(_read_range, self._runs, self._combine)
+
+        return Waves(len(self._spans), bags())
 
     @property
     def sections(self) -> Bag:
@@ -95,7 +124,7 @@ class Shuffled:
 
 def shuffle(
     engine: Engine,
-    runs: Bag,
+    runs: Bag | Waves,
     *,
     combine: Combine | None = None,
     group: Group | None = None,
@@ -117,13 +146,19 @@ def shuffle(
     folder, task_bytes, slots = engine.scratch(), task_bytes or engine.task_bytes, engine.slots
     range_bytes = min(int(task_bytes / max(expansion, 3.0)), MOST_RANGE_BYTES)
     held_bytes = slots * task_bytes if engine.in_process else task_bytes // 16
-    largest_held = held_bytes // max(runs.count, 1)
-    kept = engine.persist(runs.map(_keep, store, folder, largest_held, range_bytes), label)
-    samples, spilled = zip(*engine.gather(kept.map(_describe), label), strict=True)
+    if isinstance(runs, Bag):
+        runs = Waves(runs.count, [runs])
+    elif not engine.in_process:
+        held_bytes = -1  # A run that is lost with its worker could not be made again.
+    kept, described = [], []
+    for wave in runs.map(_keep, store, folder, held_bytes // max(runs.total, 1), range_bytes).bags:
+        kept.append(engine.persist(wave, label))
+        described += engine.gather(kept[-1].map(_describe), label)
+    samples, spilled = zip(*described, strict=True)
     if all(spilled):
         shared = engine.share(spilled)
     else:
-        partitions = kept.source.to_delayed(optimize_graph=False)
+        partitions = [part for bag in kept for part in bag.source.to_delayed(optimize_graph=False)]
         shared = engine.client.persist(delayed(_runs_of)(partitions))
 
     total = sum(sample.weight for sample in samples)
@@ -139,10 +174,11 @@ def shuffle(
         merges, spans = _plan_merges(spans, samples, range_bytes)
         wide_folder, folder = folder, engine.scratch()
         merged = engine.bag(merges).map(_merge_to_run, shared, combine, store, folder)
-        shared = engine.share(engine.gather(merged, "Merging runs"))
+        spilled = tuple(engine.gather(merged, "Merging runs"))
+        shared = engine.share(spilled)
         files.remove(wide_folder)
     places = [] if cuts is None else (search(boundaries, cuts) + 1).tolist()
-    return Shuffled(boundaries, engine, spans, places, shared, combine, folder)
+    return Shuffled(boundaries, engine, spans, places, shared, combine, folder, spilled)
 
 
 def reduce_to_table(

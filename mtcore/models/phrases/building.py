@@ -209,7 +209,7 @@ def _by_source(
     notes = engine.scratch()
     by_source = shuffle(
         engine,
-        by_target.ranges.map(_count_pairs, layout, targets, notes),
+        by_target.waves.map(_count_pairs, layout, targets, notes),
         group=functools.partial(first_of_phrase, width=layout.source.width),
         expansion=SCORING_EXPANSION,
         compress=True,

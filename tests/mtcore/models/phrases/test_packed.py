@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from mtcore.corpus.encoded import encode
 from mtcore.corpus.text import text_of
 from mtcore.kernels import codes
-from mtcore.mapreduce import shuffle
+from mtcore.mapreduce import runs, shuffle
+from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.runs import compress_run
-from mtcore.models.phrases import packed, pruning
+from mtcore.models.phrases import packed, pruning, steps
 from mtcore.models.phrases.cells import PhraseCells
 from mtcore.models.phrases.exporting import export_reordering
 from mtcore.models.phrases.table import PhraseTable
@@ -117,6 +118,24 @@ def test_only_a_large_corpus_is_pruned(engine, tmp_path, corpus, monkeypatch):
             whole[pair][1:]
         )
         assert numbers(scores) == pytest.approx(numbers(whole[pair][0]), rel=0.07, abs=0)
+
+
+def test_spilled_runs_are_removed_as_they_are_used(corpus, tmp_path, small_ranges, monkeypatch):
+    monkeypatch.setattr(runs, "_LEAST_CHUNK_ROWS", 16)
+    left, count_pairs = [], steps.count_pairs
+
+    def counting(*arguments):
+        folders = (tmp_path / "scratch").glob("*/*/")
+        left.append({each.name: len(list(each.iterdir())) for each in folders})
+        return count_pairs(*arguments)
+
+    with Engine(workers=1, scratch=str(tmp_path / "scratch")) as engine:
+        expected = exported(build(engine, corpus, tmp_path / "held"))
+        monkeypatch.setattr(Engine, "task_bytes", 1 << 18)
+        monkeypatch.setattr(steps, "count_pairs", counting)
+        assert exported(build(engine, corpus, tmp_path / "spilled")) == expected
+    first = max(left[0], key=left[0].get)
+    assert left[-1][first] < left[0][first] / 2
 
 
 def add(engine, stored, pairs, out):
