@@ -176,7 +176,8 @@ class _Chain:
         self.system, self.dev = system, dev_set(self.corpus, data.dev)
         stored = plan.system.artifact
         self.history |= _of_tuning(stored)
-        self.stages |= {n: stored.part(n) for n in ("pretrained", "fine-tune") if n in stored.parts}
+        for name in {"pretrained", "fine-tune", "lm-tokens"}.intersection(stored.parts):
+            self.keep(name, stored.part(name, None))
 
     def _note_pairs(self, whole_pairs: int | None = None) -> None:
         data, url = self.data, self.url(ledger.PART)
