@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from mtcore.formats.inline import Code
 from mtcore.formats.languages import Languages, direction, fits
 from mtcore.text.message import Answer, Message
 from storage.errors import InputError
@@ -63,6 +64,8 @@ class Unit(NamedTuple):
     one. A unit that `is_copied`, such as an address, needs an entry but has no words to translate.
     The units of a `group`, such as the forms of a plural, are of no use one without the other.
     One that `is_reserved` has a person's unfinished work, which no machine may replace.
+    In a page, `codes` say what each tag stands for. `answer` is what a file says of a draft that
+    mtflows wrote.
     """
 
     message: Message
@@ -71,6 +74,8 @@ class Unit(NamedTuple):
     is_copied: bool = False
     group: int | None = None
     is_reserved: bool = False
+    codes: Mapping[str, Code] | None = None
+    answer: Answer | None = None
 
     def fitted(self, translation: str) -> str | None:
         """Printable, and with a line break at either end just where the source has one.

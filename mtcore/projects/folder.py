@@ -11,11 +11,12 @@ import xxhash
 from mtcore.formats.document import Document, File
 from mtcore.formats.entries import Foreign
 from mtcore.formats.filling import Filled, fill, is_unfinished
+from mtcore.formats.folders import EDITED
 from mtcore.formats.table import format_of
 from mtcore.formats.translating import open_document, read_file
 from mtcore.mapreduce.engine import Engine
 from mtcore.projects.outcomes import JOURNAL, KIND, VERSION, Outcome, earlier_outcomes, note, store
-from mtcore.projects.sources import EDITED, named_documents
+from mtcore.projects.sources import named_documents
 from mtcore.text.message import Message
 from mtcore.translator.translator import Translator
 from storage.artifacts.artifact import Artifact, Draft

@@ -76,7 +76,8 @@ def read_package(file: File, markup: Markup) -> Document:
             tagged = Tagged(
                 [p._replace(markup=None) if isinstance(p, Code) else p for p in stretch.parts]
             )
-            units.append(Unit(Message(tagged.text), tagged.spans(tagged.text), tagged.is_kept_by))
+            kept = tagged.spans(tagged.text)
+            units.append(Unit(Message(tagged.text), kept, tagged.is_kept_by, codes=tagged.codes))
         places[name] = range(first, len(units))
 
     def render(answers: Answers) -> bytes:

@@ -173,7 +173,8 @@ class Page:
         for run in self._runs:
             line, done = line + self.text.count("\n", done, run.start), run.start
             kept = run.tagged.spans(run.text) if run.tagged else ()
-            units.append(Unit(Message(run.text, line=line), kept, run))
+            codes = run.tagged.codes if run.tagged else None
+            units.append(Unit(Message(run.text, line=line), kept, run, codes=codes))
         return units
 
     def edits(self, answers: Answers) -> list[Edit]:

@@ -1,0 +1,1 @@
+"""Pairs from two files or folders that translate each other."""
