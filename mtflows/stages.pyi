@@ -14,15 +14,17 @@ Url: TypeAlias = str | os.PathLike[str]
 
 def train(
     *, out: Url = ..., source: Url | Sequence[Url] = ..., target: Url | Sequence[Url] = ...,
-    bitext: Url | Sequence[Url] = ..., columns: Sequence[int] = ..., source_lang: str | None = ...,
-    target_lang: str | None = ..., tokenized: bool = ..., clean: bool = ...,
-    dev_source: Url | Sequence[Url] = ..., dev_target: Url | Sequence[Url] = ...,
-    test_source: Url | Sequence[Url] = ..., test_target: Url | Sequence[Url] = ...,
-    background: Url | Sequence[Url] = ..., background_source: Url | Sequence[Url] = ...,
-    background_target: Url | Sequence[Url] = ..., lm_text: Url | Sequence[Url] = ...,
-    glossary: Url | None = ..., lm_order: int = ..., max_length: int = ...,
-    unknown: Literal['copy', 'split'] = ..., effort: Literal['normal', 'high'] = ...,
-    tune: bool = ..., metric: Literal['bleu', 'chrf'] = ..., seed: int = ..., update: bool = ...,
+    bitext: Url | Sequence[Url] = ..., source_files: Url | Sequence[Url] = ...,
+    target_files: Url | Sequence[Url] = ..., columns: Sequence[int] = ...,
+    source_lang: str | None = ..., target_lang: str | None = ..., base: str | None = ...,
+    tokenized: bool = ..., clean: bool = ..., dev_source: Url | Sequence[Url] = ...,
+    dev_target: Url | Sequence[Url] = ..., test_source: Url | Sequence[Url] = ...,
+    test_target: Url | Sequence[Url] = ..., background: Url | Sequence[Url] = ...,
+    background_source: Url | Sequence[Url] = ..., background_target: Url | Sequence[Url] = ...,
+    lm_text: Url | Sequence[Url] = ..., glossary: Url | None = ..., lm_order: int = ...,
+    max_length: int = ..., unknown: Literal['copy', 'split'] = ...,
+    effort: Literal['normal', 'high'] = ..., tune: bool = ...,
+    metric: Literal['bleu', 'chrf'] = ..., seed: int = ..., update: bool = ...,
     keep_versions: int | None = ..., margin: float = ..., source_field: str | None = ...,
     target_field: str | None = ..., workers: int | None = ..., memory: str | None = ...,
     scheduler: str | Client | None = ..., scratch: Url | None = ..., encoding: str = ...,
@@ -32,8 +34,9 @@ def train(
 
 def align(
     *, out: Url = ..., source: Url | Sequence[Url] = ..., target: Url | Sequence[Url] = ...,
-    bitext: Url | Sequence[Url] = ..., columns: Sequence[int] = ..., source_lang: str | None = ...,
-    target_lang: str | None = ..., raw: bool = ...,
+    bitext: Url | Sequence[Url] = ..., source_files: Url | Sequence[Url] = ...,
+    target_files: Url | Sequence[Url] = ..., columns: Sequence[int] = ...,
+    source_lang: str | None = ..., target_lang: str | None = ..., raw: bool = ...,
     symmetrize: Literal['posterior', 'intersection', 'union', 'grow-diag-final-and', 'forward', 'reverse'] = ...,
     threshold: float = ..., ibm1_iterations: int = ..., hmm_iterations: int = ...,
     tables: Literal['auto', 'local', 'served'] = ..., source_field: str | None = ...,
@@ -45,12 +48,14 @@ def align(
 
 def clean(
     *, out: Url = ..., source: Url | Sequence[Url] = ..., target: Url | Sequence[Url] = ...,
-    bitext: Url | Sequence[Url] = ..., columns: Sequence[int] = ..., source_lang: str | None = ...,
-    target_lang: str | None = ..., keep_duplicates: bool = ..., exclude: Url | Sequence[Url] = ...,
-    like: Url | Sequence[Url] = ..., keep: str | None = ..., source_field: str | None = ...,
-    target_field: str | None = ..., workers: int | None = ..., memory: str | None = ...,
-    scheduler: str | Client | None = ..., scratch: Url | None = ..., encoding: str = ...,
-    engine: Engine | None = ..., config: Url | None = ..., direct: bool = ..., quiet: bool = ...
+    bitext: Url | Sequence[Url] = ..., source_files: Url | Sequence[Url] = ...,
+    target_files: Url | Sequence[Url] = ..., columns: Sequence[int] = ...,
+    source_lang: str | None = ..., target_lang: str | None = ..., keep_duplicates: bool = ...,
+    exclude: Url | Sequence[Url] = ..., like: Url | Sequence[Url] = ..., keep: str | None = ...,
+    source_field: str | None = ..., target_field: str | None = ..., workers: int | None = ...,
+    memory: str | None = ..., scheduler: str | Client | None = ..., scratch: Url | None = ...,
+    encoding: str = ..., engine: Engine | None = ..., config: Url | None = ..., direct: bool = ...,
+    quiet: bool = ...
 ) -> Result:
     """Keep the good pairs of a parallel corpus."""
 

@@ -77,7 +77,7 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     if parameters.tables == "served":
         engine.use_processes()
     if parameters.raw:
-        choose_workers(engine, parameters.source + parameters.target + parameters.bitext)
+        choose_workers(engine, parameters.corpus_inputs)
     source, target, languages, *_ = parameters.read(engine, tagged=parameters.raw)
     settings = AlignSettings(
         Linking(parameters.symmetrize, parameters.threshold),

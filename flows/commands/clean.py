@@ -60,7 +60,7 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     from mtcore.corpus.bitext import scan_pairs
     from mtcore.corpus.preparing import choose_workers
 
-    choose_workers(engine, parameters.source + parameters.target + parameters.bitext)
+    choose_workers(engine, parameters.corpus_inputs)
     crawl = parameters.read(engine, for_cleaning=True, with_records=True)
     wishes = Wishes(parameters.keep_duplicates, records=crawl.records)
     reading = parameters.encoding, crawl.languages, parameters.choice(binding=False)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field, model_validator
 
 from flows.flags.base import OptionalInputs, Url
-from mtcore.corpus.parameters import FieldParameters
+from mtcore.corpus.parameters import FieldParameters, SourceFiles, TargetFiles
 from storage.errors import UsageError
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ class Parameters(FieldParameters):
     bitext: OptionalInputs = Field(
         [], description="The pairs: PO, MO, XLIFF, TMX, CSV, TSV, JSONL or Parquet."
     )
+    source_files: SourceFiles = Field([])
+    target_files: TargetFiles = Field([])
     columns: tuple[int, int] | None = Field(
         None, description="The source's and the target's columns in a TSV file, from 1."
     )
@@ -41,11 +43,19 @@ class Parameters(FieldParameters):
     lesson: int | None = Field(None, ge=1, description="With --undo: a lesson's number.")
     list: bool = Field(False, description="Print each lesson's number, time, size and first pair.")
 
+    @property
+    def has_pairs(self) -> bool:
+        return bool(self.bitext or self.source_files)
+
     @model_validator(mode="after")
     def _one_task(self) -> Self:
-        if self.list == bool(self.bitext or self.undo):
+        if bool(self.source_files) != bool(self.target_files) or (
+            self.source_files and self.bitext
+        ):
+            raise ValueError("Give both --source-files and --target-files, and no --bitext")
+        if self.list == bool(self.has_pairs or self.undo):
             raise ValueError("Give --bitext to teach, --undo to take a lesson back, or --list")
-        if self.lesson and (self.bitext or not self.undo):
+        if self.lesson and (self.has_pairs or not self.undo):
             raise ValueError("--lesson goes with --undo, and without --bitext")
         if (self.carry_over or self.dry_run) and (self.undo or self.list):
             raise ValueError("--carry-over and --dry-run go with --bitext, and without --undo")
@@ -64,7 +74,7 @@ def run(parameters: Parameters) -> None:
     if parameters.list:
         _list(translator)
     elif parameters.undo:
-        number = _taught_by(parameters, translator) if parameters.bitext else parameters.lesson
+        number = _taught_by(parameters, translator) if parameters.has_pairs else parameters.lesson
         lesson = translator.undo(number)
         log.info("Took back lesson %d, of %s.", lesson.number, _counted(lesson.pairs))
         _tell(lesson, "now")
@@ -107,9 +117,13 @@ def _pairs(parameters: Parameters, translator: "Translator") -> list["Message"]:
     from mtcore.formats.pairs import described, read_pairs
 
     tagged = translator.source.has_marks
-    found = read_pairs(
-        parameters.bitext, translator.languages, parameters.encoding, parameters.choice(), tagged
-    )
+    reading = translator.languages, parameters.encoding
+    if parameters.source_files:
+        from mtcore.corpus.paired.reading import read_file_pairs
+
+        found = read_file_pairs(parameters.source_files, parameters.target_files, *reading, tagged)
+    else:
+        found = read_pairs(parameters.bitext, *reading, parameters.choice(), tagged)
     if found.left_out:
         log.info("Left out: %s.", described(found.left_out))
     return found.messages
@@ -120,9 +134,10 @@ def _taught_by(parameters: Parameters, translator: "Translator") -> int:
     lessons = translator.lessons()
     if numbers := [each.number for each in lessons if [pair[:2] for pair in each.pairs] == pairs]:
         return numbers[-1]
+    given = ", ".join(parameters.bitext or parameters.target_files)
     raise UsageError(
-        f"No lesson has just the pairs of {', '.join(parameters.bitext)}. Find its number with "
-        "--list, and give --undo --lesson N."
+        f"No lesson has just the pairs of {given}. Find its number with --list, "
+        "and give --undo --lesson N."
     )
 
 

@@ -5,7 +5,7 @@ import logging
 import os
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -225,6 +225,35 @@ def scan_pairs(
                 )
     writer = _Writer(engine.scratch(), for_cleaning, with_records and has_records)
     written: list[_Written] = engine.gather(engine.bag(tasks).map(_run, writer), "Reading pairs")
+    return _gathered(written, bitext, languages, writer)
+
+
+def scan_messages(
+    engine: "Engine",
+    read: Callable[[Any, Counter[str]], Iterable[Message]],
+    tasks: Sequence[tuple[str, Any]],
+    languages: Languages,
+    tagged: bool = True,
+    for_cleaning: bool = False,
+) -> Bitext:
+    """Each task is a name and an item, whose approved messages `read(item, left_out)` gives."""
+    writer = _Writer(engine.scratch(), for_cleaning, False)
+    parts = engine.bag(tasks).map(_messages, writer, engine.share(read), tagged)
+    names = [name for name, _ in tasks[:1]]
+    return _gathered(engine.gather(parts, "Reading pairs"), names, languages, writer)
+
+
+def _messages(
+    task: tuple[str, Any], writer: _Writer, read: Callable[..., Iterable[Message]], tagged: bool
+) -> _Written:
+    left_out = Counter[str]()
+    written = writer.write_messages(read(task[1], left_out), task[0], tagged)
+    return written._replace(left_out=left_out)
+
+
+def _gathered(
+    written: Sequence[_Written], inputs: Sequence[str], languages: Languages, writer: _Writer
+) -> Bitext:
     left_out = sum((part.left_out for part in written), Counter[str]())
     for name, own in groupby(written, lambda part: part.name):
         faults = [part.faults for part in own]
@@ -233,10 +262,12 @@ def scan_pairs(
             reading.count_faults(name, fault, rows, left_out)
     batches = [batch for part in written for batch in part.splits]
     first, second = (Text(batch[at] for batch in batches) for at in (0, 1))
-    first, second = (side if for_cleaning else of_sentences(side) for side in (first, second))
+    first, second = (
+        side if writer.for_cleaning else of_sentences(side) for side in (first, second)
+    )
     blanks = sum(len(rows) for part in written for rows in part.faults.values())
     if first.lines == blanks:
-        raise reading.no_pairs(bitext, left_out)
+        raise reading.no_pairs(inputs, left_out)
     if left_out:
         logging.getLogger("mtflows").info("Left out on reading: %s.", reading.described(left_out))
     kept = [split for batch in batches for split in batch[2:]]

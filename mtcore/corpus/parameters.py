@@ -12,6 +12,19 @@ if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
 
 
+SourceFiles = Annotated[
+    OptionalInputs,
+    Field(
+        title="Source files",
+        description="Instead of pairs: a file or folder of messages or documents. Messages pair "
+        "by key, and sentences by alignment.",
+    ),
+]
+TargetFiles = Annotated[
+    OptionalInputs, Field(title="Translated files", description="The translation of those.")
+]
+
+
 class FieldParameters(CheckedParameters):
     """The fields of a table that hold a pair, where its header does not tell."""
 
@@ -41,7 +54,7 @@ class FieldParameters(CheckedParameters):
 
 
 class PairParameters(FieldParameters, RunParameters):
-    """A parallel corpus, as two sides or as one file of pairs."""
+    """A parallel corpus: two sides, files of pairs, or files that translate each other."""
 
     source: OptionalInputs = Field(
         [],
@@ -57,6 +70,8 @@ class PairParameters(FieldParameters, RunParameters):
         description="Instead of the two sides: PO, MO, XLIFF, TMX, CSV, TSV, JSONL, Parquet or "
         "'source ||| target' lines, as files or a folder.",
     )
+    source_files: SourceFiles = Field([])
+    target_files: TargetFiles = Field([])
     columns: list[Annotated[int, Field(ge=1)]] = Field(
         [],
         title="Columns",
@@ -77,8 +92,12 @@ class PairParameters(FieldParameters, RunParameters):
         return normalize(given) if given else None
 
     @property
+    def corpus_inputs(self) -> list[str]:
+        return self.source + self.target + self.bitext + self.source_files + self.target_files
+
+    @property
     def has_corpus(self) -> bool:
-        return bool(self.source or self.target or self.bitext)
+        return bool(self.corpus_inputs)
 
     @property
     def may_lack_corpus(self) -> bool:
@@ -88,7 +107,11 @@ class PairParameters(FieldParameters, RunParameters):
     def _one_corpus(self) -> Self:
         if self.may_lack_corpus and not self.has_corpus:
             return self
-        if bool(self.source) != bool(self.target) or bool(self.source) == bool(self.bitext):
+        if self.source_files or self.target_files:
+            others = self.source or self.target or self.bitext
+            if others or not (self.source_files and self.target_files):
+                raise ValueError("Give both --source-files and --target-files, and no other pairs")
+        elif bool(self.source) != bool(self.target) or bool(self.source) == bool(self.bitext):
             raise ValueError("Give both --source and --target, or else --bitext")
         if self.columns and not (self.bitext and len(set(self.columns)) == len(self.columns) == 2):
             raise ValueError("--columns takes two different numbers, and goes with --bitext")
@@ -99,6 +122,12 @@ class PairParameters(FieldParameters, RunParameters):
         from mtcore.corpus.bitext import scan_pairs
 
         languages, sides = (self.source_lang, self.target_lang), (self.source, self.target)
+        if self.source_files:
+            from mtcore.corpus.paired.reading import scan_file_pairs
+
+            sides = self.source_files, self.target_files
+            for_cleaning = options.get("for_cleaning", False)
+            return scan_file_pairs(engine, *sides, languages, self.encoding, tagged, for_cleaning)
         return scan_pairs(
             engine,
             *sides,

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 Role = Literal["open", "close", "single", "word"]
 
-_TAG = re.compile(r"</?g\d+>|<x\d+/>|\{x\d+\}")
+TAG = re.compile(r"</?g\d+>|<x\d+/>|\{x\d+\}")
 _SPELLINGS = {"open": "<g{}>", "close": "</g{}>", "single": "<x{}/>", "word": "{{x{}}}"}
 
 
@@ -91,7 +91,7 @@ class Tagged:
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where this text's tags stand in `text`."""
-        return [match.span() for match in _TAG.finditer(text) if match[0] in self.codes]
+        return [match.span() for match in TAG.finditer(text) if match[0] in self.codes]
 
     def parts(self, translation: str) -> list[Part]:
         parts: list[Part] = []

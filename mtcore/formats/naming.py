@@ -52,7 +52,7 @@ def language_of(written: str, is_sure: bool = False) -> str | None:
 
 def language_places(path: str) -> list[Place]:
     """Each part of the path that could name a language, from the end. A longer one is first."""
-    places, is_sure = list[Place](), path.endswith(".po")
+    places = list[Place]()
 
     def add(start: int, stop: int, style: Style, tag: str | None) -> None:
         if tag:
@@ -61,8 +61,7 @@ def language_places(path: str) -> list[Place]:
     name, suffix = path.rfind("/") + 1, path.rfind(".")
     for start in range(name, suffix):
         if start == name or path[start - 1] in "-_.":
-            is_whole = is_sure and start == name
-            add(start, suffix, "name", language_of(path[start:suffix], is_whole))
+            add(start, suffix, "name", language_of(path[start:suffix]))
     for folder in reversed(list(re.finditer(r"[^/]+(?=/)", path))):
         start, stop = folder.span()
         if android := _ANDROID.fullmatch(folder[0]):

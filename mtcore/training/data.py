@@ -41,13 +41,7 @@ def read_data(parameters: TrainParameters, engine: Engine) -> TrainingData:
     if not p.tokenized:
         choose_workers(
             engine,
-            p.source
-            + p.target
-            + p.bitext
-            + p.lm_text
-            + p.background
-            + p.background_source
-            + p.background_target,
+            p.corpus_inputs + p.lm_text + p.background + p.background_source + p.background_target,
         )
     dev, test = (
         scan_sides(engine, sides[0], sides[1], p.encoding) if sides[0] else []

@@ -84,7 +84,7 @@ def _align_piece(text: Parallel, model: Model) -> Beads:
 
 
 def _cuts(source: Worded, target: Worded) -> list[tuple[int, int]]:
-    """From the start to the end. A long document is cut at anchors that their neighbours bear out."""
+    """With both ends. A long document is cut at anchors that their neighbours bear out."""
     cuts, end = [(0, 0)], (len(source.lengths), len(target.lengths))
     anchors = _anchors(source, target) if end[0] > 2 * _PIECE_SENTENCES else []
     for before, (i, j), after in zip(anchors, anchors[1:], anchors[2:], strict=False):

@@ -198,7 +198,7 @@ def _half(side: _Scored, start: int, stop: int, other_start: int, other_stop: in
 
 @inline
 def _length_score(source: float, target: float, sources: int, targets: int) -> float:
-    """Gale and Church's (1993) difference, with Student's tails. Any cut is as likely as another."""
+    """Gale and Church's (1993) difference, with Student's tails. All cuts are equally likely."""
     variance = _VARIANCE * (source + target) / 2
     tail = 1 + (source - target) ** 2 / (3 * variance)
     for _ in range(1, sources):

@@ -1,9 +1,9 @@
-"""Pair the files of two folders, and then their messages by key and their sentences by alignment."""
+"""Pair the files of two folders, then their messages by key and their sentences by alignment."""
 
 import itertools
 import logging
 import os
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,6 +13,7 @@ from mtcore.corpus.paired.sentences import NO_PARTNER, Map, Pages, learn_alignme
 from mtcore.formats.document import Document
 from mtcore.formats.entries import FUZZY, Foreign
 from mtcore.formats.folders import named_files
+from mtcore.formats.inline import TAG
 from mtcore.formats.languages import Languages
 from mtcore.formats.naming import language_places
 from mtcore.formats.pairs import Pairs, no_pairs
@@ -23,6 +24,7 @@ from storage.errors import InputError, UsageError
 from storage.fs import files
 
 if TYPE_CHECKING:
+    from mtcore.corpus.bitext import Bitext
     from mtcore.mapreduce.engine import Engine
 
 _FILES_A_TASK = 16
@@ -46,11 +48,13 @@ class Reader(NamedTuple):
     languages: Languages
     encoding: str
     model: Model | None
+    tagged: bool = True
 
     def messages(self, pairs: Sequence[FilePair], left_out: Counter[str]) -> Iterator[Message]:
         for pair in pairs:
             try:
-                yield from self._messages(pair, left_out)
+                found = self._messages(pair, left_out)
+                yield from found if self.tagged else map(_untagged, found)
             except Foreign:
                 if pair.is_named:
                     raise
@@ -61,6 +65,11 @@ class Reader(NamedTuple):
             return sentence_pairs(_pages(self.encoding, pair), self.model, left_out)
         source, target = (read_file(url, self.encoding) for url in pair[:2])
         return approved(open_document(source, self.languages, target), left_out)
+
+
+def _untagged(message: Message) -> Message:
+    text, translation = (TAG.sub(" ", own) for own in (message.text, message.translation))
+    return message._replace(text=text, translation=translation)
 
 
 def approved(document: Document, left_out: Counter[str]) -> Iterator[Message]:
@@ -93,7 +102,7 @@ def on_cluster(engine: "Engine") -> Map:
     return run
 
 
-def plan_reading(
+def _plan(
     run: Map, sources: Sequence[str], targets: Sequence[str], languages: Languages, encoding: str
 ) -> tuple[list[Sequence[FilePair]], Reader]:
     """The files of each task. The names of the files give the languages that are None."""
@@ -108,26 +117,46 @@ def plan_reading(
 
 
 def read_file_pairs(
-    sources: Sequence[str], targets: Sequence[str], languages: Languages, encoding: str
+    sources: Sequence[str],
+    targets: Sequence[str],
+    languages: Languages,
+    encoding: str,
+    tagged: bool = True,
 ) -> Pairs:
-    """All pairs, read in this process."""
-    tasks, reader = plan_reading(in_this_process, sources, targets, languages, encoding)
-    left_out = Counter[str]()
+    """All pairs, read in this process. Without `tagged`, inline codes become spaces."""
+    tasks, reader = _plan(in_this_process, sources, targets, languages, encoding)
+    reader, left_out = reader._replace(tagged=tagged), Counter[str]()
     messages = [message for task in tasks for message in reader.messages(task, left_out)]
     if not messages:
         raise no_pairs([*sources, *targets], left_out)
     return Pairs(messages, reader.languages, left_out)
 
 
+def scan_file_pairs(
+    engine: "Engine",
+    sources: Sequence[str],
+    targets: Sequence[str],
+    languages: Languages,
+    encoding: str,
+    tagged: bool = True,
+    for_cleaning: bool = False,
+) -> "Bitext":
+    """The same as a map on the cluster."""
+    from mtcore.corpus.bitext import scan_messages
+
+    tasks, reader = _plan(on_cluster(engine), sources, targets, languages, encoding)
+    named = [(f"{', '.join(sources)} with {', '.join(targets)}", task) for task in tasks]
+    read = reader._replace(tagged=tagged).messages
+    return scan_messages(engine, read, named, reader.languages, tagged, for_cleaning)
+
+
 def pair_files(sources: Sequence[str], targets: Sequence[str]) -> list[FilePair]:
     """Each of `sources` goes with the one of `targets` in its place. Within two folders, files
     pair by their paths, which may differ in a language's tag.
     """
+    listed = [list(map(_documents, side)) for side in (sources, targets)]
     if len(sources) != len(targets):
-        listed = [[{name: url for given in own for name, url in _documents(given).items()}]
-                  for own in (sources, targets)]  # fmt: skip
-    else:
-        listed = [list(map(_documents, own)) for own in (sources, targets)]
+        listed = [[dict(ChainMap(*side))] for side in listed]
     pairs, alone = list[FilePair](), list[str]()
     for ours, theirs in zip(*listed, strict=True):
         found = [(*ours.values(), *theirs.values())]
@@ -137,8 +166,8 @@ def pair_files(sources: Sequence[str], targets: Sequence[str]) -> list[FilePair]
         pairs += [FilePair(source, target, source in sources) for source, target in found]
     if not pairs:
         raise InputError(
-            f"No file of {', '.join(sources)} has a partner in {', '.join(targets)}. A file and its "
-            "translation need the same path below their folders, but for a language's tag."
+            f"No file of {', '.join(sources)} has a partner in {', '.join(targets)}. A file and "
+            "its translation need the same path below their folders, but for a language's tag."
         )
     for pair in pairs:
         _check(pair)
