@@ -51,9 +51,9 @@ class StitchingScores(NamedTuple):
 
 _OWN = "the neural base's drafts"
 DRAFT = Feature(
-    "Draft0", DraftScores(0, 0, 0, -1.0, -1.2, -4.0, -1.0, -0.5, -1.2), description=_OWN
+    "Draft0", DraftScores(0, 0, 0, -1.0, -1.2, -5.0, -1.0, 0, -1.2), description=_OWN
 )
-STITCHING = Feature("Stitching0", StitchingScores(0.8, -0.75, -0.7, -0.1, -1.5), description=_OWN)
+STITCHING = Feature("Stitching0", StitchingScores(0.8, -1.0, -0.7, -0.1, -1.5), description=_OWN)
 
 
 class DraftOptions:

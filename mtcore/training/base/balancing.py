@@ -139,7 +139,7 @@ def _choices(joined: System, memory: System) -> list[Weights]:
 def _base_alone(joined: System) -> Weights:
     """Those under which the model's own best draft wins."""
     weights = {name: [1e-4 * w for w in own] for name, own in joined.design.weights.items()}
-    first = DraftScores(*[0.0] * len(DRAFT.weights))._replace(whole=50, doubt=-100, planted=-100)
+    first = DraftScores(*[0.0] * len(DRAFT.weights))._replace(whole=50, doubt=-10, planted=-1000)
     return weights | {DRAFT.name: list(first)}
 
 
