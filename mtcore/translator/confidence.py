@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from mtcore.search.neural.evidence import USUAL_WITH_DRAFTS
 from mtcore.translator.checks.checked import Checked
 from mtcore.translator.memory.matching import Recalled
 
@@ -29,6 +30,7 @@ USUAL: Evidence = {
     "letters": 8.3,
     "untranslated": -5.4,
 }
+_STARTING = {**USUAL, **USUAL_WITH_DRAFTS}
 _USUAL_SENTENCES = 300  # The usual weights count as much as so many dev sentences.
 _SURE, _FILLED_IN, _OTHER_USE, _FAULTY = 100.0, 95.0, 85.0, 70.0
 MOST = 99.0  # Only a person's translation is sure.
@@ -60,7 +62,7 @@ class Confidence:
     """`weights` are as `fit` gives them. A system that has none takes the usual ones."""
 
     def __init__(self, weights: Evidence | None) -> None:
-        self._weights = weights or USUAL
+        self._weights = weights or _STARTING
 
     def of(self, evidence: Evidence) -> float:
         if not evidence["letters"]:  # There is nothing to translate.
@@ -74,7 +76,7 @@ def fit(evidence: Sequence[Evidence], chrf: Sequence[float]) -> dict[str, float]
     """Ridge regression of each sentence's chrF, drawn toward the usual weights and not to zero."""
     names = sorted({name for each in (USUAL, *evidence) for name in each} - {CONSTANT})
     values = np.array([[each.get(name, 0.0) for name in names] for each in evidence])
-    usual = np.array([USUAL.get(name, 0.0) for name in names])
+    usual = np.array([_STARTING.get(name, 0.0) for name in names])
     spread = np.maximum(values.std(axis=0), 0.1 * np.abs(values).max(axis=0).clip(1e-3))
     scaled = (values - values.mean(axis=0)) / spread
     errors = np.array(chrf) - values @ usual

@@ -7,6 +7,17 @@ import numpy as np
 from mtcore.search.neural.agreement import AGREEMENT
 from mtcore.search.neural.options import DRAFT, STITCHING, DraftScores, StitchingScores
 
+# One fit to the dev sets of three memories, with t5-small.
+USUAL_WITH_DRAFTS = {
+    "draft's surprise": -23.1,
+    "draft's departures": -80.4,
+    "only drafted": -19.4,
+    "agreement": 18.2,
+    "surprise, with a base": -6.5,
+    "language model, with a base": 15.5,
+    "joins, with a base": -17.5,
+}
+
 
 def with_drafts(
     usual: Mapping[str, np.ndarray], features: Mapping[str, np.ndarray], words: np.ndarray

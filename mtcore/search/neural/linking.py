@@ -48,12 +48,14 @@ def link_words(
     """`known` has the stems of source words' usual translations. `certain` links are kept."""
     if not shares.size:
         return Linked([], np.ones(len(source)))
-    scores, spelled = shares.copy(), [bare(word) for word in target]
+    spelled = [bare(word) for word in target]
+    letters, hinted = " ".join(spelled), np.zeros(shares.shape, bool)
     for i, word in enumerate(source):
-        for hint in {stem(word), *known.get(i, ())} - {""}:
-            for j, other in enumerate(spelled):
-                if hint == other or (len(hint) > 3 and hint in other):
-                    scores[j, i] = shares[j, i] * 1.5 + HINT * (shares[j, i] > 0.03)
+        for hint in (stem(word), *known.get(i, ())):
+            if hint and hint in letters:
+                is_part = len(hint) > _SHORT
+                hinted[:, i] |= [hint in each if is_part else hint == each for each in spelled]
+    scores = np.where(hinted, 1.5 * shares + HINT * (shares > 0.03), shares)
     if not shares[0].any() or scores[0].max() < LEAST_SHARE:
         # The first piece's attention is not known. It goes to an early word that has none.
         left = scores.max(axis=0) < LEAST_SHARE

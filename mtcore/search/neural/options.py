@@ -1,5 +1,6 @@
 """Drafts as options: each one whole, and cut into the phrases that agree with its links."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -50,9 +51,7 @@ class StitchingScores(NamedTuple):
 
 
 _OWN = "the neural base's drafts"
-DRAFT = Feature(
-    "Draft0", DraftScores(0, 0, 0, -1.0, -1.2, -5.0, -1.0, 0, -1.2), description=_OWN
-)
+DRAFT = Feature("Draft0", DraftScores(0, 0, 0, -1.0, -1.2, -5.0, -1.0, 0, -1.2), description=_OWN)
 STITCHING = Feature("Stitching0", StitchingScores(0.8, -1.0, -0.7, -0.1, -1.5), description=_OWN)
 
 
@@ -74,12 +73,16 @@ def draft_options(
     """The phrases of each segment's drafts, and the whole ones."""
     found: list[dict[tuple, Listed]] = [{}, {}]
     for number, (own, known) in enumerate(zip(drafts, renderings, strict=True)):
-        best: dict[Span, Draft] = {}
+        best, done = dict[Span, Draft](), set[tuple[Span, bool]]()
         for draft in own:
-            for is_whole, each in _options(
-                number, draft, best.setdefault(draft.span, draft), known
-            ):
+            options = _options(number, draft, best.setdefault(draft.span, draft), known)
+            kind, is_long = (draft.span, bool(draft.planted)), len(draft.neglect) > 2 * LABEL
+            # A sentence's second draft adds few phrases to a sound first one.
+            most = int(draft.is_sound) if is_long and kind in done else None
+            for is_whole, each in itertools.islice(options, most):
                 found[is_whole].setdefault(each[:4], each)
+            if draft.is_sound:
+                done.add(kind)
     return [DraftOptions(list(own.values()), bool(at)) for at, own in enumerate(found)]
 
 

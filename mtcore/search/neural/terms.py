@@ -44,7 +44,10 @@ def renderings_of(options: Options, offsets: np.ndarray, target: Usage) -> list[
     probabilities = np.exp(scores_of(options, PHRASE_SCORES, 4)[:, _TARGET_GIVEN_SOURCE])
     probabilities[~scores_of(options, PHRASE_SCORES, 4).any(axis=1)] = 0
     taught = scores_of(options, LESSONS, 1)
-    probabilities[taught[:, -1] > 0] = 2  # so that corrections come first
+    # Corrections come first, and among them those with the fewest other words.
+    probabilities = np.where(
+        taught[:, -1] > 0, 1 + 1 / (1 + options.targets.lengths), probabilities
+    )
     starts, lengths = np.nonzero(options.spans[:, :LONGEST_TERM] != NONE)
     phrases = options.spans[starts, lengths]
     owners = np.repeat(np.arange(len(options.starts) - 1), np.diff(options.starts))
@@ -71,7 +74,10 @@ def renderings_of(options: Options, offsets: np.ndarray, target: Usage) -> list[
 
 def _is_minor(word: str, usage: Usage) -> bool:
     """A small corpus has its own terms among its commonest words, but those are longer."""
-    return len(word) < 3 or (len(word) <= 5 and word.lower() in usage.commonest)
+    if not usage.counts:
+        return len(word) <= 3 and word.lower() != word.upper()
+    is_short = len(word) < 3 and word.lower() != word.upper()  # in a script with capitals
+    return is_short or (len(word) <= 5 and word.lower() in usage.commonest)
 
 
 def known_stems(renderings: Renderings) -> dict[int, set[str]]:

@@ -14,18 +14,27 @@ from mtcore.search.weights import Weights
 from mtcore.text.steps.chain import CURRENT
 from mtcore.text.tokens import TEXT, plain
 from mtcore.text.usage import Usage
+from mtcore.translator.confidence import CONSTANT
 from mtcore.translator.system import Design
 from storage.artifacts.artifact import Artifact
 
-# Language models of nothing have no say, until lessons give them some.
-WITHOUT_CORPUS: Weights = {"LM0": [0.1], "LM1": [0.0], "WordPenalty0": [0.0]}
+# With no corpus, the language models have little say, and only the drafts show what to trust.
+_WEIGHTS: Weights = {"LM0": [0.1], "LM1": [0.0], "WordPenalty0": [0.0]}
+_CONFIDENCE = {
+    CONSTANT: 75.0,
+    "draft's surprise": -58.1,
+    "doubt, with a base": -32.2,
+    "untranslated": -9.5,
+}
 
 
 def with_base(design: Design, has_corpus: bool) -> Design:
     """Before any tuning."""
     # Drafts leave the search less to find, and their scores lie further apart.
     search = replace(design.search, pop_limit=100, beam=15.0)
-    return replace(design, weights={} if has_corpus else WITHOUT_CORPUS, search=search)
+    if has_corpus:
+        return replace(design, search=search)
+    return Design(_WEIGHTS, search, _CONFIDENCE)
 
 
 def empty_corpus(engine: Engine, languages: Languages) -> Bitext:
