@@ -29,12 +29,13 @@ REFUSED = {
 
 @pytest.fixture(params=["count", "lm", "align", "decode", "perplexity"])
 def run(request, cli, trained, tmp_path):
-    """Runs a flow on a file. A parallel one gets it as both sides."""
+    """Runs a flow on a file. A parallel one gets a copy as its other side."""
 
     def result_for(data, name, *flags):
         (path := tmp_path / name).write_bytes(data)
+        (copy := tmp_path / f"copy-{name}").write_bytes(data)
         inputs = {
-            "align": ["--source", path, "--target", path],
+            "align": ["--source", path, "--target", copy],
             "decode": ["--input", path, "--model", trained.system],
             "perplexity": ["--input", path, "--model", trained.system / "lm"],
         }.get(request.param, ["--input", path])
