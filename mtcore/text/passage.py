@@ -11,7 +11,6 @@ from mtcore.text.usage import Usage
 
 if TYPE_CHECKING:
     from mtcore.text.markup import Markup
-    from mtcore.text.steps.accelerators import Accelerator
 
 Links = list[tuple[int, int]]  # positions of source and target tokens
 
@@ -22,6 +21,12 @@ class Edit(NamedTuple):
     start: int
     stop: int
     text: str
+
+
+class Accelerator(NamedTuple):
+    mark: str
+    letter: str
+    place: int  # of the letter in the passage's text
 
 
 @dataclass(slots=True)
@@ -35,7 +40,7 @@ class Passage:
     segments: list[Segment] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)  # of each segment's text in `plain`
     markup: "Markup | None" = None
-    accelerator: "Accelerator | None" = None
+    accelerator: Accelerator | None = None
 
     def take_out(self, spans: Iterable[Span]) -> None:
         """Remove these spans of `plain`, which are in order."""

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mtcore.text.cutting import cut
-from mtcore.text.passage import Edit, Output, Passage, Step, edited
+from mtcore.text.passage import Accelerator, Edit, Output, Passage, Step, edited
 from mtcore.text.segment import Span
 from mtcore.text.tokens import CLASSES, is_unspaced, is_word
 
@@ -18,12 +17,6 @@ _IN_WORD = re.compile(
     rf"""(?<![^\s("'«„“‘’¿¡/-])({_LETTERS}*)({_MARK})({_LETTERS}+)(?![\w;=&~(/]|\.\w)"""
 )
 _SENTENCE_END = re.compile(r"[^.]\.\s*\Z")
-
-
-class Accelerator(NamedTuple):
-    mark: str
-    letter: str
-    place: int  # of the letter in the passage's text
 
 
 class Accelerators(Step):

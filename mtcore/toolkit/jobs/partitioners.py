@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mtcore.toolkit.jobs.streaming.line_kernels import prefix_rows
+from mtcore.toolkit.jobs.line_kernels import prefix_rows
 from storage.columns import Ragged
 from storage.errors import UsageError
 

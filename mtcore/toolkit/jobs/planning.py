@@ -10,10 +10,10 @@ from mtcore.toolkit.jobs.hadoop import spellings as hadoop
 from mtcore.toolkit.jobs.hadoop.aggregate import AGGREGATE
 from mtcore.toolkit.jobs.hadoop.properties import Properties, as_environment
 from mtcore.toolkit.jobs.job import InputFormat, Job, JobSettings, OutputFormat, StreamingJob
-from mtcore.toolkit.jobs.python.loading import Code, Named, Pickled
+from mtcore.toolkit.jobs.loading import Code, Named, Pickled
 from mtcore.toolkit.jobs.python.step import PythonStep
+from mtcore.toolkit.jobs.separators import Splitter
 from mtcore.toolkit.jobs.streaming.command import split_command
-from mtcore.toolkit.jobs.streaming.separators import Splitter
 from mtcore.toolkit.jobs.streaming.step import StreamingStep
 from mtcore.toolkit.jobs.task import Plan, Task, running
 from mtcore.toolkit.sort.order import Fields, KeyField, separator_bytes

@@ -22,7 +22,7 @@ from mtcore.toolkit.jobs.hadoop import sequencefile
 from mtcore.toolkit.jobs.hadoop.writables import java_text
 from mtcore.toolkit.jobs.job import JobSettings
 from mtcore.toolkit.jobs.parts import SUCCESS, Written, read_batch
-from mtcore.toolkit.jobs.streaming.separators import Splitter
+from mtcore.toolkit.jobs.separators import Splitter
 from mtcore.toolkit.sort.order import separator_bytes
 from storage.errors import InputError, UsageError
 from storage.fs import files

@@ -18,9 +18,9 @@ import numpy as np
 
 from mtcore.toolkit.jobs import partitioners
 from mtcore.toolkit.jobs.job import Job
+from mtcore.toolkit.jobs.loading import Code
 from mtcore.toolkit.jobs.parts import Destination, Pairs, Written, freeze
 from mtcore.toolkit.jobs.python.keys import KEY_TYPES, sort_key
-from mtcore.toolkit.jobs.python.loading import Code
 from mtcore.toolkit.jobs.splits import Split
 from mtcore.toolkit.jobs.task import Task, TaskError, describe
 from storage.columns import Ragged, Rows, row_count, slice_rows

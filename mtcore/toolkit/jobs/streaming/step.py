@@ -14,15 +14,14 @@ from pathlib import Path
 import numpy as np
 
 from mtcore.inputs.lines import MAX_LINE_BYTES, clean, join_lines, split_lines
-from mtcore.toolkit.jobs import partitioners
+from mtcore.toolkit.jobs import line_kernels, partitioners
 from mtcore.toolkit.jobs.hadoop.aggregate import AGGREGATE, aggregate
 from mtcore.toolkit.jobs.hadoop.properties import as_environment
+from mtcore.toolkit.jobs.loading import Code
 from mtcore.toolkit.jobs.parts import Destination, Written
-from mtcore.toolkit.jobs.python.loading import Code
+from mtcore.toolkit.jobs.separators import Splitter
 from mtcore.toolkit.jobs.splits import Split, StepSplit
-from mtcore.toolkit.jobs.streaming import line_kernels
 from mtcore.toolkit.jobs.streaming.command import Command, pipe
-from mtcore.toolkit.jobs.streaming.separators import Splitter
 from mtcore.toolkit.jobs.task import Task
 from mtcore.toolkit.sort.order import Fields, separator_bytes
 from mtcore.toolkit.sort.repeats import repeated_text

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.toolkit.jobs.streaming import line_kernels
+from mtcore.toolkit.jobs import line_kernels
 from mtcore.toolkit.sort.order import key_stops
 from storage.columns import Ragged
 
