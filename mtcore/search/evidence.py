@@ -80,7 +80,8 @@ def _support(found: Candidates, best: Candidates, posteriors: np.ndarray, words:
     """For each word of the best, the belief in the candidates that have it too."""
     candidates = np.repeat(np.arange(found.words.rows), found.words.lengths)
     sentence_of = np.repeat(np.arange(best.words.rows), np.diff(found.offsets))
-    held = np.unique(candidates * words + found.words.data)
+    held = np.sort(candidates * words + found.words.data)
+    held = held[np.diff(held, prepend=-1) != 0]  # Several times as quick as `np.unique`.
     keys, places = np.unique(sentence_of[held // words] * words + held % words, return_inverse=True)
     own = np.repeat(np.arange(best.words.rows), best.words.lengths) * words + best.words.data
     return np.bincount(places, posteriors[held // words])[np.searchsorted(keys, own)]

@@ -20,9 +20,9 @@ def content_and_counterparts(
     linked = np.stack([source.ids[links.sources], target.ids[links.targets]])
     is_major = _major_words(target)
     parts, compounds = _compounds(source, target, links)
-    unlinked = source.counts - source.tally(np.union1d(links.sources, parts))
+    unlinked = source.counts - source.tally(source.marked(links.sources, parts))
     # A short and frequent word carries content if its translations do, as "file" does.
-    weighty = source.tally(np.union1d(links.sources[is_major[linked[1]]], parts))
+    weighty = source.tally(source.marked(links.sources[is_major[linked[1]]], parts))
     is_content = _major_words(source) | (weighty >= _WEIGHTY * source.counts) & _long_words(source)
     is_content &= (unlinked <= 1 + MOST_UNLINKED * source.counts) | (source.counts <= RARE)
 

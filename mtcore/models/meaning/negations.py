@@ -160,7 +160,12 @@ def roles_of(
     bonds: list[list[list[str]]], sides: tuple[Wording, Wording], links: Sequence[np.ndarray]
 ) -> Iterator[list[Roles]]:
     """For each side of each bond, given by its members' names. `links` are places in each text."""
-    everyones = [_members(names, sides) for names in bonds]
+    patterns = [
+        [{word, *patterns_of(word, side.numbers)} for word in side.spellings]
+        for side in sides
+        if bonds
+    ]
+    everyones = [_members(names, sides, patterns) for names in bonds]
     anyones = [np.any([each[own] for each in everyones], axis=0) for own in range(2)]
     for names, members in zip(bonds, everyones, strict=True):
         counts = [side.per_sentence(own) for side, own in zip(sides, members, strict=True)]
@@ -170,7 +175,7 @@ def roles_of(
             # Another bond's word pays too if it stands in, but not if it comes along, as "ne" does.
             is_short = (counts[other] > counts[own])[side.sentences]
             is_needed = side.tally(is_short) >= PAYING * side.counts
-            near = np.unique(links[own][_near(sides[other], members[other], links[other])])
+            near = side.marked(links[own][_near(sides[other], members[other], links[other])])
             stand_ins = _stand_ins(side, near, counts[other] > side.per_sentence(anyones[own]))
             paying.append(members[own] | (anyones[own] & is_needed) | stand_ins)
             negating.append(anyones[own] | stand_ins)
@@ -183,9 +188,14 @@ def roles_of(
         yield roles
 
 
-def _members(names: list[list[str]], sides: tuple[Wording, Wording]) -> list[np.ndarray]:
+def _members(
+    names: list[list[str]], sides: tuple[Wording, Wording], patterns: list[list[set[str]]]
+) -> list[np.ndarray]:
     """A pattern also matches words that no negation goes with, such as "notice"."""
-    matched = list(map(_matching, names, sides))
+    matched = [
+        np.array([not own.isdisjoint(wanted) for own in by_word])
+        for wanted, by_word in zip(map(set, names), patterns, strict=True)
+    ]
     counts = [side.per_sentence(own) for side, own in zip(sides, matched, strict=True)]
     return [
         words & (side.tally((other >= own)[side.sentences]) >= PAYING * side.counts)
@@ -209,7 +219,7 @@ def _bystanders(
     is_named = np.zeros_like(owes)
     is_named[[side.numbers[word] for word in names if word in side.numbers]] = True
     is_rare = side.counts < _RARE * (side.counts @ owes)
-    return is_named & is_rare & (side.tally(np.unique(linked)) < _LEAST_LINKED * side.counts)
+    return is_named & is_rare & (side.tally(side.marked(linked)) < _LEAST_LINKED * side.counts)
 
 
 def commonest(side: Wording, words: np.ndarray) -> str:
@@ -230,16 +240,6 @@ def fused_endings(side: Wording, roles: Roles) -> tuple[str, list[str]]:
     return plain, sorted(endings | {plain} if len(plain) >= LONGEST_AFFIX else endings)
 
 
-def _matching(names: list[str], side: Wording) -> np.ndarray:
-    wanted = set(names)
-    return np.array(
-        [
-            word in wanted or not wanted.isdisjoint(patterns_of(word, side.numbers))
-            for word in side.spellings
-        ]
-    )
-
-
 def _near(side: Wording, members: np.ndarray, linked: np.ndarray) -> np.ndarray:
     """For each link, whether it ends at a member, or just after one that has no link."""
     is_member = members[side.ids]
@@ -250,5 +250,5 @@ def _near(side: Wording, members: np.ndarray, linked: np.ndarray) -> np.ndarray:
 
 def _stand_ins(side: Wording, places: np.ndarray, is_short: np.ndarray) -> np.ndarray:
     """Words too rare to have joined the bond, such as "introuvable" for "not found"."""
-    standing_in = side.tally(places[is_short[side.sentences[places]]])
+    standing_in = side.tally(places & is_short[side.sentences])
     return (standing_in > 0) & (2 * standing_in >= side.counts)

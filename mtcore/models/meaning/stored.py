@@ -31,6 +31,7 @@ FLAG_BITS = 16
 STEM_LETTERS = 5
 COMPOUND = 3  # so many words of one side may be one word of the other
 _LEAST_PART = 4  # letters
+_LACKING_LETTERS, _LACKING_SHARE = 2.0, 0.1
 _MOST = 127
 _ONE_ROW = np.arange(2)
 _KEPT_TOKENS = 1 << 17
@@ -143,10 +144,6 @@ def opened(artifact: Artifact) -> Meaning:
     return _OPEN.setdefault(artifact.data(), Meaning(artifact))
 
 
-def letters_of(words: np.ndarray) -> int:
-    return int((words >> LETTERS & _MOST).sum())
-
-
 def word_code(word: str, flags: int) -> int:
     """What is no word has the code 0."""
     stem = xxhash.xxh32_intdigest(word[:STEM_LETTERS].encode(errors="replace"))
@@ -193,6 +190,17 @@ def _unmatched(table: np.ndarray, own: np.ndarray, others: np.ndarray, is_source
 @inline
 def _letters(word: int) -> int:
     return word >> LETTERS & _MOST
+
+
+@inline
+def _is_short(ratio: float, source: np.ndarray, target: np.ndarray) -> bool:
+    """People paraphrase, so a word counts as dropped only where the target has too few letters."""
+    given = written = 0
+    for word in source:
+        given += _letters(word)
+    for word in target:
+        written += _letters(word)
+    return given - written / ratio >= max(_LACKING_LETTERS, _LACKING_SHARE * given)
 
 
 @inline
@@ -247,6 +255,6 @@ def _compare(
             if lacking or both & CONTENT - 1:  # Else no one needs the count.
                 spare = losses.unmatched[pair, 1] = _unmatched(table, target, source, False)
                 lacking -= COMPOUND * spare
-            if lacking > 0:
+            if lacking > 0 and _is_short(ratio, source, target):
                 lacking -= _compound_parts(table, ratio, source, target)
                 losses.dropped[pair] = max(lacking, 0)

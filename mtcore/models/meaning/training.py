@@ -94,7 +94,8 @@ def meaning_of(
         own[is_content & (own & (1 << stored.PAYS) - 1 == 0)] |= stored.CONTENT
         arrays |= {name: Ragged.of_strings(side.spellings), f"{name}-flags": own}
         codes.append(np.array([stored.word_code(word, 0) for word in side.spellings])[words])
-    arrays["counterparts"] = np.unique(stored.pair_key(*codes)).astype(np.uint32)
+    keys = np.sort(stored.pair_key(*codes).astype(np.uint32))
+    arrays["counterparts"] = keys[np.diff(keys, prepend=-1) != 0]
     return arrays, {
         "pairs": source.rows,
         "negations": negations,

@@ -80,6 +80,10 @@ class Wording:
         counts[NO_WORD] = 0
         return counts
 
+    def marked(self, *places: np.ndarray) -> np.ndarray:
+        """A mask of these places of the text, which may repeat."""
+        return np.bincount(np.concatenate(places), minlength=len(self.ids)) > 0
+
     def per_sentence(self, words: np.ndarray) -> np.ndarray:
         """How many words of each sentence are among those that the mask `words` picks."""
         return np.bincount(self.sentences[words[self.ids]], minlength=self.size)

@@ -34,9 +34,13 @@ class LanguageModel(Model):
         self.feature = feature or _feature(parts, name)
 
     def prepare(self, batch: Fetched) -> Scorer:
-        ids, reachable = self._ids(batch.vocabulary), reachable_words(batch)
-        ngrams = self._ngrams.covering(Ragged(ids[reachable.data], reachable.offsets), batch)
-        return ngram_scorer(batch, ids, ngrams)
+        ids = self._ids(batch.vocabulary)
+
+        def reachable() -> Ragged:
+            words, offsets = reachable_words(batch)
+            return Ragged(ids[words], offsets)
+
+        return ngram_scorer(batch, ids, self._ngrams.covering(reachable, batch))
 
     @functools.cached_property
     def _classes(self) -> WordClasses | None:

@@ -97,8 +97,7 @@ class OperationSequence(Model):
         stored = self._ngrams.stored
         sequences = Ragged(stored.ids(spelled(distinct))[places], offsets)
         jumps = stored.ids(spelled(np.arange(-LONGEST_JUMP, LONGEST_JUMP + 1)))
-        groups = reachable_words(batch, sequences, always=jumps)
-        ngrams = self._ngrams.covering(groups, batch)
+        ngrams = self._ngrams.covering(lambda: reachable_words(batch, sequences, jumps), batch)
         phrases, log10s = read_in_isolation(sequences, ngrams)
         data, begin = (
             Sequences(*phrases, entries, exits, jumps),

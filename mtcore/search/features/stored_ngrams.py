@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -44,16 +44,16 @@ class StoredNgrams:
         self._whole: Automaton | None = None
         self._loading = threading.Lock()
 
-    def covering(self, groups: Ragged, batch: Fetched) -> Ngrams:
-        """Knows at least the n-grams whose words all lie in one of `groups`."""
-        at_once = self._of_classes and groups.rows > FEW_SENTENCES
+    def covering(self, reachable: Callable[[], Ragged], batch: Fetched) -> Ngrams:
+        """Knows at least the n-grams whose words all lie in one row of what is `reachable`."""
+        at_once = self._of_classes and len(batch.sentences.offsets) - 1 > FEW_SENTENCES
         with self._loading:
             if self._whole is None and self._patience < (np.inf if at_once else 0):
                 self._whole = self.stored.automaton()
         if self._whole is not None:
             return self._whole
         started = time.perf_counter()
-        part = self._part(groups, np.diff(batch.sentences.offsets))
+        part = self._part(reachable(), np.diff(batch.sentences.offsets))
         self._patience -= time.perf_counter() - started
         return part
 

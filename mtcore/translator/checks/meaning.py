@@ -6,12 +6,10 @@ They read the words alone, so they judge a person's translation as they do a mod
 import functools
 from collections.abc import Callable
 
-from mtcore.models.meaning.stored import PART, letters_of, opened
+from mtcore.models.meaning.stored import PART, opened
 from mtcore.translator.checks.checked import Checked, Known
 
 _KEPT_PAIRS = 64
-# People paraphrase, so a translation that drops a word must also be shorter than is usual.
-_LEAST_LETTERS, _LEAST_SHARE = 3, 0.1
 
 Words = tuple[str, ...]
 Judge = Callable[[Words, Words], tuple[bool, bool]]
@@ -23,7 +21,7 @@ def changes_a_negation(checked: Checked, known: Known) -> bool:
 
 
 def drops_a_word(checked: Checked, known: Known) -> bool:
-    """A content word has no counterpart, and no word is left over that could be a new one."""
+    """A content word has no counterpart, no word is left over for it, and the text is short."""
     return any(omission for _, omission in _faults(checked, known))
 
 
@@ -39,12 +37,9 @@ def _judge(known: Known) -> Judge:
 
     @functools.lru_cache(_KEPT_PAIRS)
     def judge(source: Words, target: Words) -> tuple[bool, bool]:
-        sides = meaning.source_words(source), meaning.target_words(target)
-        losses = meaning.compare(*sides)
+        losses = meaning.compare(meaning.source_words(source), meaning.target_words(target))
         # A source word with no counterpart may be one that the target says with a negation.
         added = losses.added.max() - losses.unmatched[0, 0]
-        lacking = letters_of(sides[0]) - letters_of(sides[1]) / meaning.length_ratio
-        is_short = lacking >= max(_LEAST_LETTERS, _LEAST_SHARE * letters_of(sides[0]))
-        return max(losses.lost.max(), added) > 0, is_short and losses.dropped[0] > 0
+        return max(losses.lost.max(), added) > 0, losses.dropped[0] > 0
 
     return judge
