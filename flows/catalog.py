@@ -16,6 +16,7 @@ FLOWS = {
     "shrink": "Prune a system to a size that can be shipped",
     "decode": "Translate a text on the cluster",
     "documents": "Translate a folder of documents",
+    "localize": "Fill the missing translations of a whole project",
     "evaluate": "Score translations with BLEU, chrF and TER",
     "count": "Count n-grams or listed phrases",
     "sort": "Sort lines",

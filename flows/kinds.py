@@ -33,6 +33,7 @@ MODULES = {
     "glossary": "mtcore.translator.glossary.stored",
     "lessons": "mtcore.translator.lessons.book",
     "documents": "mtcore.projects.outcomes",
+    "review": "mtcore.projects.review",
     "evaluation": "mtcore.training.evaluation.exporting",
     "classes": "mtcore.models.classes.model",
     "naive-bayes": "mtcore.toolkit.learners.bayes_model",

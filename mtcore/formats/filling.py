@@ -92,18 +92,14 @@ def fill(
     wanted: Callable[[Message], bool] = is_unfinished,
 ) -> Filled:
     """Translate the `wanted` messages. Locked and reserved ones never are."""
-    units = {
-        at: unit
-        for at, unit in enumerate(document.units)
-        if unit.message.state != "locked" and not unit.is_reserved and wanted(unit.message)
-    }
+    units = _open_units(document, wanted)
     copies = {
         at: Answer(unit.message.text, "memory", 100)
         for at, unit in units.items()
         if _is_wordless(unit) and not unit.message.translation
         if unit.message.text.strip() or not document.marks_review
     }
-    asked = {at: unit for at, unit in units.items() if not _is_wordless(unit)}
+    asked = to_translate(document, wanted)
     names = [_identity(*each) for each in enumerate(document.messages)]
     filled = Filled(copies, [], [], len({*names} - {names[at] for at in asked}))
     answers = _answers(asked, _naming(document.name, translate))
@@ -121,6 +117,21 @@ def fill(
         if units[at].group in spoiled:
             filled.answers.pop(at, None)
     return filled
+
+
+def to_translate(document: Document, wanted: Callable[[Message], bool]) -> dict[int, Unit]:
+    """The units that `fill` asks a system for, by their places."""
+    return {
+        at: unit for at, unit in _open_units(document, wanted).items() if not _is_wordless(unit)
+    }
+
+
+def _open_units(document: Document, wanted: Callable[[Message], bool]) -> dict[int, Unit]:
+    return {
+        at: unit
+        for at, unit in enumerate(document.units)
+        if wanted(unit.message) and unit.message.state != "locked" and not unit.is_reserved
+    }
 
 
 def _is_wordless(unit: Unit) -> bool:

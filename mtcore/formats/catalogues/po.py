@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from translate.storage.pypo import quoteforpo
 
@@ -20,6 +21,7 @@ from mtcore.text.plurals import RARE_COUNTS
 _REMARK = f"# {TOOL}: "
 # The forms of a fuzzy entry that are a person's.
 _APPROVED_FORMS = re.compile(rf"{_REMARK}.*approved-forms=([\d,]+)")
+_TRUST = re.compile(rf"{_REMARK}origin=(\w+) confidence=(\d{{1,3}})(?: flags=([\w,]+))?")
 
 
 def entries(pieces: Iterable[bytes], name: str) -> Iterator[Entry]:
@@ -132,6 +134,9 @@ def _units(
         forms = list(zip(texts, gettext.categories_of(plurals, language), strict=True))
     remark = _APPROVED_FORMS.search(catalogue.text, *entry.comments)
     approved = remark[1].split(",") if remark else []
+    trust: Any = "fuzzy" in entry.flags and _TRUST.search(catalogue.text, *entry.comments)
+    flags = tuple(trust[3].split(",")) if trust and trust[3] else ()
+    answer = Answer("", trust[1], int(trust[2]), flags) if trust else None
     line = catalogue.line(entry.comments[1])
     for at, (text, category) in enumerate(forms):
         own = entry.targets[at] if at < len(entry.targets) else ""
@@ -142,7 +147,9 @@ def _units(
         # Msgfmt lets only a form for few counts leave the count out.
         may_omit = plurals.forms.count(at) <= RARE_COUNTS and text == entry.sources[-1]
         accepts = partial(keeps, message if may_omit else message._replace(plural=""))
-        yield Unit(message, accepts=accepts if entry.syntaxes else bool, group=entry.forms[0])
+        yield Unit(
+            message, (), accepts if entry.syntaxes else bool, group=entry.forms[0], answer=answer
+        )
 
 
 def _filled(

@@ -1,6 +1,6 @@
 """XLIFF 1.2 and 2.0, and the dialects of Trados and memoQ. For training it is read as a stream."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -14,7 +14,7 @@ from mtcore.formats.inline import Numbers, Part, Tagged, text_only
 from mtcore.formats.languages import Languages
 from mtcore.formats.xml_places import Sections, Xml, escaped, merged
 from mtcore.syntaxes.checking import keeps
-from mtcore.text.message import Message, State
+from mtcore.text.message import Answer, Message, State
 
 _LEFT_OUT = {"locked": LOCKED, "empty": EMPTY, "stand-in": FUZZY, "draft": FUZZY}
 _STATES: dict[Worth, State] = {"locked": "locked", "empty": "missing", "approved": "approved"}
@@ -46,8 +46,7 @@ def _translation(segment: Segment) -> list[Part]:
 def read(file: File, languages: Languages, target: File | None) -> Document:
     own = Xml(file, "xliff", "XLIFF")
     if target:
-        sections = Sections("file", _file_name, partial(_units, unit_tag(own.root)), _outdated)
-        own = Xml(merged(own, Xml(target, "xliff", "XLIFF"), sections), "xliff", "XLIFF")
+        own = Xml(_merged(own, target, _outdated), "xliff", "XLIFF")
     elements = own.root.iter(f"{{*}}{unit_tag(own.root)}")
     found = [segment for element in elements for segment in segments(element, own.name)]
     for named in dict.fromkeys(segment.languages for segment in found):
@@ -86,6 +85,33 @@ def read(file: File, languages: Languages, target: File | None) -> Document:
     return Document(file.name, units, render, found[0].languages if found else (None, None), True)
 
 
+def _merged(source: Xml, target: File, outdated: Callable[..., str | None]) -> File:
+    sections = Sections("file", _file_name, partial(_units, unit_tag(source.root)), outdated)
+    return merged(source, Xml(target, "xliff", "XLIFF"), sections)
+
+
+def with_new_units(source: File, target: File) -> File:
+    """The target with the source's units, but every unit that has a person's work stays whole."""
+
+    def outdated(new: xml.Element, old: xml.Element) -> str | None:
+        is_theirs = any(each.worth in ("approved", "draft") for each in segments(old, target.name))
+        return None if is_theirs or _outdated(new, old) is None else ""
+
+    return _merged(Xml(source, "xliff", "XLIFF"), target, outdated)
+
+
+def _answer(segment: Segment) -> Answer | None:
+    """What the file says of a draft that mtflows wrote."""
+    for remark in segment.remarks() if segment.worth == "stand-in" else ():
+        quality = remark.get("match-quality") or remark.get("matchQuality") or ""
+        if segment.is_version_2 or remark.get("mid", "") == segment.mid:
+            flags = remark.get("extradata") or remark.get("subType", "").partition(":")[2]
+            confidence = int(quality) if quality.isdecimal() and len(quality) < 4 else 0
+            origin = remark.get("origin").partition(":")[2]
+            return Answer("", origin, confidence, tuple(flags.replace(",", " ").split()))
+    return None
+
+
 def _unit(segment: Segment) -> tuple[Unit, Tagged]:
     numbers: Numbers = {}
     source, worth = Tagged(segment.parts, numbers), segment.worth
@@ -94,7 +120,8 @@ def _unit(segment: Segment) -> tuple[Unit, Tagged]:
     message = Message(source.text, *segment.names, (), translation, state, line)
     is_copied = not text_only(segment.parts).strip()
     kept, accepts = source.spans(source.text), partial(_accepts, source)
-    return Unit(message, kept, accepts, is_copied, is_reserved=worth == "draft"), source
+    unit = Unit(message, kept, accepts, is_copied, is_reserved=worth == "draft")
+    return unit._replace(answer=_answer(segment)), source
 
 
 def _accepts(source: Tagged, translation: str) -> bool:
