@@ -139,6 +139,16 @@ def documents(
 ) -> Result:
     """Translate a folder of documents."""
 
+def localize(
+    *, out: Url = ..., project: Url = ..., source_lang: str = ...,
+    target_lang: str | Sequence[str] = ..., base: str | None = ..., glossary: Url | None = ...,
+    min_confidence: float = ..., dry_run: bool = ..., files: str | Sequence[str] = ...,
+    exclude: str | Sequence[str] = ..., workers: int | None = ..., memory: str | None = ...,
+    scheduler: str | Client | None = ..., scratch: Url | None = ..., encoding: str = ...,
+    engine: Engine | None = ..., config: Url | None = ..., direct: bool = ..., quiet: bool = ...
+) -> Result:
+    """Fill the missing translations of a whole project."""
+
 def evaluate(
     *, out: Url = ..., input: Url | Sequence[Url] = ..., reference: Url | Sequence[Url] = ...,
     baseline: Url | None = ..., tokenize: Literal['13a', 'none', 'intl', 'char', 'zh'] | None = ...,
