@@ -54,7 +54,7 @@ def test_commands_give_the_same_results_with_the_compiler_off(cli, tmp_path, mon
 
 def test_compile_runs_its_scripts_and_reports_one_that_fails(cli, monkeypatch):
     """To run them all takes long, and is left to .ci/run."""
-    monkeypatch.setattr(rehearsals, "SCRIPTS", ["jobs and learners", "no such script"])
+    monkeypatch.setattr(rehearsals, "scripts", lambda: ["jobs and learners", "no such script"])
     result = cli("compile")
     assert result.status == 1
     assert "The kernels of no such script could not be compiled" in result.err
