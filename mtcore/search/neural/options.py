@@ -11,7 +11,7 @@ from mtcore.search.beam.scorers import Scorer
 from mtcore.search.features.base import Fetched, Model
 from mtcore.search.features.meaning import OMISSION
 from mtcore.search.neural.drafts import Draft
-from mtcore.search.neural.terms import Renderings, corrections, departures
+from mtcore.search.neural.terms import LESSONS, Renderings, corrections, departures, knows_little
 from mtcore.search.options.base import Listed, Options, Request, listed_options
 from mtcore.search.options.merging import scores_of
 from mtcore.search.options.table import PHRASE_SCORES
@@ -163,7 +163,7 @@ class Stitching(Model):
     reads_context = True
 
     def __init__(self, target: Usage) -> None:
-        self._counts = target.counts
+        self._counts, self._knows_little = target.counts, knows_little(target)
 
     def prepare(self, batch: Fetched) -> Scorer:
         options, sizes = batch.options, np.zeros(len(batch.options.starts) - 1)
@@ -178,6 +178,8 @@ class Stitching(Model):
         unseen = drafted.words * ~is_seen
         is_new = [word not in self._counts for word in batch.vocabulary.words.to_strings()]
         new = offsets_of(np.array(is_new, bool)[options.targets.data])[options.targets.offsets]
+        if self._knows_little and LESSONS in options.scores:
+            options.scores[LESSONS][:, -1] = 0  # Their terms are planted, and not forced.
         omitted = np.zeros(len(words))
         if judged := batch.scorers.get(OMISSION.name):
             # The corpus does not know a draft's synonyms, and its verdict would outweigh all else.

@@ -23,6 +23,7 @@ from mtcore.text.usage import Usage
 from storage.columns import take
 
 LONGEST_TERM = 3
+FEW_WORDS = 500
 LEAST_ODDS = 0.0  # that a person would use a term, for it to be planted
 _LEAST_PROBABILITY = 0.004
 _TARGET_GIVEN_SOURCE = 2  # a column of the phrase table's scores
@@ -39,15 +40,21 @@ class Rendering(NamedTuple):
 Renderings = dict[Span, list[Rendering]]  # of a segment's short spans, likeliest first
 
 
+def knows_little(usage: Usage) -> bool:
+    """Whether the corpus lacks even common words, so that lessons take any word for a term."""
+    return len(usage.counts) < FEW_WORDS
+
+
 def renderings_of(options: Options, offsets: np.ndarray, target: Usage) -> list[Renderings]:
     """For each sentence of a batch."""
     probabilities = np.exp(scores_of(options, PHRASE_SCORES, 4)[:, _TARGET_GIVEN_SOURCE])
     probabilities[~scores_of(options, PHRASE_SCORES, 4).any(axis=1)] = 0
     taught = scores_of(options, LESSONS, 1)
-    # Corrections come first, and among them those with the fewest other words.
-    probabilities = np.where(
-        taught[:, -1] > 0, 1 + 1 / (1 + options.targets.lengths), probabilities
-    )
+    is_term = taught[:, -1] > 0
+    if knows_little(target):  # A word that two lessons agree on is then only likely.
+        probabilities[is_term] = np.minimum(2 * probabilities[is_term], 1)
+    else:  # Corrections come first, and among them those with the fewest other words.
+        probabilities[is_term] = 1 + 1 / (1 + options.targets.lengths[is_term])
     starts, lengths = np.nonzero(options.spans[:, :LONGEST_TERM] != NONE)
     phrases = options.spans[starts, lengths]
     owners = np.repeat(np.arange(len(options.starts) - 1), np.diff(options.starts))
@@ -74,7 +81,7 @@ def renderings_of(options: Options, offsets: np.ndarray, target: Usage) -> list[
 
 def _is_minor(word: str, usage: Usage) -> bool:
     """A small corpus has its own terms among its commonest words, but those are longer."""
-    if not usage.counts:
+    if knows_little(usage):
         return len(word) <= 3 and word.lower() != word.upper()
     is_short = len(word) < 3 and word.lower() != word.upper()  # in a script with capitals
     return is_short or (len(word) <= 5 and word.lower() in usage.commonest)
@@ -125,7 +132,7 @@ def terms_to_plant(
     taken = {at for term in segment.forced for at in range(term.start, term.stop)}
     planted, letters = list(draft.lacking), bare(" ".join(draft.tokens))
     first, end = draft.span
-    has_nouns = target.capitalizes_nouns if target.counts else _shows_nouns(segment, draft)
+    has_nouns = target.capitalizes_nouns or (knows_little(target) and _shows_nouns(segment, draft))
     for start, stop in sorted(renderings, key=lambda span: span[0] - span[1]):
         words, own = segment.tokens[start:stop], renderings[start, stop]
         if start < first or stop > end or not taken.isdisjoint(range(start, stop)):

@@ -10,6 +10,7 @@ from mtcore.corpus import rawtext
 from mtcore.corpus.bitext import Bitext, Languages
 from mtcore.corpus.text import text_of
 from mtcore.mapreduce.engine import Engine
+from mtcore.search.neural.options import STITCHING, StitchingScores
 from mtcore.search.weights import Weights
 from mtcore.text.steps.chain import CURRENT
 from mtcore.text.tokens import TEXT, plain
@@ -19,7 +20,14 @@ from mtcore.translator.system import Design
 from storage.artifacts.artifact import Artifact
 
 # With no corpus, the language models have little say, and only the drafts show what to trust.
-_WEIGHTS: Weights = {"LM0": [0.1], "LM1": [0.0], "WordPenalty0": [0.0]}
+_WEIGHTS: Weights = {
+    "LM0": [0.1],
+    "LM1": [0.0],
+    "WordPenalty0": [0.0],
+    STITCHING.name: list(
+        StitchingScores(*STITCHING.weights)._replace(unseen_words=-0.4, unseen=-0.4)
+    ),
+}
 _CONFIDENCE = {
     CONSTANT: 75.0,
     "draft's surprise": -58.1,

@@ -13,6 +13,7 @@ from mtcore.models.align.settings import PHRASE_LINKING
 from mtcore.search.neural.linking import link_pairs
 from mtcore.search.neural.network import PART as BASE
 from mtcore.search.neural.network import Network
+from mtcore.search.neural.terms import knows_little
 from mtcore.text.steps.chain import Steps
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.manifest import fingerprint
@@ -20,7 +21,6 @@ from storage.columns import Ragged
 
 PART = "aligner"
 REVISION = 2  # of all that a system makes of a pair: see `changes.Study`
-FEW_WORDS = 500  # in a corpus whose aligner links worse than a neural base's attention
 LONGEST = 100  # tokens. As in training, a longer pair gives no phrases.
 
 
@@ -45,7 +45,7 @@ class PairAligner:
         pins = system.manifest["parts"]
         names = [PART if PART in pins else "alignment", "phrases", "source-text", "target-text"]
         self.can_link = names[0] in pins
-        self._links_by_base = BASE in pins and len(steps[0].usage.counts) < FEW_WORDS
+        self._links_by_base = BASE in pins and knows_little(steps[1].usage)
         names += [BASE] * self._links_by_base
         self.fingerprint = fingerprint(
             REVISION, [pins[n]["fingerprint"] for n in names if n in pins]

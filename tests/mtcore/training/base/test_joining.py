@@ -182,6 +182,16 @@ def test_a_system_with_no_corpus_learns_from_lessons_and_completes(empty, script
     translator.learn([("Open the branch.", "Öffne die Abzweigung.")])
     translator.learn([("Close the branch now.", "Schließe die Abzweigung jetzt.")])
     assert translator.translate([other]) == ["Bitte zeige die Namen von die neue Abzweigung jetzt."]
+    # Two lessons agree on "öffne" and on "das" too, but such words must not overrule a draft.
+    translator.learn(
+        [("Open the name.", "Öffne das Etikett."), ("Open the file.", "Öffne das Blatt.")]
+    )
+    script.answers["Open the window and the new files."] = [
+        "die@1 Tafel@2 und@3 die@4 neuen@5 Dateien@6 öffnen@0 .@7"
+    ]
+    assert translator.translate(["Open the window and the new files."]) == [
+        "Die Tafel und die neuen Dateien öffnen."
+    ]
     assert translator.complete("Open the new file.", "Lade eine") == "Lade eine neue Datei."
 
 
