@@ -88,7 +88,7 @@ def description(flow: str) -> str:
 
 def form_schema(flow: str) -> dict[str, Any]:
     model = catalog.load(flow).Parameters
-    schema, fields = model.model_json_schema(), {}
+    schema, fields = model.model_json_schema(), dict[str, Any]()
     for position, name in enumerate(in_order(model)):
         field = fields[name] = _plain(schema["properties"][name]) | {"position": position}
         if "description" in field:
