@@ -33,7 +33,8 @@ def run(request, cli, trained, tmp_path):
 
     def result_for(data, name, *flags):
         (path := tmp_path / name).write_bytes(data)
-        (copy := tmp_path / f"copy-{name}").write_bytes(data)
+        (tmp_path / "copy").mkdir(exist_ok=True)
+        (copy := tmp_path / "copy" / name).write_bytes(data)
         inputs = {
             "align": ["--source", path, "--target", copy],
             "decode": ["--input", path, "--model", trained.system],
