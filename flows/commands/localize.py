@@ -37,6 +37,11 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
         flag for row in rows if row.is_new for flag in row.flags.split(",") if flag
     ):
         facts["Flags"] = ", ".join(f"{count:,} {flag}" for flag, count in flags.most_common())
+    if not parameters.base and 10 * flags["untranslated"] > sum(row.is_new for row in rows):
+        facts["Advice"] = (
+            "Many words are new to the project. Give --base to have a pretrained model translate "
+            "them, or --min-confidence to leave the doubtful messages for a person."
+        )
     changed = len({row.file for row in rows if row.is_new})
     if parameters.dry_run:
         facts["Dry run"] = f"{changed:,} file(s) would change, and none did"

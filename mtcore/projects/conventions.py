@@ -63,7 +63,7 @@ def sets_by_convention(tree: Tree, listed: Sequence[str], source_lang: str) -> l
         place = group[0]
         members = {"".join(each[:3]): each.tag for each in group}
         own = FileSet(place.before, place.after, place.style, family=_family(place))
-        if len(members) >= _MANY_LANGUAGES:
+        if len(members) >= _MANY_LANGUAGES and own.style != "android" and own.format.kind != "page":
             members |= _in_rare_languages(own, paths)
         own.members = {path: tag for path, tag in members.items() if path not in taken}
         in_source = source_member(own, source_lang)

@@ -58,8 +58,8 @@ def sets_by_pattern(given: str, paths: Sequence[str], source_lang: str) -> list[
             f"--files '{given}' must name translations within the project, with {LANGUAGE} once "
             f"and a known suffix. Such a pattern is locales/{LANGUAGE}/*.json."
         )
-    if source and wildcards[0] != wildcards[1]:
-        raise UsageError(f"--files '{given}' must have the same wildcards on both sides of ->.")
+    if source and (wildcards[0] != wildcards[1] or format_of(source) != format_of(target)):
+        raise UsageError(f"--files '{given}' needs the same wildcards and format on both sides.")
     sets: dict[tuple[str, ...], FileSet] = {}
 
     def set_of(stars: tuple[str, ...]) -> FileSet:
