@@ -9,10 +9,9 @@ PYTEST := PYTEST_DEBUG_TEMPROOT=$(IN_MEMORY) $(BIN)/python -m pytest -q -n 2 --d
 .PHONY: demo test test-bounds lint stubs
 
 demo: .venv/.product
-	$(BIN)/python examples/generated_catalogues.py $(DEMO)
-	$(BIN)/mtflows train --config configs/demo.toml
-	$(BIN)/mtflows translate --model $(DEMO)/en-de --file $(DEMO)/new.po --to $(DEMO)/new.de.po
-	cat $(DEMO)/new.de.po
+	$(BIN)/python examples/generated_project.py $(DEMO)/app
+	$(BIN)/mtflows localize --config configs/demo.toml
+	$(BIN)/mtflows export $(DEMO)/localized | cut -f 1,3,4,6
 
 test: .venv/.test
 	$(BIN)/python -m compileall -q flows mtcore mtflows storage tests

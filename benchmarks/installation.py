@@ -24,13 +24,17 @@ def main() -> None:
         run(*pip, "wheel", "--no-deps", f"git+{CHECKOUT.as_uri()}")
         for source in (next(Path(folder).glob("*.whl")), f"git+{CHECKOUT.as_uri()}"):
             run(*pip, "install", source)
-            run("env/bin/python", CHECKOUT / "examples" / "generated_catalogues.py", "runs/demo")
+            run("env/bin/python", CHECKOUT / "examples" / "generated_project.py", "runs/demo/app")
             [config] = [path for path in run(mtflows, "configs").split("\n") if "demo" in path]
-            run(mtflows, "train", "--config", config, "--direct", "--quiet")
+            run(mtflows, "localize", "--config", config, "--direct", "--quiet")
             translation = run(
-                mtflows, "translate", "--model", "runs/demo/en-de", stdin="Please open the file."
+                mtflows,
+                "translate",
+                "--model",
+                "runs/demo/localized/de",
+                stdin="Could not open the file.",
             )
-            if translation != "Bitte die Datei öffnen.\n" or any(
+            if translation != "Konnte die Datei nicht öffnen.\n" or any(
                 Path(folder, "env").rglob("*.nbi")
             ):
                 raise RuntimeError(f"It gave {translation!r}, or cached kernels in the install.")

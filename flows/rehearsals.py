@@ -50,6 +50,7 @@ SCRIPTS = {
         phrases --source source --target target --links alignment --out phrases
         export phrases
         clean --source source --target target --out cleaned
+        align --source-files source.txt --target-files target.txt --out sentences
     """,
     "jobs and learners": """
         sort --input source --out sorted
@@ -74,6 +75,8 @@ def _write_inputs() -> None:
     inputs = {
         "source": source[10:],
         "target": target[10:],
+        "source.txt": source,
+        "target.txt": target,
         "few": source[:10],
         "few.target": target[:10],
         "new": [*source[:10], f"{first[0]} {first[1]}{first[2]} Name, 12 <b>{first[2]}</b>."],

@@ -101,7 +101,10 @@ class _Writer(NamedTuple):
                 elif row.fault:
                     batch[at] = PairRow("", "")
                     written.faults.setdefault(row.fault, []).append(line + at)
-            texts = ("".join(f"{to_line(row[at])}\n" for row in batch) for at in (0, 1))
+            texts = (
+                "".join(f"{to_line(x.target if at else x.source)}\n" for x in batch)
+                for at in (0, 1)
+            )
             splits = [self._split(text.encode(), name) for text in texts]
             if kept:
                 splits.append(self._split("\n".join([*kept, ""]).encode(), name, suffix))

@@ -1,6 +1,6 @@
 """The parameters that name a parallel corpus."""
 
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -117,7 +117,7 @@ class PairParameters(FieldParameters, RunParameters):
             raise ValueError("--columns takes two different numbers, and goes with --bitext")
         return self
 
-    def read(self, engine: "Engine", tagged: bool = True, **options: bool) -> "Bitext":
+    def read(self, engine: "Engine", tagged: bool = True, **options: Any) -> "Bitext":
         """Without `tagged`, as for tokenized text, a memory's inline codes become spaces."""
         from mtcore.corpus.bitext import scan_pairs
 

@@ -32,7 +32,7 @@ class Place(NamedTuple):
         """The path with no language in it, as a default file has it."""
         if self.style == "apple":
             return f"{self.before}Base{self.after}"
-        if self.style == "folder":
+        if self.style == "folder" and not self.before.endswith("."):
             return self.before + self.after[1:]
         return self.before[: -1 if self.before[-1:] in "-_." else None] + self.after
 
@@ -70,6 +70,8 @@ def language_places(path: str) -> list[Place]:
         elif folder[0].endswith(".lproj"):
             written = folder[0].removesuffix(".lproj")
             add(start, start + len(written), "apple", language_of(written, True))
+        elif folder[0].startswith("content."):  # as Hugo's sites name them
+            add(start + len("content."), stop, "folder", language_of(folder[0].partition(".")[2]))
         else:
             is_gettext = path.startswith("/LC_MESSAGES/", stop)
             add(start, stop, "folder", language_of(folder[0], is_gettext))

@@ -73,7 +73,7 @@ def rows_of(artifact: Artifact) -> list[Row]:
     return sorted(rows, key=lambda row: row.confidence)
 
 
-def _as_text(field: str | int) -> str:
+def _as_text(field: object) -> str:
     return f"'{field}" if _NOT_TEXT.match(str(field)) else str(field)
 
 

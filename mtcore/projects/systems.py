@@ -45,7 +45,7 @@ class _Parameters(TrainParameters):
     def has_corpus(self) -> bool:
         return bool(self._pairs)
 
-    def read(self, engine: Engine, tagged: bool = True, **options: bool) -> Bitext:
+    def read(self, engine: Engine, tagged: bool = True, **options: object) -> Bitext:
         name, starts = f"The approved {self.target_lang}", range(0, len(self._pairs), _PAIRS_A_TASK)
         tasks = [(name, self._pairs[start : start + _PAIRS_A_TASK]) for start in starts]
         return scan_messages(engine, _as_given, tasks, (self.source_lang, self.target_lang))

@@ -3,26 +3,23 @@
 import contextlib
 import gzip
 import json
-import runpy
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from translate.storage import pypo
 
 from mtflows import Translator
+from tests import catalogues
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "generated_catalogues.py"
 PAGE = "<p>Please open the <b>file</b>.</p>\n"
 
 
 @pytest.fixture(scope="module")
 def demo(cli, tmp_path_factory):
-    """The demo's folder, with a system trained on a part of its catalogue."""
-    folder, example = tmp_path_factory.mktemp("demo"), runpy.run_path(str(EXAMPLE))
-    example["main"](folder)
-    example["write"](folder / "approved.po", example["messages"]()[100:700])
+    """A folder with two generated catalogues, and a system trained on a part of one."""
+    catalogues.main(folder := tmp_path_factory.mktemp("demo"))
+    catalogues.write(folder / "approved.po", catalogues.messages()[100:700])
     with open(folder / "approved.po", "a") as catalogue:
         catalogue.write('\n#, fuzzy\nmsgid "a"\nmsgstr "b"\n\n#~ msgid "c"\n#~ msgstr "d"\n')
     result = cli("train", "--bitext", folder / "approved.po", "--out", folder / "en-de")

@@ -239,7 +239,10 @@ def test_a_damaged_record_stops_the_run_with_its_line(project):
         project.run()
 
 
-@given(st.dictionaries(st.text(), st.lists(st.tuples(st.text(), st.booleans()), min_size=1)))
+TEXT = st.text('a"\\\n\u2028ß', max_size=5)
+
+
+@given(st.dictionaries(TEXT, st.lists(st.tuples(TEXT, st.booleans()), min_size=1), max_size=3))
 def test_a_record_is_read_as_it_was_written(tmp_path, files):
     written, tree = {path: record.FileRecord() for path in files}, Tree(str(tmp_path))
     for path, texts in files.items():

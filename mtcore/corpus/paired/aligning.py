@@ -11,7 +11,7 @@ from mtcore.corpus.paired.beads import Beads, Model, beads_in_band
 from mtcore.corpus.paired.lexicon import learn_lexicon
 from mtcore.corpus.paired.words import Worded
 
-_LEAST_REACH = 10
+_LEAST_REACH = 8
 _MOST_CELLS = 2_000_000  # of a band that is widened. Each takes about 70 bytes.
 _PIECE_SENTENCES = 200
 _SURE = 0.8
@@ -36,7 +36,7 @@ class SurePair(NamedTuple):
 def learn_model(pairs: Sequence[SurePair]) -> Model:
     """With no pairs, it aligns by lengths and by the words that both sides share."""
     cells = np.cumsum([len(pair.source) * len(pair.target) for pair in pairs])
-    pairs = pairs[: np.searchsorted(cells, _MOST_LEXICON_CELLS)]
+    pairs = pairs[: int(np.searchsorted(cells, _MOST_LEXICON_CELLS))]
     sources, targets = [pair.source for pair in pairs], [pair.target for pair in pairs]
     ratio = float(np.median([pair.ratio for pair in pairs])) if len(pairs) >= 20 else 0.0
     return Model(learn_lexicon(sources, targets), learn_lexicon(targets, sources), ratio)

@@ -65,7 +65,7 @@ def _hashed(codes: np.ndarray, classes: np.ndarray, lines: int) -> tuple[np.ndar
             words[count] = (digest >> 14) % WORDS
             count, letters, digest = count + 1, 0, 0
         if kind != _SPACE and (kind == _DIGIT or letters < _STEM):
-            digest = ((digest ^ (digest >> 15)) + np.int64(code)) * 0x2C1B3C6D & 0xFFFFFFFF
+            digest = ((digest ^ (digest >> 15)) + int(code)) * 0x2C1B3C6D & 0xFFFFFFFF
             letters += 1
         if code == 10:
             line += 1

@@ -48,6 +48,7 @@ def found(folder, names, contents=None, **options):
         ("de", "src/locale/messages.de.xlf", "src/locale/messages.xlf"),
         ("de", "docs/de/build/a.md", "docs/en/build/a.md"),
         ("de", "docs/de/a.md", "docs/a.md"),
+        ("de", "content.de/a.md", "content.en/a.md"),
         ("de", "content/a.de.md", "content/a.md"),
         ("de", "i18n/de/docusaurus-plugin-content-docs/current/x/a.md", "docs/x/a.md"),
     ],

@@ -1,11 +1,10 @@
-"""Write the demo's two gettext catalogues: python generated_catalogues.py FOLDER
+"""Two gettext catalogues.
 
 approved.po has generated English messages with their German. new.po has others, untranslated.
 """
 
 import itertools
 import random
-import sys
 from pathlib import Path
 
 from translate.storage.pypo import pofile
@@ -63,7 +62,3 @@ def main(folder: Path) -> None:
     new = [*made[: NEW_MESSAGES - 1], next(each for each in made[NEW_MESSAGES:] if each[0][1:])]
     write(folder / "approved.po", [each for each in made if each not in new])
     write(folder / "new.po", [(sources, [""] * len(sources)) for sources, _ in new])
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
