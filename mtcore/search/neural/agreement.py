@@ -103,7 +103,7 @@ def _add_trie(nodes: list[tuple], shares: dict[tuple, float]) -> None:
 
 
 @leaf
-def _slot(tries: Tries, parent: int, word: int) -> np.uint64:
+def _slot(tries: Tries, parent: Any, word: Any) -> np.uint64:
     """That of the node, or the free one where it belongs."""
     at = home(spread((np.int64(parent) << 32) + word), len(tries.slots))
     while tries.slots[at] != NONE:
@@ -115,7 +115,7 @@ def _slot(tries: Tries, parent: int, word: int) -> np.uint64:
 
 
 @leaf
-def _read(tries: Tries, node: int, word: int, scores: Any) -> int:
+def _read(tries: Tries, node: Any, word: Any, scores: Any) -> Any:
     """Add the shares of the n-grams that end with `word`, and give the next state."""
     found = np.int64(tries.slots[_slot(tries, node, word)])
     while found == NONE and tries.nodes[node].order > 0:

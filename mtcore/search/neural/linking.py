@@ -102,7 +102,7 @@ def link_pairs(network: Network, pairs: Sequence[tuple[list[str], list[str]]]) -
             own, characters = placed(text, cut)
             pieces.append(tuple(own[:MOST_PIECES]))
             places.append([held_by(spans, (at, at + 1))[0] for at in characters[:MOST_PIECES]])
-        asked.append(Asked(*pieces, is_whole=True))
+        asked.append(Asked(pieces[0], pieces[1], is_whole=True))
         owners.append(places)
     found = []
     for pair, (sources, targets), [written] in zip(
@@ -110,5 +110,6 @@ def link_pairs(network: Network, pairs: Sequence[tuple[list[str], list[str]]]) -
     ):
         shape = len(pair[1]), len(pair[0])
         shares = by_word(written.attention, sources, targets[: len(written.pieces)], shape)
-        found.append(link_words(shares, *([*map(plain, side)] for side in pair), {}, []).links)
+        source, target = (list(map(plain, side)) for side in pair)
+        found.append(link_words(shares, source, target, {}, []).links)
     return found

@@ -100,7 +100,10 @@ def _options(
     sums = np.cumsum(np.vstack([np.zeros(len(values)), values.T]), axis=0)
     before = offsets_of(np.bincount([i for i, _ in draft.links], minlength=size)).tolist()
     if draft.is_sound:
-        scores = {DRAFT.name: DraftScores(*sums[-1])._replace(whole=1), **corrections(draft, known)}
+        scores: dict[str, Any] = {
+            DRAFT.name: DraftScores(*sums[-1])._replace(whole=1),
+            **corrections(draft, known),
+        }
         yield True, Listed(number, *draft.span, tuple(draft.tokens), draft.links, scores)
     for (start, stop), (low, high) in _phrases(draft):
         links = [(i - start, j - low) for i, j in draft.links[before[start] : before[stop]]]

@@ -97,7 +97,6 @@ def _balance(
     scores = [chrf(output, references) for output in outputs]
     rows = [at for at, source in enumerate(sources) if len(source.split()) > LABEL]
     long = [chrf([own[at] for at in rows], [references[at] for at in rows]) for own in outputs]
-    log.info("Dev chrF of each choice: %s, and on sentences: %s", scores, long)
     best = int(np.argmax(scores))
     fit = (
         at

@@ -29,7 +29,7 @@ def examples_of(
                 own.prepare(text, split).segments for own, text in zip(steps, pair, strict=True)
             ]
             if len(sides[0]) == len(sides[1]):
-                found = (_example(*each, network) for each in zip(*sides, strict=True))
+                found = (_example(one, other, network) for one, other in zip(*sides, strict=True))
                 yield from filter(None, found)
                 break
 
