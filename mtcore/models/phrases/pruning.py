@@ -28,7 +28,7 @@ MOST_UNPRUNED = 4_000_000
 PRUNED_PRECISION = 3  # bits after the point in a lexical cost
 LEAST_TARGET_COUNT = 3  # of a target phrase whose count is kept for updates
 # The least worth there, and its rise with the log of the occurrences.
-_FIRST_WORTH, _RISE = -4.9, 0.45
+_FIRST_WORTH, _RISE = -5.8, 0.6
 # Of the logs of the pair's count, of its source phrase's count and of its two lexical weights.
 _FACTORS = np.array([1.4, -0.16, 0.04, 0.12], np.float32)
 _WORD_COST = np.float32(0.37)  # for each source word
