@@ -57,7 +57,7 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
     small, is_tuned = shrink_system(engine, system, most, parameters.out, dev)
     pairs = [each.part("phrases", None).statistics["pairs"] for each in (small, system.artifact)]
     facts = {
-        "Size": f"{stored_bytes(small) / 1e6:.2f} MB",
+        "Size on disk": f"{stored_bytes(small) / 1e6:.2f} MB",
         "Phrase pairs": "{:,} of {:,}".format(*pairs),
     }
     if is_tuned:

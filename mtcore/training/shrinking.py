@@ -7,6 +7,7 @@ entries that are worth most.
 import logging
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -42,6 +43,7 @@ _SQUEEZES = (1.0, 0.3, 0.0)
 _WORTHS = np.arange(-40, 60, 1 / 32)  # the thresholds to choose from
 _MOST_ATTEMPTS = 5
 _SLACK = 0.02
+_BLOCK_BYTES = 4096
 _MANIFEST_BYTES = 16_000  # for the system's own
 _COPIED = "copied_lessons"
 _NOT_FOR_TRANSLATING = {"cleaned", "background-cleaned"}
@@ -219,10 +221,16 @@ def _histogram(piece: Any, shrinker: Shrinker) -> np.ndarray:
 
 
 def stored_bytes(artifact: Artifact) -> int:
-    """With its manifest and its parts, and room for the files that mark their folders."""
-    own = sum(files.sizes(artifact.data()).values())
-    own += files.size(manifest_url(artifact.url, artifact.number)) + 500
-    return own + sum(stored_bytes(artifact.part(name, None)) for name in artifact.parts)
+    """With its manifest and its parts, and what a disk loses on their files and folders.
+
+    A small artifact is charged only a share of that loss, which would otherwise outweigh it.
+    """
+    sizes = files.sizes(artifact.data())
+    own = sum(sizes.values()) + files.size(manifest_url(artifact.url, artifact.number)) + 500
+    inner = {parent for name in sizes for parent in PurePosixPath(name).parents}
+    lost = sum(-size % _BLOCK_BYTES for size in sizes.values()) + _BLOCK_BYTES * (len(inner) + 3)
+    parts = sum(stored_bytes(artifact.part(name, None)) for name in artifact.parts)
+    return own + min(lost, own // 3) + parts
 
 
 def _stored_dev_set(engine: Engine, system: Artifact) -> Sequence[Text]:
