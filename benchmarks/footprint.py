@@ -25,7 +25,7 @@ def peak_scratch(work: Path, *arguments: object) -> int:
     peak, done = [0], threading.Event()
 
     def watch() -> None:
-        while not done.wait(0.2):
+        while not done.wait(0.5):
             peak.append(bytes_below(work / "scratch"))
 
     threading.Thread(target=watch).start()
