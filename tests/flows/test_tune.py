@@ -11,6 +11,7 @@ from mtcore.models.lm.store.model import StoredModel, TooManyNgrams
 from mtcore.search.features import stored_ngrams
 from mtcore.search.settings import Room
 from mtcore.training.tuning import rounds as tuning
+from mtcore.training.unseen import unseen_lines
 from mtcore.translator.system import System
 from mtflows import Translator
 
@@ -96,7 +97,7 @@ def test_a_part_is_chosen_for_many_sentences_or_few_pages():
 
 
 def test_the_metric_is_followed_by_the_summary_the_report_the_gate_and_later_tuning(
-    cli, trained, tmp_path
+    cli, engine, trained, tmp_path
 ):
     out = tmp_path / "versions"
     flags = *trained.flags, "--metric", "chrf", "--keep-versions", 2, "--out", out
@@ -109,9 +110,13 @@ def test_the_metric_is_followed_by_the_summary_the_report_the_gate_and_later_tun
     assert {"Dev chrF++", "Test chrF++"} <= set(report["scores"])
     assert f"chrF++ {version['dev_chrf++']:.2f}" in (out / "v0002" / "report.html").read_text()
     source, target = (trained.flags[trained.flags.index(f"--dev-{s}") + 1] for s in SIDES)
-    found = Translator(out / "v0001").translate(source.read_text().splitlines())
-    expected = sacrebleu.corpus_chrf(found, [target.read_text().splitlines()], word_order=2).score
+    sides = [side.read_text().splitlines() for side in (source, target)]
+    first, peer = Translator(out / "v0001"), sacrebleu.CHRF(word_order=2)
+    found = first.translate(sides[0])
+    assert tuned["dev_chrf++"][0] == pytest.approx(peer.corpus_score(found, sides[1:]).score)
+    unseen = sorted(unseen_lines(engine, first.system.artifact, sides))
+    fair = [[lines[at] for at in unseen] for lines in (found, sides[1])]
+    expected = peer.corpus_score(fair[0], fair[1:]).score
     assert version["previous_dev_chrf++"] == pytest.approx(expected)
-    assert tuned["dev_chrf++"][0] == pytest.approx(expected)
     again = tune(cli, trained, out / "v0002", tmp_path / "again")
     assert again.artifact.statistics["tuning"]["metric"] == "chrF++"
