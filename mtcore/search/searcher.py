@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from mtcore.search.results import Phrase
 from mtcore.search.weights import FeatureList
 from mtcore.text.passage import Links
 from mtcore.text.segment import Segment
@@ -19,6 +20,7 @@ class Query(NamedTuple):
     links: bool = False
     reserved: Collection[str] = ()  # tokens that a translation has only as copies
     evidence: bool = False
+    alternatives: int = 0  # other translations of each phrase, for an editor
 
 
 class Candidate(NamedTuple):
@@ -33,6 +35,9 @@ class Found(NamedTuple):
 
     candidates: list[list[Candidate]]  # of each segment, best first
     evidence: Mapping[str, np.ndarray]
+    # If alternatives were asked for:
+    phrases: Sequence[list[Phrase]] = ()  # of each segment's best
+    words: Sequence[str] = ()  # the target tokens of all options, the commonest first
 
 
 class Searcher(Protocol):

@@ -25,10 +25,7 @@ class Restorer(NamedTuple):
     ) -> Iterator[Translation]:
         """Up to `count`, best first. A score is the sum of those of the sentences."""
         for chosen in itertools.islice(_choices(lists), count):
-            sentences = [Sentence(list(each.tokens), each.links) for each in chosen]
-            output = self.source.restore(passage, sentences, self.target)
-            if edits := self.quantities.edits(passage, output.text):
-                output.text, output.spans = edited(output.text, output.spans, edits)
+            output = self.output(passage, chosen)
             translation = Translation(
                 output.text,
                 sum(each.score for each in chosen),
@@ -38,6 +35,14 @@ class Restorer(NamedTuple):
             if links:
                 translation.spans = _spans(passage, output)
             yield translation
+
+    def output(self, passage: Passage, chosen: Sequence[Candidate]) -> Output:
+        """The text of one candidate for each sentence, with the place of each token in it."""
+        sentences = [Sentence(list(each.tokens), each.links) for each in chosen]
+        output = self.source.restore(passage, sentences, self.target)
+        if edits := self.quantities.edits(passage, output.text):
+            output.text, output.spans = edited(output.text, output.spans, edits)
+        return output
 
 
 def _choices(lists: Sequence[Sequence[Candidate]]) -> Iterator[list[Candidate]]:

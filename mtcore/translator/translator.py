@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from mtcore.corpus.rawtext import SIDES, languages_of, steps_of
+from mtcore.inputs.sentences import each_sentence
 from mtcore.models.phrases.table import PhraseTable
 from mtcore.search.decoder import MOST_CANDIDATES, Decoder
 from mtcore.search.phrase_search import PhraseSearch
@@ -219,16 +220,14 @@ class Translator:
         [best] = self.translate([source])
         if best.startswith(prefix):
             return best
-        return self._while_stored(lambda live: live._completer().complete(source, prefix))
+        return self._while_stored(lambda live: live._completer(source).complete(prefix, best))
 
-    def draft(self, source: str, prefix: str = "", complete: bool = True) -> "Draft":
-        """What `complete` gives, or else `prefix` alone, with all that an editor shows of it."""
+    def draft(self, source: str, text: str) -> "Draft":
+        """All that an editor shows of `text` as a translation of `source`."""
         from mtcore.translator.editing.drafts import draft
 
-        text = self.complete(source, prefix) if complete and prefix else prefix
-        [best] = self.best([source], links=True)
-        text = text or (best.text if complete else "")
-        return self._while_stored(lambda live: draft(live._completer(), source, text, best))
+        [best] = self.best([source], links=True, trust=False)
+        return self._while_stored(lambda live: draft(live._completer(source), text, best))
 
     def tokenize(self, lines: list[str], target: bool = False) -> Ragged:
         """Lines of either language as the system's tables spell them."""
@@ -283,11 +282,10 @@ class Translator:
 
         return PairAligner(self.system.artifact, (self.source, self.target))
 
-    def _completer(self) -> "Completer":
+    def _completer(self, source: str) -> "Completer":
         from mtcore.translator.editing.completion import Completer
 
-        steps = self.source, self.target
-        return Completer(self._taught_decoder(), steps, self.prepare, self._phrases.target)
+        return Completer(self.path(matches=False), source, self._phrases.target)
 
     @functools.cached_property
     def _phrases(self) -> PhraseTable:
@@ -308,6 +306,7 @@ class Translator:
     ) -> Iterator[list[Translation]]:
         if isinstance(lines, str | Message):
             raise UsageError("Give a list of lines, such as [text] or text.splitlines().")
+        lines = lines if isinstance(lines, io.IOBase) else each_sentence(lines)
         if isinstance(lines, io.IOBase) or not self.source.has_marks:
             lines = (each.removesuffix("\n") if isinstance(each, str) else each for each in lines)
         first, size = 0, min(BATCH_TEXT // self.decoder.bulk, BATCH_OUTPUT // wanted.count)

@@ -1,175 +1,192 @@
 """Finish a translation whose start a person has typed.
 
-The start is cut into sentences, and each is the prefix of the source sentence of its number. What
-was typed comes back as it is, followed by what the decoder put after it.
+The part of it that belongs to the last source sentence it has reached is a prefix in the search.
+What was typed comes back as it is, followed by what the search put after it.
 """
 
+import functools
 import itertools
 import re
-from collections import Counter
-from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from mtcore.corpus.vocabulary import Vocabulary
-from mtcore.search.decoder import Decoder
-from mtcore.search.results import Batch, Candidates, word_links
-from mtcore.text.passage import Output, Passage, Sentence
-from mtcore.text.steps.chain import Steps
+from mtcore.search.searcher import Candidate, Found, Query
+from mtcore.syntaxes.parsing import parse
+from mtcore.text.message import Message
+from mtcore.text.passage import Output
+from mtcore.text.segment import Segment
 from mtcore.text.tokens import CLASSES, is_unspaced, is_word, plain
 from mtcore.text.usage import fold
-from storage.columns import Ragged, take
+from mtcore.translator.editing import coverage
+from mtcore.translator.editing.copies import cut_after, rest_of_copy, with_copies_once
+from mtcore.translator.path import Path
+from mtcore.translator.restoring import Restorer
+from storage.columns import Ragged
 
 _MOST_ENDINGS = 6  # of a word that is half typed are tried
-_ENDED = re.compile(r"(\w*)[.!?。！？؟।][^\w\s]*\s*\Z")
+_ENDED = re.compile(r"(%?\w*)([.!?。！？؟।])[^\w\s]*\s*\Z")
 _BREAK = re.compile(r"[.!?]\s+\S")
+_OPENED = re.compile(r"(?:^|\s)<\w[^<>]*(?<!/)>\Z")  # a tag that has a space before it
+_NEARLY_ALL = 0.7  # of a sentence's letters
 
-Prepare = Callable[[list[str]], list[Passage]]
 
+class _Begun(NamedTuple):
+    """The source sentence that a typed text has reached, and its tokens for that one."""
 
-class Decoded(NamedTuple):
-    """The search's best translation of a source that begins with the tokens of `typed`."""
-
-    typed: str
-    passage: Passage
-    batch: Batch
-    found: Candidates
-    output: Output
+    number: int
+    prefix: tuple[str, ...]
 
 
 class Completer:
-    """`words` are those of the target language."""
+    """For one source. `words` are those of the target language."""
 
-    def __init__(
-        self, decoder: Decoder, steps: tuple[Steps, Steps], prepare: Prepare, words: Vocabulary
-    ) -> None:
-        self._decoder, self._prepare, self._words = decoder, prepare, words
-        self._source, self.target = steps
+    def __init__(self, path: Path, source: str, words: Vocabulary) -> None:
+        self._path, self._words, self.target = path, words, path.known.target
+        self.passage = path.prepare(source)
+        # The search knows nothing of a syntax such as ICU, and would translate its keywords.
+        self.is_plain = not path.known.source.has_marks or [
+            each.text for each in parse(Message(source)).messages
+        ] == [source]
 
-    def decode(self, source: str, typed: str) -> Decoded:
-        [passage] = self._prepare([source])
-        self._set_prefixes(passage, typed)
-        batch = self._decoder.fetch(
-            passage.segments, lambda _: "A sentence", True, self._source.classes
-        )
-        found = self._decoder.candidates(batch, 1)
-        texts = batch.vocabulary.decode(found.words).to_strings()
-        sentences = [
-            Sentence(text.split(" ") if text else [], links)
-            for text, links in zip(texts, word_links(batch, found), strict=True)
-        ]
-        output = self._source.restore(passage, sentences, self.target)
-        return Decoded(typed, passage, batch, found, output)
+    def complete(self, typed: str, best: str) -> str:
+        """The whole translation, which starts with `typed`. `best` is the one with no prefix."""
+        if not self.is_plain:
+            return typed + best[cut_after(typed, best) :]
+        typed += rest_of_copy(self.passage, typed)
+        begun = self._begun(typed)
+        texts = [typed + ending for ending in self._endings(typed, begun)] or [typed]
+        options = [begun if text == typed else self._begun(text) for text in texts]
+        found = self.search([self.prefixed(*each) for each in options]).candidates
+        at = max(range(len(texts)), key=lambda at: found[at][0].score)
+        return texts[at] + self._rest(texts[at], options[at], found[at][0])
 
-    def complete(self, source: str, typed: str) -> str:
-        """The whole translation, which starts with `typed`."""
-        decoded = self.decode(source, typed)
-        if longer := [self.decode(source, typed + ending) for ending in self._endings(decoded)]:
-            decoded = max(longer, key=lambda each: each.found.scores.sum())
-        return decoded.typed + self._rest(decoded)
+    def search(self, segments: list[Segment], alternatives: int = 0) -> Found:
+        classes = self._path.known.source.classes
+        query = Query(lambda _: "A sentence", 1, True, True, classes, alternatives=alternatives)
+        return self._path.searcher.search(segments, query)
 
-    def _set_prefixes(self, passage: Passage, typed: str) -> None:
-        """A copy that the source lacks is left out, since the search can only copy."""
-        segments = passage.segments
-        sentences = self.target.prepare(typed, split=len(segments) > 1).segments
-        for number, sentence in enumerate(sentences):
-            segments[min(number, len(segments) - 1)].prefix += tuple(sentence.tokens)
-        for segment in segments if self._source.classes else ():
-            left, kept = Counter(segment.tokens), []
-            for token in segment.prefix:
-                left[token] -= 1
-                if token not in CLASSES or left[token] >= 0:
-                    kept.append(token)
-            segment.prefix = tuple(kept)
+    def restored(self, chosen: list[Candidate]) -> Output:
+        path = self._path
+        restorer = Restorer(path.known.source, self.target, path.searcher.features, path.quantities)
+        return restorer.output(self.passage, chosen)
 
-    def _endings(self, decoded: Decoded) -> list[str]:
+    def prefixed(self, number: int, prefix: tuple[str, ...]) -> Segment:
+        """A copy that the sentence lacks is left out, since the search can only copy."""
+        segment, kept = self.passage.segments[number], list[str]()
+        for token in prefix:
+            if token not in CLASSES or kept.count(token) < segment.tokens.count(token):
+                kept.append(token)
+        return replace(segment, prefix=tuple(kept))
+
+    def shares(self, typed: str, is_whole: bool) -> list[tuple[str, ...]]:
+        """The typed tokens for each source sentence, up to the last that they have reached."""
+        sentences = [list(each.tokens) for each in self.target.prepare(typed).segments]
+        # Within one source sentence, a full stop would pass for its end.
+        for tokens in sentences[:-1] if not is_whole else ():
+            if tokens[1:] and plain(tokens[-1]) in coverage.STOPS:
+                tokens.pop()
+        starts = [0]
+        if self.passage.segments[1:]:
+            starts = coverage.shares(sentences, [each.tokens for each in self._free], is_whole)
+        tokens = [token for sentence in sentences for token in sentence]
+        return [tuple(tokens[a:b]) for a, b in itertools.pairwise([*starts, len(tokens)])]
+
+    @functools.cached_property
+    def _free(self) -> list[Candidate]:
+        return [own[0] for own in self.search(self.passage.segments).candidates]
+
+    def _begun(self, typed: str) -> _Begun:
+        *done, prefix = self.shares(typed, is_whole=False)
+        if (
+            prefix[1:]
+            and plain(prefix[-1]) in coverage.STOPS
+            and self._is_ended(typed, len(done), prefix)
+        ):
+            prefix = prefix[:-1]
+        return _Begun(len(done), prefix)
+
+    def _endings(self, typed: str, begun: _Begun) -> list[str]:
         """If the last word typed is not whole, what would make it one of the source's options."""
-        tokens = [token for segment in decoded.passage.segments for token in segment.prefix]
-        begun = fold(plain(tokens[-1])) if tokens else ""
-        if not (begun and is_word(begun) and fold(decoded.typed).endswith(begun)):
+        start = fold(plain(begun.prefix[-1])) if begun.prefix else ""
+        if not (start and is_word(start) and fold(typed).endswith(start)):
             return []
-        if len(begun) > 1 and self._words.ids(Ragged.of_strings(tokens[-1:]))[0] >= 0:
+        if len(start) > 1 and self._words.ids(Ragged.of_strings(begun.prefix[-1:]))[0] >= 0:
             return []
-        number = max(at for at, each in enumerate(decoded.passage.segments) if each.prefix)
-        segment = self._prepare([decoded.passage.text])[0].segments[number]
-        batch = self._decoder.fetch([segment], lambda _: "A sentence", False, self._source.classes)
-        counts = np.bincount(batch.pairs.targets.data)
-        offered = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        words = map(plain, take(batch.vocabulary.words, offered).to_strings())
-        endings = [word[len(begun) :] for word in words if fold(word[: len(begun)]) == begun]
+        offered = self.search([self.passage.segments[begun.number]], alternatives=1).words
+        words = map(plain, offered)
+        endings = [word[len(start) :] for word in words if fold(word[: len(start)]) == start]
         return [] if "" in endings else list(dict.fromkeys(endings))[:_MOST_ENDINGS]
 
-    def _rest(self, decoded: Decoded) -> str:
-        typed, passage, text = decoded.typed, decoded.passage, decoded.output.text
-        cut = _end_of_prefix(decoded, self._is_finished(decoded))
-        rest = _with_copies_once(passage, typed, text[:cut], text[cut:])
-        if not typed or typed[-1].isspace():
-            return rest.lstrip(" ") if typed else rest
-        would_merge = (typed[-1] + rest[:1]).isalnum() and rest and not is_unspaced(rest)
-        return " " + rest if would_merge and not is_unspaced(typed[-1]) else rest
+    def _rest(self, typed: str, begun: _Begun, found: Candidate) -> str:
+        number, prefix = begun.number, self.prefixed(*begun).prefix
+        others = self._free if self.passage.segments[1:] else []
+        output = self.restored([*others[:number], found, *others[number + 1 :]])
+        tokens = output.sentences[number].tokens
+        first = sum(len(sentence.tokens) for sentence in output.sentences[:number])
+        spans = output.spans[first : first + len(tokens)]
+        said = min(len(prefix), len(tokens))
+        if len(tokens) != len(found.tokens):
+            said = _count_of(prefix, tokens)
+        text, end = output.text, spans[-1][1] if spans else len(output.text)
+        cut = spans[said - 1][1] if said else spans[0][0] if spans else end
+        rest = text[cut:]
+        if self._is_ended(typed, number, prefix):
+            rest = text[end:]
+            if self._is_split(typed, number, prefix, tokens[said:]):
+                rest = " " + self.target.usage.capitalized(text[cut:].lstrip(" ,;:"))
+            else:
+                cut = end
+        elif (number and not said) or (cut == end and rest.startswith(" ")):
+            rest = self._joined(rest.lstrip(" "))
+        return _spaced(typed, with_copies_once(self.passage, typed, text[:cut], rest))
 
-    def _is_finished(self, decoded: Decoded) -> bool:
-        """A sentence that the user has ended gets no more words, whatever it leaves out."""
-        ended = _ENDED.search(decoded.typed[-200:])
-        if not ended or ended[1].isdecimal() or self.target.usage.is_abbreviation(ended[1] or "_"):
-            return False
+    def _joined(self, sentence: str) -> str:
+        """The source's next sentence, as the rest of one that the user has not ended."""
+        first = re.match(r"\w+", sentence)
+        if first and (self.target.usage.usual(first[0]) or "").islower():
+            sentence = sentence[0].lower() + sentence[1:]
+        return sentence if is_unspaced(sentence) else f" {sentence}"
+
+    def _is_ended(self, typed: str, number: int, prefix: tuple[str, ...]) -> bool:
+        """Whether the user has ended the sentence."""
+        source, words = self.passage.segments[number].text, self.target.prepare(typed).plain
         # Where the source is not cut into sentences, it may have more of them than were typed.
-        begun = (segment.text for segment in decoded.passage.segments if segment.prefix)
-        return len(_BREAK.findall(decoded.typed)) >= sum(len(_BREAK.findall(t)) for t in begun)
+        if len(_BREAK.findall(words)) < len(_BREAK.findall(source)):
+            return self._has_nearly_all(number, prefix) and bool(_ENDED.search(words[-200:]))
+        if not (ended := _ENDED.search(words[-200:])):
+            is_alike = source.endswith((":", "…")) and words.rstrip().endswith(source[-1])
+            return is_alike and self._has_nearly_all(number, prefix)
+        last = ended[1] if ended[2] == "." and not ended[1].startswith("%") else ""
+        is_doubtful = last and (last.isdecimal() or self.target.usage.is_abbreviation(last))
+        return not is_doubtful or self._has_nearly_all(number, prefix)
+
+    def _has_nearly_all(self, number: int, prefix: tuple[str, ...]) -> bool:
+        return coverage.letters(prefix) >= _NEARLY_ALL * coverage.letters(self._free[number].tokens)
+
+    def _is_split(self, typed: str, number: int, prefix: tuple[str, ...], left: list[str]) -> bool:
+        """Whether an ended sentence is plainly only a part of its source's, with more to come."""
+        goes_on = typed[-1].isspace() or self.passage.segments[number + 1 :]
+        if not goes_on or sum(map(is_word, left)) < 3 or self._has_nearly_all(number, prefix):
+            return False
+        return 2 * coverage.overlap(prefix, self._free[number].tokens) > coverage.letters(prefix)
 
 
-def _end_of_prefix(decoded: Decoded, is_finished: bool) -> int:
-    """Where the restored text has said what was typed, though maybe in another case or spacing."""
-    segments, output = decoded.passage.segments, decoded.output
-    last = max((at for at, segment in enumerate(segments) if segment.prefix), default=0)
-    first = sum(len(sentence.tokens) for sentence in output.sentences[:last])
-    size = len(output.sentences[last].tokens)
-    stops = [0, *(stop for _, stop in output.spans)][first : first + size + 1]
-    if is_finished:
-        return stops[-1]
-    typed, decoded_size = len(segments[last].prefix), int(decoded.found.words.lengths[last])
-    if size == decoded_size:
-        return stops[min(typed, size)]
-    # Restoring has made one token of a term, so the letters must tell.
-    wanted = "".join(map(_letters, segments[last].prefix))
-    said = itertools.accumulate(map(_letters, output.sentences[last].tokens[:typed]), initial="")
-    misfits = [(Levenshtein.distance(each, wanted), -at) for at, each in enumerate(said)]
-    return stops[misfits.index(min(misfits))]
+def _count_of(prefix: tuple[str, ...], tokens: list[str]) -> int:
+    """How many `tokens` spell the prefix, where restoring has made one token of a term."""
+    wanted = "".join(map(_letters, prefix))
+    said = itertools.accumulate(map(_letters, tokens[: len(prefix)]), initial="")
+    return -min((Levenshtein.distance(each, wanted), -at) for at, each in enumerate(said))[1]
 
 
 def _letters(token: str) -> str:
     return "" if token in CLASSES else "".join(fold(plain(token)).split())
 
 
-def _with_copies_once(passage: Passage, typed: str, head: str, rest: str) -> str:
-    """The user may have typed other tags, numbers or placeholders than the decoder put in `head`.
-
-    One that was typed leaves `rest`, and one that is still owed takes its place.
-    """
-    copies = {passage.text[start:stop] for start, stop in passage.copies()}
-    if not copies:
-        return rest
-    longest_first = sorted(copies, key=len, reverse=True)
-    pattern = re.compile("|".join(map(_whole, longest_first)))
-    spare, owed = Counter(pattern.findall(typed)), []
-    for copy in pattern.findall(head):
-        if spare[copy]:
-            spare[copy] -= 1
-        else:
-            owed.append(copy)
-    tags, values = [c for c in owed if c[0] == "<"], [c for c in owed if c[0] != "<"]
-
-    def once(match: re.Match[str]) -> str:
-        if not spare[match[0]]:
-            return match[0]
-        spare[match[0]] -= 1
-        return "" if match[0][0] == "<" else values.pop(0) if values else match[0]
-
-    return "".join(tags) + pattern.sub(once, rest)
-
-
-def _whole(copy: str) -> str:
-    """A pattern for it that matches no part of a longer number."""
-    return r"(?<!\d)" * copy[0].isdigit() + re.escape(copy) + r"(?!\d)" * copy[-1].isdigit()
+def _spaced(typed: str, rest: str) -> str:
+    if not typed or typed[-1].isspace() or _OPENED.search(typed[-2000:]):
+        return rest.lstrip(" ") if typed else rest
+    would_merge = (typed[-1] + rest[:1]).isalnum() and rest and not is_unspaced(rest)
+    return " " + rest if would_merge and not is_unspaced(typed[-1]) else rest

@@ -2,10 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mtcore.translator.editing.drafts import _set_in
 from mtflows import Translator
 
 DOG = "Ein kleiner Hund läuft im Garten."
 TWO = f"{DOG} Die Katze schläft am Strand."
+LONG = "Ein kleiner Hund läuft im Garten, die Katze schläft am Strand."
+LINK = 'Der <a href="/en/dog">Hund</a> läuft im Garten.'
+ICU = "{n, plural, one {Der Hund läuft} other {Die Katze schläft}}"
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +33,24 @@ def translator(raw):
         ("Der <b>Hund</b> läuft im Garten.", "The <b>pup", "</b> runs in the garden."),
         ("Der Hund läuft auf der Wiese.", "The pup", " runs in the Village Green."),
         ("", "Hello", ""),
+        (TWO, "A small dog runs. It runs in the garden", ". The cat sleeps on the beach."),
+        (TWO, "A small dog runs. It runs in the garden.", " The cat sleeps on the beach."),
+        (TWO, "A small dog runs in the garden, and the cat", " sleeps on the beach."),
+        (TWO, "A small dog runs in the garden, and ", "the cat sleeps on the beach."),
+        (TWO, "A small dog runs in the garden and the cat sleeps on the beach.", ""),
+        (
+            f"{TWO} {DOG}",
+            "A small dog runs in the garden; the cat naps on the beach. A",
+            " small dog runs in the garden.",
+        ),
+        (LONG, "A small dog runs. ", "In the garden, the cat sleeps on the beach."),
+        ("Der Hund sieht %s im Garten.", "Outside, our pup spots %s.", ""),
+        ("Der Hund sieht 3.", "Our old pup has spotted 3.", ""),
+        ("Der <b>Hund</b> läuft im Garten.", "It is out.", ""),
+        (LINK, 'The <a href="/de', '/dog">dog</a> runs in the garden.'),
+        (LINK, 'The <a href="/de/dog">pup', "</a> runs in the garden."),
+        ("Der Hund sieht {name} im Garten.", "The pup sees {na", "me} in the garden."),
+        (ICU, "{n, plural, one {The cur", " runs} other {The cat sleeps}}"),
     ],
 )
 def test_the_decoder_gives_the_rest(translator, source, prefix, rest):
@@ -49,16 +71,52 @@ _PIECES = ["A", "dog", "ru", "Village Green", "7", "%s", "<b>", "</b>", ". ", " 
     st.lists(st.sampled_from(_PIECES), max_size=8).map("".join),
 )
 def test_whatever_is_typed_stays_and_all_slices_fit(translator, source, prefix):
-    draft = translator.draft(source, prefix)
-    assert draft.text.startswith(prefix)
+    text = translator.complete(source, prefix)
+    assert text.startswith(prefix)
+    draft = translator.draft(source, text)
     for (a, b), (c, d), *_ in [*draft.links, *draft.terms, *draft.phrases]:
-        assert 0 <= a <= b <= len(source) and 0 <= c < d <= len(draft.text)
+        assert 0 <= a <= b <= len(source) and 0 <= c < d <= len(text)
 
 
-def test_a_draft_points_into_the_text_as_it_was_typed(translator):
-    source = "Der Hund läuft auf der Wiese."
-    draft = translator.draft(source, "THE  dog ")
-    words = {source[slice(*a)]: draft.text[slice(*b)] for a, b in draft.links}
-    assert [words[each] for each in ("Der", "Hund", "läuft")] == ["THE", "dog", "runs"]
-    assert [draft.text[slice(*b)] for _, b in draft.terms] == ["Village Green"]
-    assert translator.draft(source, "The dog", complete=False).text == "The dog"
+@pytest.mark.parametrize(
+    ("source", "text", "expected"),
+    [
+        (
+            "Der Hund läuft auf der Wiese.",
+            "THE  dog runs in the Village Green.",
+            {"Der": "THE", "Hund": "dog"},
+        ),
+        (
+            TWO,
+            "A small dog runs in the garden, and the cat sleeps.",
+            {"Hund": "dog", "Katze": "cat"},
+        ),
+        (
+            TWO,
+            "A dog runs. It is in the garden. The cat sleeps.",
+            {"Garten": "garden", "Katze": "cat"},
+        ),
+    ],
+)
+def test_a_draft_points_into_the_text_as_it_was_typed(translator, source, text, expected):
+    draft = translator.draft(source, text)
+    words = {source[slice(*a)]: text[slice(*b)] for a, b in draft.links}
+    assert words.items() >= expected.items()
+    assert [text[slice(*b)] for _, b in draft.terms] == ["Village Green"] * ("Wiese" in source)
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "other", "expected"),
+    [
+        ("Sicht, da es", ", da", "weil", "Sicht weil es"),
+        ("Sicht da es", "da", ", weil", "Sicht, weil es"),
+        ("Sicht, da es", ", da", ", weil", "Sicht, weil es"),
+        ("de l'eau", "l'", "la", "de la eau"),
+        ("(da es)", "da", "weil", "(weil es)"),
+        ("犬、猫", "、猫", "鳥", "犬鳥"),
+    ],
+)
+def test_an_alternative_keeps_the_words_apart(text, phrase, other, expected):
+    start = text.index(phrase)
+    words, (first, last) = _set_in(text, (start, start + len(phrase)), other)
+    assert text[:first] + words + text[last:] == expected
