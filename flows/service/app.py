@@ -12,8 +12,16 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
+from flows.service.connections import Connection, allow_many_files
+from flows.service.documents import Unfit
 from flows.service.editor import Editor
-from flows.service.guards import BoundedBodies, Lingering, OwnSitesOnly
+from flows.service.guards import (
+    BoundedBodies,
+    Lingering,
+    OwnSitesOnly,
+    SingleSlashes,
+    WhileClientWaits,
+)
 from flows.service.protocol import Protocol
 from flows.service.queues import Queues
 from flows.service.settings import Settings, refusal
@@ -33,7 +41,7 @@ def application(systems: Systems, queues: Queues, settings: Settings) -> ASGIApp
     )
     protocol = Protocol(systems, queues, settings)
     protocol.add_to(app)
-    Editor(protocol, queues, settings).add_to(app)
+    Editor(protocol, systems, queues, settings).add_to(app)
     for kind in HTTPException, MtflowsError, OSError, ClientDisconnect, Exception:
         app.add_exception_handler(kind, _answer_failure)
     shared = CORSMiddleware(
@@ -42,36 +50,44 @@ def application(systems: Systems, queues: Queues, settings: Settings) -> ASGIApp
         allow_methods=["GET", "POST"],
         allow_headers=["*"],
     )
-    return Lingering(OwnSitesOnly(shared, settings))
+    return Lingering(WhileClientWaits(SingleSlashes(OwnSitesOnly(shared, settings))))
 
 
 async def _answer_failure(request: Request, error: Exception) -> Response:
     """A fault of the server's is told only in its log, since the message may name its files."""
     if isinstance(error, HTTPException):
         return refusal(error)
+    if isinstance(error, Unfit):
+        return refusal(HTTPException(400, str(error)), faults=error.faults)
     if isinstance(error, UsageError | InputError | ClientDisconnect):
         return refusal(HTTPException(400, str(error)))
     log.warning("A call of %s failed: %s", request.url.path, error)
     return refusal(HTTPException(500, "The service could not do this. Its log says why."))
 
 
-def serve(systems: Systems, settings: Settings, listener: socket.socket, url: str) -> None:
-    for served in systems.all:
-        served.last.translate(["a b"])  # The first client should not wait for kernels to load.
+def server(systems: Systems, settings: Settings) -> uvicorn.Server:
     queues = Queues()
     config = uvicorn.Config(
         application(systems, queues, settings),
+        http=Connection,
         log_level="error",
         access_log=False,  # A query may hold a key or a text.
         lifespan="off",
         ws="none",
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
+    return _Server(config, queues)
+
+
+def serve(systems: Systems, settings: Settings, listener: socket.socket, url: str) -> None:
+    for served in systems.all:
+        served.last.answer(["a b"])  # The first client should not wait for kernels to load.
+    allow_many_files()
     learning = "It learns what is saved" if settings.learn else "It writes nothing"
     with contextlib.suppress(KeyboardInterrupt):
         log.info("Translating %s at %s", systems, url)
         log.info("%s. Ctrl-C stops.", learning)
-        _Server(config, queues).run([listener])
+        server(systems, settings).run([listener])
     log.info("Stopped.")
 
 

@@ -8,18 +8,22 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, Json, ValidationError, WithJsonSchema
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
+from flows.service.downloads import plain_name
 from flows.service.settings import LONGEST_DRAFT, MOST_ALTERNATIVES, MOST_TEXTS, Settings
-from mtcore.mapreduce.parameters import CheckedParameters
+from mtcore.formats.document import File
+from mtcore.mapreduce.parameters import CheckedParameters, listed
+from mtcore.text.message import Message, Origin
 
 # To check a length, pydantic encodes the string, and so it also refuses a lone surrogate.
 Text = Annotated[str, Field(min_length=0)]
 Code = Annotated[str, Field(max_length=64)]
+Flag = Annotated[str, Field(pattern="^[a-z]{1,30}$")]
 
 
 class Call(CheckedParameters):
@@ -46,13 +50,42 @@ class Translate(Direction, Texts):
     alternatives: int = Field(0, le=MOST_ALTERNATIVES)
 
 
-class TranslateFile(Direction):
-    file: UploadFile
+class Upload(Direction):
+    file: Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
     encoding: Code = "utf-8"
+
+    async def read(self) -> File:
+        return File(plain_name(self.file.filename), await self.file.read(), self.encoding)
+
+
+class TranslateFile(Upload):
+    min_confidence: float = Field(0, ge=0, le=100)
+
+
+class Reviewed(Upload):
+    answers: Json[dict[int, tuple[Text, Origin, float, tuple[Flag, ...]]]]
 
 
 class Segment(Direction):
+    """A text, with what its file says of it."""
+
     q: Text
+    key: Text = ""
+    context: Text = ""
+    plural: Code = ""
+    syntaxes: Annotated[list[Code], BeforeValidator(listed), Field(max_length=20)] = Field([])
+
+    @property
+    def message(self) -> Message:
+        return Message(self.q, self.key, self.context, self.plural, tuple(self.syntaxes))
+
+
+class Segments(Direction):
+    segments: list[Segment]
+
+    @property
+    def texts(self) -> list[str]:
+        return [segment.q for segment in self.segments]
 
 
 class Suggest(Segment):
@@ -61,9 +94,16 @@ class Suggest(Segment):
     dry_run: bool = False
 
 
-class Complete(Segment):
-    prefix: Text = ""
-    complete: bool = True
+class Typed(Segment):
+    s: Text = ""
+
+
+class Searched(Typed):
+    """One for which the search runs with a prefix, which is slow for a long text."""
+
+
+class Undo(Direction):
+    lesson: int
 
 
 Wanted = TypeVar("Wanted", bound=Call)
@@ -100,14 +140,14 @@ def _check_key(given: Any, settings: Settings) -> None:
 
 
 def _check_size(call: Call, settings: Settings) -> None:
-    texts = call.texts if isinstance(call, Texts) else [getattr(call, "q", "")]
-    others = (getattr(call, name, "") for name in ("s", "prefix"))
-    most = min(settings.characters, LONGEST_DRAFT if isinstance(call, Complete) else math.inf)
+    texts = call.texts if isinstance(call, Texts | Segments) else [getattr(call, "q", "")]
+    others = (getattr(call, name, "") for name in ("s", "key", "context"))
+    most = min(settings.characters, LONGEST_DRAFT if isinstance(call, Searched) else math.inf)
     sizes = [
         (len(texts), MOST_TEXTS, "texts"),
         (max(sum(map(len, texts)), *map(len, others)), most, "characters"),
     ]
-    if isinstance(call, TranslateFile):
+    if isinstance(call, Upload):
         sizes.append((call.file.size or 0, settings.file_bytes, "bytes in its file"))
     for size, limit, unit in sizes:
         if size > limit:

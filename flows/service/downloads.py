@@ -34,11 +34,14 @@ class Downloads:
         return quote(key)
 
     def response(self, key: str) -> Response:
-        """Always an attachment, so that an uploaded page never runs as one of this site."""
         if (data := self._files.get(key)) is None:
             raise HTTPException(404, "There is no such file, or it has expired. Send it again.")
-        name = key.partition(".")[2]
-        simple = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)
-        disposition = f"attachment; filename=\"{simple}\"; filename*=UTF-8''{quote(name)}"
-        headers = {"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
-        return Response(data, headers=headers, media_type="application/octet-stream")
+        return attachment(key.partition(".")[2], data)
+
+
+def attachment(name: str, data: bytes) -> Response:
+    """So that an uploaded page never runs as one of this site."""
+    simple = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)
+    disposition = f"attachment; filename=\"{simple}\"; filename*=UTF-8''{quote(name)}"
+    headers = {"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
+    return Response(data, headers=headers, media_type="application/octet-stream")

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import re
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -45,38 +47,59 @@ class OwnSitesOnly:
         return None if is_allowed else "Another site may call the service only by --allow-origin."
 
 
+@dataclass(eq=False)
+class _Body:
+    held: int = 0  # bytes
+    wait: asyncio.Timeout | None = None  # for its next piece
+
+
 class BoundedBodies:
-    """Limits the size of each body, the time that it takes, and the size of all that are held."""
+    """Limits the size of each body, the time that it takes, and the size of all that are held.
+
+    A key may come last in a body, so anyone can fill the room. Then those bodies that have been
+    silent longest are given up, and not the one that is arriving.
+    """
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._settings = app, settings
         self._room = _BODIES * max(map(settings.body_bytes, ("/translate", "/translate_file")))
+        self._silent: dict[_Body, None] = {}  # the longest first
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit, held = self._settings.body_bytes(scope["path"]), 0
+        limit, body = self._settings.body_bytes(scope["path"]), _Body()
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
             return await refusal(_too_large(limit))(scope, receive, send)
         deadline = asyncio.get_running_loop().time() + BODY_SECONDS
 
         async def counted() -> Message:
-            nonlocal held
             try:
-                async with asyncio.timeout_at(deadline):
+                async with asyncio.timeout_at(deadline) as body.wait:
+                    self._silent[body] = None
                     message = await receive()
             except TimeoutError:
-                raise HTTPException(408, f"The body took over {BODY_SECONDS} seconds.") from None
+                raise HTTPException(408, "The body came too slowly. Send it again.") from None
+            finally:
+                self._silent.pop(body, None)
             size = len(message.get("body", b""))
-            held, self._room = held + size, self._room - size
-            if held > limit:
+            body.held, self._room = body.held + size, self._room - size
+            if body.held > limit:
                 raise _too_large(limit)
-            if self._room < 0:
-                raise busy()
+            self._make_room()
             return message
 
         try:
             await self._app(scope, counted, send)
         finally:
-            self._room += held
+            self._room += body.held
+
+    def _make_room(self) -> None:
+        while self._room < 0:
+            if not (body := next((each for each in self._silent if each.held), None)):
+                raise busy()
+            del self._silent[body]
+            self._room, body.held = self._room + body.held, 0
+            if body.wait and not body.wait.expired():
+                body.wait.reschedule(0)
 
 
 def _too_large(limit: int) -> HTTPException:
@@ -112,3 +135,47 @@ class Lingering:
                     while is_sending:
                         await watched()
             await send({"type": "http.response.body"})
+
+
+class WhileClientWaits:
+    """Cancels the handling of a request whose client has gone."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        watchers: list[asyncio.Task[None]] = []
+
+        async def watch() -> None:
+            await receive()  # After the body, only the end of the connection can come.
+            timeout.reschedule(0)
+
+        async def watched() -> Message:
+            message = await receive()
+            if message["type"] == "http.request" and not message.get("more_body"):
+                watchers.append(asyncio.create_task(watch()))
+            return message
+
+        async def unwatched(message: Message) -> None:
+            for watcher in watchers:
+                watcher.cancel()
+            await send(message)
+
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(None) as timeout:
+                try:
+                    await self._app(scope, watched, unwatched)
+                finally:
+                    for watcher in watchers:
+                        watcher.cancel()
+
+
+class SingleSlashes:
+    """A client that was given the address with a final slash asks for //translate."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = re.sub("//+", "/", scope["path"]).removesuffix("/") or "/"
+        await self._app({**scope, "path": path}, receive, send)

@@ -1,31 +1,29 @@
 """LibreTranslate's routes."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, Response
-from starlette.exceptions import HTTPException
 
-from flows.service import calls
+from flows.service import calls, documents
 from flows.service.calls import read_call
-from flows.service.downloads import Downloads, plain_name
+from flows.service.downloads import Downloads
 from flows.service.queues import Queues
 from flows.service.settings import Settings
+from flows.service.spec import specification
 from flows.service.systems import AUTO, Choice, Served, Systems
-from mtcore.formats.document import File
+from flows.service.texts import Translated, translate_html
 from mtcore.formats.table import SUFFIXES
-from mtcore.formats.translating import open_document, translate_document
 from mtcore.text.languages import name_of
-from mtcore.text.message import Answer, Message
-from storage.errors import InputError, UsageError
+from storage.errors import UsageError
 
 _TAG = re.compile(r"<[^<>]*>")
 _SAMPLE = 10_000  # characters tell a text's language
+_DETECTION = 10  # characters are translated in about the time that one text's language is told
 _TYPING_MILLISECONDS = 300
-# Unlike "utf-8", the default, this spelling overrules the charset that a page declares.
-_DECODED = "utf_8"
+# Weblate saves its settings only if this is answered, whatever languages it will then ask for.
+_WEBLATE_PROBE = "en", "de", ["test"]
 
 
 class Protocol:
@@ -38,20 +36,28 @@ class Protocol:
             app.add_route(f"/{route.__name__}", route, ["POST"])
         app.add_route("/languages", self.languages, ["GET", "POST"])
         app.add_route("/health", self.health)
+        app.add_route("/spec", self.spec)
         app.add_route("/frontend/settings", self.frontend_settings)
         app.add_route("/download_file/{key}", self.download_file)
 
-    async def choose(self, call: calls.Direction, texts: list[str]) -> Choice:
-        if call.source.lower() == AUTO:
-            return await self._queues.run(0, self._systems.for_text, _sample(texts), call.target)
-        try:
-            return Choice(self._systems.between(call.source, call.target))
-        except UsageError:  # A new version may be of other languages.
-            await self._queues.run(0, self._systems.refresh)
-            return Choice(self._systems.between(call.source, call.target))
+    async def _choose(self, call: calls.Direction, texts: list[str]) -> list[Choice]:
+        """For each text."""
+        systems = self._systems
 
-    async def system_for(self, call: calls.Direction, text: str) -> Served:
-        served, detected = await self.choose(call, [text])
+        def detected() -> list[Choice]:
+            systems.refresh()
+            return [systems.for_text(_sample(text), call.target) for text in texts]
+
+        if call.source.lower() == AUTO:
+            return await self._queues.run(_DETECTION * len(texts), detected)
+        try:
+            return [Choice(systems.between(call.source, call.target))] * len(texts)
+        except UsageError:  # A new version may be of other languages.
+            await self._queues.run(0, systems.refresh)
+            return [Choice(systems.between(call.source, call.target))] * len(texts)
+
+    async def system_for(self, call: calls.Direction, text: str = "") -> Served:
+        [(served, detected)] = await self._choose(call, [text])
         if not served:
             language = name_of(detected.language if detected else call.source)
             raise UsageError(f"The source and the target are both {language}.")
@@ -59,64 +65,74 @@ class Protocol:
 
     async def translate(self, request: Request) -> Response:
         call = await read_call(request, calls.Translate, self._settings)
-        texts, count = call.texts, 1 + max(call.alternatives, 0)
-        served, detected = await self.choose(call, texts)
-        if not served:
-            found = [[text] for text in texts]
-        elif call.format == "html":
-            found = await self._queues.run(sum(map(len, texts)), self._fragments, served, texts)
-        else:
-            found = await self._queues.translate(served, texts, count)
-        fields: dict[str, list[Any]] = {"translatedText": [own[0] for own in found]}
-        if detected:
-            fields["detectedLanguage"] = [detected._asdict()] * len(texts)
-        if count > 1:
-            fields["alternatives"] = [own[1:] for own in found]
+        texts, found = call.texts, [Translated(text) for text in call.texts]
+        try:
+            choices = await self._choose(call, texts)
+        except UsageError:
+            if (call.source, call.target, texts) != _WEBLATE_PROBE:
+                raise
+            choices, found = [Choice(None)], [Translated(texts[0], flags=["untranslated"])]
+        for served in dict.fromkeys(choice.served for choice in choices if choice.served):
+            rows = [at for at, choice in enumerate(choices) if choice.served is served]
+            own = await self._translated(call, served, [texts[at] for at in rows])
+            for at, each in zip(rows, own, strict=True):
+                found[at] = each
+        fields: dict[str, list[Any]] = {"translatedText": [each.text for each in found]}
+        for name in "origin", "confidence", "flags", *["alternatives"] * (call.alternatives > 0):
+            fields[name] = [getattr(each, name) for each in found]
+        if guesses := [choice.detected._asdict() for choice in choices if choice.detected]:
+            fields["detectedLanguage"] = guesses
         is_list = isinstance(call.q, list)
         return JSONResponse({name: own if is_list else own[0] for name, own in fields.items()})
 
-    def _fragments(self, served: Served, texts: list[str]) -> list[list[str]]:
-        pages = (self._document(served, text.encode(), "q.html", _DECODED) for text in texts)
-        return [[page.decode()] for page in pages]
-
-    def _document(self, served: Served, data: bytes, name: str, encoding: str) -> bytes:
-        translator = served.current()
-
-        def translate(messages: Sequence[Message]) -> list[Answer]:
-            lines = [message.text for message in messages]
-            return [Answer(best.text) for [best] in self._queues.nbest(translator, lines, 1)]
-
-        return translate_document(File(name, data, encoding), translate, served.languages)[0]
+    async def _translated(
+        self, call: calls.Translate, served: Served, texts: list[str]
+    ) -> list[Translated]:
+        if call.format == "text":
+            return await self._queues.translate(served, texts, 1 + max(call.alternatives, 0))
+        return await self._queues.run(
+            sum(map(len, texts)),
+            served.use,
+            lambda translator: [translate_html(translator, served.languages, x) for x in texts],
+        )
 
     async def translate_file(self, request: Request) -> Response:
         call = await read_call(request, calls.TranslateFile, self._settings)
-        name, data = plain_name(call.file.filename), await call.file.read()
-        document, is_auto = (data, name, call.encoding), call.source.lower() == AUTO
-        try:
-            text = await self._queues.run(len(data), _text_of, *document) if is_auto else ""
-            served = await self.system_for(call, text)
-            translated = await self._queues.run(len(data), self._document, served, *document)
-        except InputError as error:
-            raise InputError(str(error).replace("--encoding", "the parameter encoding")) from None
-        url = f"{request.base_url}download_file/{self._downloads.add(name, translated)}"
-        return JSONResponse({"translatedFileUrl": url})
+        file, is_auto = await call.read(), call.source.lower() == AUTO
+        size = documents.size_of(file)
+        text = await self._queues.run(size, documents.text_of, file) if is_auto else ""
+        served = await self.system_for(call, text)
+        data, filled = await self._queues.run(
+            size,
+            served.use,
+            lambda translator: documents.translated(
+                documents.opened(file, served.languages), translator, call.min_confidence
+            ),
+        )
+        url = f"{request.base_url}download_file/{self._downloads.add(file.name, data)}"
+        counts = {"origins": filled.origins, "flags": filled.flags, "left": filled.reasons}
+        return JSONResponse({"translatedFileUrl": url, **counts})
 
     async def download_file(self, request: Request) -> Response:
         return self._downloads.response(request.path_params["key"])
 
     async def detect(self, request: Request) -> Response:
         call = await read_call(request, calls.Texts, self._settings)
-        best, *others = await self._queues.run(0, self._systems.detect, _sample(call.texts))
+        await self._queues.run(0, self._systems.refresh)
+        sample = _sample("\n".join(call.texts))
+        best, *others = await self._queues.run(0, self._systems.detect, sample)
         likely = [best, *(guess for guess in others if guess.confidence)]
         return JSONResponse([guess._asdict() for guess in likely])
 
     async def suggest(self, request: Request) -> Response:
-        if not self._settings.learn:
-            raise HTTPException(403, "Suggestions are disabled. Start the service with --learn.")
+        self._settings.require_learning()
         call = await read_call(request, calls.Suggest, self._settings)
-        served, pair = await self.system_for(call, call.q), (call.q, call.s)
+        served, pairs = (
+            await self.system_for(call, call.q),
+            [call.message._replace(translation=call.s)],
+        )
         lesson = await self._queues.run(
-            len(call.q), lambda: served.current().learn([pair], call.carry_over, call.dry_run)
+            len(call.q), served.use, lambda own: own.learn(pairs, call.carry_over, call.dry_run)
         )
         return JSONResponse({"success": True, **lesson.as_json()})
 
@@ -126,6 +142,9 @@ class Protocol:
 
     async def health(self, request: Request) -> Response:
         return JSONResponse({"status": "ok"})
+
+    async def spec(self, request: Request) -> Response:
+        return JSONResponse(specification())
 
     async def frontend_settings(self, request: Request) -> Response:
         settings, codes = self._settings, self._systems.all[0].codes
@@ -144,10 +163,5 @@ class Protocol:
         )
 
 
-def _text_of(data: bytes, name: str, encoding: str) -> str:
-    """All that is to be translated, without the keys and keywords that would pass for English."""
-    return "\n".join(each.text for each in open_document(File(name, data, encoding)).messages)
-
-
-def _sample(texts: list[str]) -> str:
-    return _TAG.sub(" ", "\n".join(texts)[: 4 * _SAMPLE])[:_SAMPLE]
+def _sample(text: str) -> str:
+    return _TAG.sub(" ", text[: 4 * _SAMPLE])[:_SAMPLE]

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -9,14 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 from starlette.exceptions import HTTPException
 
 from flows.service.settings import busy
+from flows.service.stopping import Abandoned, Job
 from flows.service.systems import Served
-from flows.service.texts import translate_texts
-from mtcore.translator.translation import Translation
-from mtcore.translator.translator import Translator
+from flows.service.texts import Translated, translate_texts
 
 SHORT = 2000  # characters
 _THREADS = 2
-_SLICE = 128  # lines
 _GATHERING_SECONDS = 0.004
 
 Result = TypeVar("Result")
@@ -29,6 +28,8 @@ class Lane:
         self._threads = ThreadPoolExecutor(_THREADS)
         self._most, self._room = requests, characters
         self._requests = self._characters = 0
+        self._jobs: set[Job] = set()
+        self._is_stopping = False
 
     @contextlib.contextmanager
     def place(self, size: int) -> Iterator[None]:
@@ -42,12 +43,28 @@ class Lane:
             self._requests, self._characters = self._requests - 1, self._characters - size
 
     async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+        """If the caller is cancelled, the work stops too."""
+        self._jobs.add(job := Job())
+        if self._is_stopping:
+            job.abandon()
+        try:
+            call = functools.partial(work, *arguments)
+            return await asyncio.get_running_loop().run_in_executor(self._threads, job.run, call)
+        except Abandoned:
+            raise HTTPException(503, "The service is stopping.") from None
+        finally:
+            job.abandon()
+            self._jobs.discard(job)
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        for job in self._jobs:
+            job.abandon()
 
 
 class _Request(NamedTuple):
     texts: list[str]
-    answer: asyncio.Future[list[list[str]]]
+    answer: asyncio.Future[list[Translated]]
 
 
 class Queues:
@@ -56,7 +73,6 @@ class Queues:
     def __init__(self) -> None:
         self._quick, self._slow = Lane(256, 100_000), Lane(64, 600_000)
         self._batchers: dict[tuple[Served, int], _Batcher] = {}
-        self._is_stopping = False
 
     async def run(self, size: int, work: Callable[..., Result], *arguments: Any) -> Result:
         """Call `work` in a thread. `size` is about the characters that it translates."""
@@ -64,11 +80,11 @@ class Queues:
         with lane.place(size):
             return await lane.run(work, *arguments)
 
-    async def translate(self, served: Served, texts: list[str], count: int) -> list[list[str]]:
+    async def translate(self, served: Served, texts: list[str], count: int) -> list[Translated]:
         """Up to `count` translations of each text."""
 
-        def work(some: list[str]) -> list[list[str]]:
-            return translate_texts(served.current(), some, count, self.nbest)
+        def work(some: list[str]) -> list[Translated]:
+            return served.use(lambda translator: translate_texts(translator, some, count))
 
         if (size := count * (sum(map(len, texts)) + len(texts))) > SHORT:
             return await self.run(size, work, texts)
@@ -77,36 +93,22 @@ class Queues:
         with self._quick.place(size):
             return await self._batchers[served, count].translate(texts)
 
-    def nbest(
-        self, translator: Translator, lines: list[str], count: int
-    ) -> list[list[Translation]]:
-        """A thread cannot be interrupted, so it works in slices and looks up between them."""
-        found: list[list[Translation]] = []
-
-        def locate(row: int) -> str:
-            return f"Line {len(found) + row + 1:,}"
-
-        for first in range(0, len(lines), _SLICE):
-            if self._is_stopping:
-                raise HTTPException(503, "The service is stopping.")
-            found += translator.nbest(lines[first : first + _SLICE], count, locate=locate)
-        return found
-
     def stop(self) -> None:
-        self._is_stopping = True
+        self._quick.stop()
+        self._slow.stop()
 
 
 class _Batcher:
     """Whatever arrives during one batch makes the next, which costs far less than each alone."""
 
-    def __init__(self, lane: Lane, work: Callable[[list[str]], list[list[str]]]) -> None:
+    def __init__(self, lane: Lane, work: Callable[[list[str]], list[Translated]]) -> None:
         self._lane, self._work = lane, work
         self._waiting: list[_Request] = []
         self._task: asyncio.Task[None] | None = None
         self._clients = 1
         self._all_back = asyncio.Event()
 
-    async def translate(self, texts: list[str]) -> list[list[str]]:
+    async def translate(self, texts: list[str]) -> list[Translated]:
         request = _Request(texts, asyncio.get_running_loop().create_future())
         self._waiting.append(request)
         if len(self._waiting) >= self._clients:
@@ -122,8 +124,9 @@ class _Batcher:
                 self._all_back.clear()
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._all_back.wait(), _GATHERING_SECONDS)
-            batch, self._waiting = self._waiting, []
-            await self._answer(batch)
+            batch, self._waiting = [each for each in self._waiting if not each.answer.done()], []
+            if batch:
+                await self._answer(batch)
             self._clients = len(batch) + len(self._waiting)
 
     async def _answer(self, batch: list[_Request]) -> None:

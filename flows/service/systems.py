@@ -2,20 +2,29 @@
 
 import functools
 import logging
+import re
 import threading
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
+import langcodes
+from starlette.exceptions import HTTPException
+
+from flows.service.folders import HeldFolder
+from flows.service.stopping import StoppingTranslator
 from mtcore.formats.languages import Languages
-from mtcore.text.languages import best_match, name_of, normalize, same_language
+from mtcore.text.languages import best_match, name_of, normalize, parse, same_language
 from mtcore.translator.detection import Detector, Guess
 from mtcore.translator.translator import Translator
-from storage.errors import MtflowsError, UsageError
+from storage.errors import InputError, MtflowsError, UsageError
+from storage.fs import files
 
 UNDETERMINED = "und"
 AUTO = "auto"
 _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}  # which LibreTranslate's clients may still send
 _SURE = 75  # the confidence from which a text is not in any language that can be translated
+
+Result = TypeVar("Result")
 
 log = logging.getLogger("mtflows")
 
@@ -24,8 +33,10 @@ class Served:
     """The system at one URL. `named` are the languages that the user gave."""
 
     def __init__(self, url: str, named: Languages, is_alone: bool, options: dict[str, Any]) -> None:
-        self.url, self._named, self._is_alone = url, named, is_alone
-        self.last = Translator(url, **options)
+        self.url, self._named, self._is_alone = files.absolute(url), named, is_alone
+        self._open = functools.partial(StoppingTranslator, **options)
+        self._place, self._folder = "", HeldFolder()
+        self.last: Translator = self._opened(self.url)
         self._lock, self._trouble = threading.Lock(), ""
 
     @property
@@ -44,7 +55,7 @@ class Served:
         """What the URL holds now or, while that cannot be opened, what it held last."""
         with self._lock:
             try:
-                before, self.last = self.last, self.last.reopened()
+                before, self.last = self.last, self._reopened()
             except (MtflowsError, OSError) as error:
                 if str(error) != self._trouble:
                     log.warning("Still serving what %s held before. %s", self.url, error)
@@ -52,8 +63,43 @@ class Served:
             else:
                 self._trouble = ""
                 if self.last is not before:
-                    log.info("%s has changed. Serving its current version.", self.url)
+                    log.info("%s has changed. Serving what %s holds.", self.url, self._place)
             return self.last
+
+    def _reopened(self) -> Translator:
+        """Tables are read as they are needed, so a folder that has moved is opened where it is."""
+        try:
+            return self._opened(self.url)
+        except (MtflowsError, OSError):
+            if (moved := self._folder.path()) in (None, self._folder.first_path):
+                raise
+            return self._opened(str(moved))
+
+    def _opened(self, place: str) -> Translator:
+        is_same = place == self._place
+        translator = self.last.reopened() if is_same else self._open(place)
+        if place == self.url:
+            self._folder.hold(place)
+        self._place = place
+        return translator
+
+    def use(self, work: Callable[[Translator], Result]) -> Result:
+        """The result of `work` with the current system. No error names the server's folders."""
+        translator = self.current()
+        try:
+            return work(translator)
+        except (MtflowsError, OSError) as error:
+            if self.current() is not translator:
+                return self.use(work)
+            places = {self.url, self._place, self._folder.first_path or self.url}
+            named = re.compile("|".join(map(re.escape, sorted(places, key=len, reverse=True))))
+            if isinstance(error, UsageError | InputError) and not named.search(str(error)):
+                raise
+            if self._trouble:
+                raise HTTPException(503, "The system cannot be read. The log says why.") from None
+            if isinstance(error, UsageError | InputError):
+                raise UsageError(named.sub("MODEL", str(error))) from None
+            raise
 
 
 class Choice(NamedTuple):
@@ -89,10 +135,18 @@ class Systems:
             served.current()
 
     def languages(self) -> list[dict[str, Any]]:
+        """The systems' own codes come first."""
         pairs = [served.codes for served in self.all]
+        own = [code for pair in pairs for code in pair]
+        codes = {code: [code, *(x for x in _other_codes(code) if x not in own)] for code in own}
+        targets: dict[str, dict[str, None]] = {code: {} for code in own}
+        for source, target in pairs:
+            for code in codes[source] + codes[target]:
+                listed = targets.setdefault(code, {})
+                listed.update(dict.fromkeys(codes[target] if code in codes[source] else ()))
         return [
-            {"code": code, "name": name_of(code), "targets": [b for a, b in pairs if a == code]}
-            for code in dict.fromkeys(code for pair in pairs for code in pair)
+            {"code": code, "name": name_of(code), "targets": list(listed)}
+            for code, listed in targets.items()
         ]
 
     def detect(self, text: str) -> list[Guess]:
@@ -123,6 +177,23 @@ class Systems:
             if fitting := _fitting(self.all, guess.language, target):
                 return Choice(fitting[0], guess)
         return Choice(self.between(guesses[0].language, target), guesses[0])
+
+
+def _other_codes(code: str) -> list[str]:
+    """Those under which a client may look for the language: de for de-DE, zh-Hans for zh-CN.
+
+    Weblate asks for zh if it finds no zh-Hant, so Chinese is always listed with its script.
+    """
+    if not (tag := parse(code)) or code == UNDETERMINED:
+        return []
+    full = langcodes.get(tag).maximize()
+    if full.language == "zh":
+        other = f"zh-{full.script}"
+    elif full.script == langcodes.Language.make(full.language).maximize().script:
+        other = "nb" if full.language == "no" else str(full.language)
+    else:
+        return []
+    return [other] if other != code and same_language(other, code) else []
 
 
 def _fitting(systems: list[Served], source: str, target: str) -> list[Served]:

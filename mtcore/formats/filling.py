@@ -15,7 +15,7 @@ UNSAFE = "withheld for a negation or a number"
 FAILED = "failed"
 
 # A translation with one of these may say something else, so it is never written without a mark.
-_UNSAFE_FLAGS = {"negation", "number"}
+UNSAFE_FLAGS = {"negation", "number"}
 _PREVIEW = 40
 
 
@@ -147,7 +147,7 @@ def _objection(row: Row, min_confidence: float, marks_review: bool) -> str:
         return FAILED
     if answer.confidence < min_confidence:
         return DOUBTFUL
-    return UNSAFE if _UNSAFE_FLAGS.intersection(answer.flags) and not marks_review else ""
+    return UNSAFE if UNSAFE_FLAGS.intersection(answer.flags) and not marks_review else ""
 
 
 def _answers(units: Mapping[int, Unit], translate: Translate) -> dict[int, Answer]:

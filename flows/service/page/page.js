@@ -1,144 +1,140 @@
-// The page: a source text or a file, and a row for each line's translation.
+// The page: it opens a text or a file as a sheet, and ties the controls to that.
 
-import { Row } from "./row.js";
-import { get, post } from "./service.js";
-import { directionOf, element } from "./text.js";
+import { Corrections } from "./corrections.js";
+import { FileSheet } from "./file.js";
+import { allowLearning, showLessons } from "./lessons.js";
+import { TextSheet } from "./lines.js";
+import { attempt, tell } from "./notices.js";
+import { get } from "./service.js";
+import { read, readDesk, write, writeDesk } from "./store.js";
+import { goTo, showProgress, showSheet } from "./table.js";
+import { byId, element } from "./text.js";
 
-const MOST_LINES = 500;
+const FIELDS = ["source", "pair", "order", "least"];
+let settings, pairs, sheet, timer, upload;
+let fileName = "";
 
-const byId = (id) => document.getElementById(id);
-const edited = new Map(); // Rows with corrections outlive a change of the source, and its undoing.
-let settings, pairs, timer;
-let rows = [];
-let round = 0;
+const pair = () => pairs[byId("pair").selectedIndex];
+const nameOf = ([source, target]) => `${source.code} ${target.code}`;
+const fileKey = (name = fileName, languages = sheet.pair) => ["file", nameOf(languages), name];
 
-function pair() {
-  return pairs[byId("pair").selectedIndex];
+function saveDesk() {
+  writeDesk({ ...Object.fromEntries(FIELDS.map((id) => [id, byId(id).value])), fileName });
 }
 
-// Runs `work`, and shows why if it fails.
-async function attempt(work) {
-  byId("error").textContent = "";
-  try {
-    await work();
-  } catch (error) {
-    byId("error").textContent = error.message;
-    byId("status").textContent = "";
-  }
-}
-
-function nameOf({ pair, source }) {
-  return JSON.stringify([pair, source]);
-}
-
-function layOut(lines) {
-  for (const row of rows) if (row.isUnsaved) edited.set(nameOf(row), row);
-  const spare = Map.groupBy(new Set([...rows, ...edited.values()]), nameOf);
-  rows = lines.map((source) => {
-    const known = spare.get(nameOf({ pair: pair(), source }))?.shift();
-    return known ?? new Row(source, pair(), settings.suggestions);
-  });
-  rows.forEach((row, at) => {
-    row.box.ariaLabel = rows.length > 1 ? `Translation of line ${at + 1}` : "Translation";
-  });
-  const [list, shown] = [byId("rows"), rows.map((row) => row.element)];
-  if (shown.length !== list.children.length || shown.some((each, at) => each !== list.children[at])) {
-    list.replaceChildren(...shown);
-  }
-  byId("empty").hidden = rows.length > 0;
-  byId("copy").hidden = byId("help").hidden = !rows.length;
+// `stored` is a file with its rows. Without one, the typed text is opened.
+async function open(stored) {
+  const [languages, name] = [pair(), stored?.file.name ?? ""];
+  const corrections = await Corrections.open(`${nameOf(languages)} ${name}`);
+  if (sheet) sheet.isClosed = true;
+  if (fileName) write(fileKey());
+  sheet = Object.assign(new (stored ? FileSheet : TextSheet)(languages, corrections), { onchange: showProgress });
+  fileName = name;
+  document.body.classList.toggle("has-file", !!stored);
+  Object.assign(byId("source"), { lang: languages[0].code, dir: languages[0].direction });
+  saveDesk();
+  if (!stored) return void translate();
+  write(fileKey(), stored);
+  sheet.setFile(stored);
+  showSheet(sheet);
 }
 
 async function translate() {
-  const mine = ++round;
-  const lines = byId("source").value.split("\n").map((line) => line.trim()).filter(Boolean);
-  layOut(lines.slice(0, MOST_LINES));
-  Object.assign(byId("source"), { lang: pair().source, dir: directionOf(lines.join("")) });
-  byId("status").textContent = "Translating…";
-  for (const row of rows) {
-    if (!row.isLoaded) await row.load();
-    if (mine !== round) return;
+  clearTimeout(timer);
+  if (fileName) return;
+  sheet.setText(byId("source").value);
+  showSheet(sheet);
+  await sheet.load();
+  if (byId("order").value !== "source" && !byId("rows").contains(document.activeElement)) showSheet(sheet);
+}
+
+async function openFile(file) {
+  upload?.abort();
+  const { signal } = (upload = new AbortController());
+  tell(`Translating ${file.name}…`);
+  try {
+    await open(await FileSheet.review(file, pair(), signal));
+    tell("");
+  } catch (error) {
+    if (signal.aborted) return;
+    byId("pair").value = nameOf(sheet.pair);
+    throw error;
   }
-  byId("status").textContent = "";
-  rows[0]?.showMatches();
-  if (lines.length > MOST_LINES) {
-    throw new Error(`Only the first ${MOST_LINES} lines are shown. Translate the text as a file.`);
-  }
 }
 
-// A lesson may mend the lines below it too.
-function translateAfter(saved) {
-  for (const row of rows.slice(rows.indexOf(saved) + 1)) row.isLoaded = row.isUnsaved;
-  attempt(translate);
+function changeLanguages() {
+  upload?.abort();
+  tell("");
+  return fileName ? openFile(sheet.stored.file) : open();
 }
 
-async function translateFile(file) {
-  const link = byId("download");
-  link.hidden = true;
-  byId("status").textContent = `Translating ${file.name}…`;
-  const { translatedFileUrl } = await post("translate_file", { ...pair(), file });
-  link.href = translatedFileUrl.slice(translatedFileUrl.lastIndexOf("download_file/"));
-  link.replaceChildren("Download the translation of ", element("bdi", file.name));
-  link.hidden = false;
-  link.focus();
-  byId("status").textContent = "The file is translated. Its link lasts for half an hour.";
+function discard() {
+  if (!confirm("Discard all corrections of this text or file? Lessons stay.")) return;
+  sheet.corrections.clear();
+  for (const entry of sheet.entries) Object.assign(entry, { correction: null, fault: "", row: null });
+  showSheet(sheet);
 }
 
-// With the source's blank lines and indentation.
-async function copy() {
-  const texts = rows.map((row) => row.text);
-  const text = byId("source").value.replace(/\S([^\n]*\S)?/g, () => texts.shift() ?? "");
-  await navigator.clipboard.writeText(text);
-  byId("status").textContent = "Copied.";
+async function download() {
+  await sheet.download().catch((error) => {
+    if (error.entry) goTo(error.entry);
+    throw error;
+  });
 }
 
 function listen() {
-  for (const id of ["source", "key"]) {
-    byId(id).addEventListener("input", () => {
-      clearTimeout(timer);
-      timer = setTimeout(attempt, settings.frontendTimeout, translate);
-    });
-  }
-  byId("pair").addEventListener("change", () => attempt(translate));
-  byId("rows").addEventListener("saved", (event) => translateAfter(event.detail));
-  byId("copy").addEventListener("click", () => attempt(copy));
-  byId("choose").addEventListener("click", () => byId("file").click());
-  byId("file").addEventListener("change", ({ target }) => {
-    const [file] = target.files;
-    if (file) attempt(() => translateFile(file)).then(() => (target.value = ""));
+  const on = (id, kind, work) => byId(id).addEventListener(kind, () => attempt(work));
+  const soon = (work) => {
+    clearTimeout(timer);
+    timer = setTimeout(attempt, settings.frontendTimeout, work);
+  };
+  for (const id of ["source", "order", "least"]) byId(id).addEventListener("input", saveDesk);
+  byId("source").addEventListener("input", () => soon(translate));
+  byId("key").addEventListener("input", ({ target }) => {
+    sessionStorage.setItem("key", target.value);
+    soon(() => sheet.retry().then(translate));
   });
-  for (const kind of ["dragover", "dragleave", "drop"]) {
-    addEventListener(kind, (event) => {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      document.body.classList.toggle("dropping", kind === "dragover");
-      if (kind !== "drop") return;
-      const [file, another] = event.dataTransfer.files;
-      if (another) byId("error").textContent = "Drop one file at a time.";
-      else attempt(() => translateFile(file));
-    });
-  }
-  addEventListener("beforeunload", (event) => {
-    if (settings.suggestions && rows.some((row) => row.isUnsaved)) event.preventDefault();
+  on("pair", "change", changeLanguages);
+  on("order", "change", () => showSheet(sheet));
+  on("least", "input", () => sheet.changed(...sheet.entries));
+  on("copy", "click", () => Promise.all([translate(), sheet.copy()]));
+  on("download", "click", download);
+  on("close", "click", () => open());
+  on("discard", "click", discard);
+  on("show-lessons", "click", () => showLessons(sheet));
+  on("hide-lessons", "click", () => byId("lessons").close());
+  on("choose", "click", () => byId("file").click());
+  on("file", "change", async () => {
+    const [file] = byId("file").files;
+    if (file) await openFile(file).finally(() => (byId("file").value = ""));
   });
+  for (const kind of ["dragover", "dragleave", "drop"]) addEventListener(kind, dragged);
+  document.addEventListener("visibilitychange", () => fileName && write(fileKey(), sheet.stored));
+}
+
+function dragged(event) {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  document.body.classList.toggle("dropping", event.type === "dragover");
+  if (event.type !== "drop") return;
+  const [file, another] = event.dataTransfer.files;
+  attempt(() => (another ? Promise.reject(new Error("Drop one file at a time.")) : openFile(file)));
 }
 
 async function start() {
-  let languages;
-  [settings, languages] = await Promise.all([get("frontend/settings"), get("languages")]);
-  const names = new Map(languages.map(({ code, name }) => [code, name]));
-  pairs = languages.flatMap(({ code, targets }) => targets.map((target) => ({ source: code, target })));
-  const titles = pairs.map(({ source, target }) => `${names.get(source)} → ${names.get(target)}`);
-  byId("pair").append(...titles.map((title) => element("option", title)));
-  byId("key-field").hidden = !settings.keyRequired;
-  byId("can-save").hidden = !settings.suggestions;
-  byId("cannot-save").hidden = settings.suggestions;
-  byId("file").accept = settings.supportedFilesFormat.join();
-  byId("formats").textContent = `Files: ${settings.supportedFilesFormat.join(" ")}`;
-  // Plain HTTP to another machine has no clipboard.
-  if (!navigator.clipboard) byId("copy").style.display = "none";
+  let desk;
+  [settings, pairs, desk] = await Promise.all([get("frontend/settings"), get("pairs"), readDesk()]);
+  byId("pair").append(...pairs.map((each) => element("option", `${each[0].name} → ${each[1].name}`, { value: nameOf(each) })));
+  if (!pairs.map(nameOf).includes(desk.pair)) desk.pair = nameOf(pairs[0]);
+  desk.source = byId("source").value || desk.source; // The user may have begun to type.
+  for (const id of FIELDS) byId(id).value = desk[id] ?? byId(id).value;
+  byId("key").value ||= sessionStorage.getItem("key") ?? "";
+  byId("file").accept = byId("choose").title = settings.supportedFilesFormat.join(", ");
+  allowLearning(settings.suggestions);
+  const [stored] = desk.fileName ? await read(fileKey(desk.fileName, pair())) : [];
+  await open(stored);
   listen();
-  await translate();
+  byId("key-field").hidden = !settings.keyRequired;
 }
 
 attempt(start);

@@ -1,223 +1,148 @@
-// One line of the source with its translation, which the user corrects.
-//
-// The first `kept` units of the translation are the user's. The rest is the system's, and is
-// replaced as they type.
+// One entry on the page: its source, its translation, how far to trust that, and its confirmation.
 
+import { Aids } from "./aids.js";
+import { Box } from "./box.js";
+import { teach } from "./lessons.js";
+import { warn } from "./notices.js";
 import { post } from "./service.js";
-import { cut, element, inUnits, mark, overlap, select, selectionIn } from "./text.js";
+import { byId, element } from "./text.js";
 
-const TYPING_MILLISECONDS = 150;
-const UNMARKED = { links: [], phrases: [], terms: [], from_memory: false };
+const ORIGINS = { memory: "Memory", lesson: "Lesson", model: "Model" };
+const FLAGS = {
+  negation: "A negation may be lost or added",
+  omission: "A word of the source may have no translation",
+  untranslated: "A word of the source is left standing",
+  number: "A number is missing or changed",
+  term: "A term of the glossary is missing",
+};
+const SURE = 80;
+const DOUBTFUL = 50;
+const NEAR = 10; // rows after a taught one are translated again
 
 export class Row {
-  text = "";
-  kept = 0;
-  isLoaded = false;
-  isUnsaved = false;
-  #draft = UNMARKED;
-  #edits = 0; // An answer is dropped if the text has changed since it was asked for.
-  #timer;
-  #undone = [];
-  #done = [];
-  #matches;
+  #confirming; // the text whose confirmation is under way
 
-  constructor(source, pair, canSave) {
-    this.source = source;
-    this.pair = pair;
-    this.element = document.getElementById("row").content.firstElementChild.cloneNode(true);
-    this.sourceBox = this.#part("source");
-    this.box = this.#part("target");
-    this.sourceBox.lang = pair.source;
-    this.box.lang = pair.target;
-    this.#part("save").hidden = !canSave;
-    this.#listen();
-    this.#show("", UNMARKED);
-  }
-
-  #part(name) {
-    return this.element.querySelector(`.${name}`);
-  }
-
-  #listen() {
-    const { box, sourceBox } = this;
-    box.addEventListener("input", (event) => event.isComposing || this.#typed(event.inputType));
-    box.addEventListener("compositionstart", () => this.#changed());
-    box.addEventListener("compositionend", () => this.#typed("insertText"));
-    box.addEventListener("keydown", (event) => this.#pressed(event));
-    box.addEventListener("keyup", (event) => /^(Arrow|Home|End|Tab)/.test(event.key) && this.#moved());
-    box.addEventListener("focus", () => this.showMatches());
-    for (const [side, each] of [sourceBox, box].entries()) {
-      each.addEventListener("pointerover", ({ target }) => this.#point(side, target.span));
-      each.addEventListener("pointerleave", () => this.#point(side));
-      each.addEventListener("click", ({ target }) => this.#offer(side, target.span));
-    }
-    this.#part("save").addEventListener("click", () => this.#save());
-  }
-
-  async load() {
-    if (!this.isUnsaved) this.kept = 0;
-    await this.#ask(true);
-    this.isLoaded = true;
-  }
-
-  async #ask(complete) {
-    const edits = this.#edits;
-    const prefix = complete ? this.text.slice(0, this.kept) : this.text;
-    const draft = await post("draft", { ...this.pair, q: this.source, prefix, complete });
-    if (edits !== this.#edits) return;
-    // A translation from the memory is a person's too, and a small change must not undo its rest.
-    if (draft.from_memory && !this.kept) this.kept = draft.text.length;
-    const [source, target] = [inUnits(this.source), inUnits(draft.text)];
-    const pairs = (list) => list.map(([from, to]) => [source(from), target(to)]);
-    this.#show(draft.text, {
-      links: pairs(draft.links),
-      terms: pairs(draft.terms),
-      phrases: draft.phrases.map((each) => [source(each.source), target(each.target), each.alternatives]),
-      from_memory: draft.from_memory,
+  // `after(entry, count)` gives the entries that are shown after one.
+  constructor(entry, sheet, after) {
+    Object.assign(this, { entry, sheet, after });
+    this.element = byId("row").content.firstElementChild.cloneNode(true);
+    ["source", "target"].forEach((name, side) => {
+      Object.assign(this.part(name), { lang: sheet.pair[side].code, dir: sheet.pair[side].direction });
     });
-  }
-
-  #show(text, draft, selection = document.activeElement === this.box && selectionIn(this.box)) {
-    [this.text, this.#draft] = [text, draft];
-    const all = [...draft.links, ...draft.phrases, ...draft.terms];
-    cut(this.sourceBox, this.source, all.map((pair) => pair[0]));
-    cut(this.box, text, [[0, this.kept], ...all.map((pair) => pair[1])]);
-    this.#mark("term", draft.terms);
-    mark(this.box, "suggested", this.kept ? [[this.kept, text.length]] : []);
-    if (selection) select(this.box, selection);
-    this.element.classList.toggle("remembered", draft.from_memory);
-    this.#part("memory").hidden = !draft.from_memory;
-    this.#part("glossary").hidden = !draft.terms.length;
-    this.#part("alternatives").hidden = true;
-  }
-
-  #mark(name, pairs) {
-    mark(this.sourceBox, name, pairs.map((pair) => pair[0]));
-    mark(this.box, name, pairs.map((pair) => pair[1]));
-  }
-
-  #say(message, failed = false) {
-    this.#part("state").textContent = message;
-    this.#part("state").classList.toggle("failed", failed);
-  }
-
-  #changed() {
-    this.#edits++;
-    clearTimeout(this.#timer);
-  }
-
-  // Takes the user's `text`, and has it completed or else only aligned.
-  #edit(text, kept, cursor, complete, history = this.#done) {
-    history.push([this.text, this.kept]);
-    this.#changed();
-    this.kept = kept;
-    this.isLoaded = this.isUnsaved = true;
-    this.box.focus();
-    this.#show(text, UNMARKED, [cursor, cursor]);
-    this.#say("Edited");
-    const isWhole = kept === text.length && cursor < kept;
-    const ask = () => this.#ask(complete && !isWhole).catch((error) => this.#say(error.message, true));
-    this.#timer = setTimeout(ask, TYPING_MILLISECONDS);
-  }
-
-  // After a deletion nothing is completed, or what was deleted would come back.
-  #typed(kind) {
-    const text = this.box.textContent.replace(/[\r\n]/g, " ");
-    const [, cursor] = selectionIn(this.box) ?? [0, text.length];
-    const suggested = this.text.length - this.kept;
-    this.#undone = [];
-    this.#edit(text, Math.max(cursor, text.length - suggested), cursor, !kind?.startsWith("delete"));
-  }
-
-  #pressed(event) {
-    if (event.isComposing) return;
-    const key = (event.ctrlKey || event.metaKey ? "Control+" : "") + event.key.toLowerCase();
-    const { text, kept } = this;
-    if (key === "Control+enter") this.#save();
-    else if (key === "enter") this.#accept();
-    else if (key === "escape" && kept) this.#edit(text.slice(0, kept), kept, kept, false);
-    else if (key === "Control+z" && !event.shiftKey) this.#step(this.#done, this.#undone);
-    else if (key === "Control+z" || key === "Control+y") this.#step(this.#undone, this.#done);
-    else return;
-    event.preventDefault();
-  }
-
-  #accept() {
-    this.kept = this.text.length;
-    this.#show(this.text, this.#draft, [this.kept, this.kept]);
-  }
-
-  // The browser's own history ends whenever the text is marked anew.
-  #step(from, to) {
-    if (!from.length) return;
-    const [text, kept] = from.pop();
-    this.#edit(text, kept, kept, false, to);
-  }
-
-  #moved() {
-    const [start] = selectionIn(this.box) ?? [0];
-    const isInWord = /\S/.test(this.text[start] ?? "");
-    const span = isInWord || !start ? [start, start + 1] : [start - 1, start];
-    this.#point(1, span);
-    this.#offer(1, span);
-  }
-
-  // `side` is 0 for the source and 1 for the translation.
-  #point(side, span) {
-    this.#mark("linked", span ? this.#draft.links.filter((link) => overlap(link[side], span)) : []);
-  }
-
-  #offer(side, span) {
-    const phrase = span && this.#draft.phrases.find((each) => overlap(each[side], span));
-    const list = this.#part("alternatives");
-    this.#mark("chosen", phrase ? [phrase] : []);
-    list.hidden = !phrase;
-    if (!phrase) return;
-    const buttons = phrase[2].map((text) => {
-      const onclick = () => this.#replace(phrase[1], text);
-      return element("button", text, { type: "button", dir: "auto", lang: this.pair.target, onclick });
+    this.box = new Box(this.part("target"), {
+      hasLines: (entry.source + entry.text).includes("\n"),
+      edited: (cursor) => this.#edited(cursor),
+      confirmed: () => this.#confirm(),
     });
-    list.replaceChildren(buttons.length ? "Or:" : "No other translation is known.", ...buttons);
+    this.aids = new Aids(this, sheet.pair);
+    const { key, context, plural } = entry.fields;
+    const places = [key !== entry.source && key, context, plural && `plural: ${plural}`];
+    this.part("place").textContent = places.filter(Boolean).join(" · ");
+    this.part("confirm").onclick = () => this.#confirm();
+    this.part("revert").onclick = () => this.box.edit(entry.uncorrected);
+    this.part("retry").onclick = () => sheet.retry();
+    this.part("source").addEventListener("click", () => this.#becomeCurrent());
+    this.box.element.addEventListener("focus", () => this.#becomeCurrent());
+    this.box.element.addEventListener("blur", () => this.#left());
+    this.aids.showText(entry.text, entry.correction ? [] : entry.answer?.terms);
+    this.show();
   }
 
-  #replace([start, stop], words) {
-    const text = this.text.slice(0, start) + words + this.text.slice(stop);
-    const cursor = start + words.length;
-    this.#edit(text, cursor + Math.max(this.kept - stop, 0), cursor, true);
+  part = (name) => this.element.querySelector(`.${name}`);
+
+  focus() {
+    this.box.element.focus({ preventScroll: true });
+    this.element.scrollIntoView({ block: "nearest" });
   }
 
-  async showMatches() {
-    if (this.#draft.from_memory) return;
-    this.#matches ??= post("matches", { ...this.pair, q: this.source }).catch(() => []);
-    const similar = (await this.#matches).filter((match) => match.percent < 100);
-    const list = this.#part("matches");
-    if (list.children.length || !similar.length) return;
-    for (const { source, target, percent } of similar) {
-      const onclick = () => this.#edit(target, target.length, target.length, false);
-      const button = element("button", "", { type: "button", title: "Use this translation", onclick });
-      const sides = [source, target].map((text) => element("span", text, { dir: "auto" }));
-      button.append(element("b", `${percent}%`), ...sides);
-      list.appendChild(element("li", "")).append(button);
+  #becomeCurrent() {
+    document.querySelector(".row.current")?.classList.remove("current");
+    this.element.classList.add("current");
+  }
+
+  show() {
+    const { entry, box } = this;
+    if (entry.text !== box.text) this.aids.showText(entry.text, entry.correction ? [] : entry.answer?.terms);
+    const objection = this.sheet.objection(entry);
+    box.element.ariaLabel = `Translation of row ${entry.number}`;
+    this.part("number").textContent = entry.number;
+    this.part("badges").replaceChildren(...this.#badges(objection));
+    this.part("fault").textContent = entry.fault || entry.failure;
+    this.part("revert").hidden = !entry.correction;
+    this.part("retry").hidden = !entry.failure;
+    this.element.classList.toggle("done", entry.isDone);
+    this.element.classList.toggle("faulty", !!(entry.fault || entry.failure));
+  }
+
+  *#badges(objection) {
+    const { correction, answer, isDone, isOutOfDate, text, flags, at, failure } = this.entry;
+    const badge = (label, className = "", title = "") => element("span", label, { className, title });
+    if (isOutOfDate) yield badge("Out of date", "bad", `It was written for: ${correction.source}`);
+    else if (isDone) yield badge(correction ? "Confirmed" : "Approved", "good");
+    else if (correction) yield badge("Edited");
+    else if (!answer) yield text ? badge("Draft", "doubt") : badge(failure || at >= 0 ? "Missing" : "Translating…");
+    else {
+      const kind = answer.confidence >= SURE ? "good" : answer.confidence < DOUBTFUL ? "doubt" : "";
+      yield badge(`${ORIGINS[answer.origin]} ${Math.round(answer.confidence)}`, kind, "Origin, and confidence from 0 to 100");
     }
-    list.hidden = false;
+    for (const flag of correction ? flags : (answer?.flags ?? [])) yield badge(flag, "bad", FLAGS[flag]);
+    if (objection) yield badge("Left out until confirmed", "doubt", objection);
   }
 
-  // What is saved is what the user sees, so a completion that is on its way is dropped.
-  async #save() {
-    if (this.#part("save").hidden) return;
-    if (!this.text.trim()) return this.#say("There is no translation to save.", true);
-    this.#changed();
-    const edits = this.#edits;
-    this.#say("Saving…");
+  #edited(cursor) {
+    const { entry, sheet, box } = this;
+    if (box.text !== entry.uncorrected) sheet.corrections.set(entry, box.text);
+    else if (entry.correction) sheet.corrections.remove(entry);
+    Object.assign(entry, { fault: "", flags: [] });
+    this.part("note").replaceChildren();
+    this.aids.edited(cursor);
+    sheet.changed(entry);
+  }
+
+  #left() {
+    const { entry } = this;
+    if (entry.correction && !entry.isDone && this.#confirming !== entry.text) this.#check(entry.text).catch(() => {});
+  }
+
+  // Whether `text` is sound, and still the row's.
+  async #check(text) {
+    const { entry, sheet } = this;
+    const { faults, flags } = await post("check", sheet.pair, { ...entry.fields, s: text });
+    if (text !== entry.text) return false;
+    Object.assign(entry, { fault: faults.join("; "), flags: flags.filter((flag) => flag in FLAGS) });
+    sheet.changed(entry);
+    return !entry.fault;
+  }
+
+  #confirm() {
+    const { entry, sheet } = this;
+    const { text } = entry;
+    if (!text.trim()) return warn(`Row ${entry.number} has no translation to confirm.`);
+    const isNew = text !== this.#confirming && !(entry.isDone && !entry.fault);
+    if (isNew) {
+      this.#confirming = text;
+      sheet.corrections.set(entry, text); // So that no later answer replaces what was read.
+      sheet.inTurn(() => this.#confirmed(text));
+    }
+    this.box.suggest("");
+    this.aids.stopCompleting();
+    this.after(entry, 1)[0]?.row.focus();
+  }
+
+  async #confirmed(text) {
+    const { entry, sheet } = this;
     try {
-      await post("suggest", { ...this.pair, q: this.source, s: this.text.trim() });
-      if (edits !== this.#edits) return;
-      [this.kept, this.isUnsaved] = [this.text.length, false];
-      this.#say("Saved");
-      this.element.dispatchEvent(new CustomEvent("saved", { bubbles: true, detail: this }));
-      await this.#ask(false);
+      if (await this.#check(text)) {
+        sheet.corrections.set(entry, text, true);
+        sheet.changed(entry);
+        await teach(this, text, this.after(entry, NEAR));
+      }
     } catch (error) {
-      this.#say(error.message, true);
+      entry.fault = `${entry.isDone ? "The system has not learned this" : "It is not confirmed"}: ${error.message}`;
     }
+    this.#confirming = undefined;
+    sheet.changed(entry);
+    if (entry.fault) warn(`Row ${entry.number}: ${entry.fault}`);
+    else if (byId("error").textContent.startsWith(`Row ${entry.number}:`)) warn("");
   }
 }

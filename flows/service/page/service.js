@@ -1,25 +1,37 @@
 // Calls of the service. Its addresses are relative, so that a proxy may serve it under any path.
 
-async function answerTo(path, options) {
+import { byId } from "./text.js";
+
+// A refusal is thrown as an error with its `status` and the other fields of its answer.
+async function respond(path, options) {
   const response = await fetch(path, options).catch(() => {
     throw new Error("The service does not answer. Is it still running?");
   });
-  const answer = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(answer.error ?? `The service answered ${response.status}.`);
-  return answer;
+  if (response.ok) return response;
+  const { error, ...more } = await response.json().catch(() => ({}));
+  const { status } = response;
+  throw Object.assign(new Error(error ?? `The service answered ${status}.`), { status, ...more });
 }
 
-export function get(path) {
-  return answerTo(path);
+export async function get(path) {
+  return (await respond(path)).json();
 }
 
-export function post(path, fields) {
-  const all = { ...fields, api_key: document.getElementById("key").value.trim() };
+export function codesOf([source, target]) {
+  return { source: source.code, target: target.code };
+}
+
+export function send(path, pair, fields = {}, signal = null) {
+  const all = { ...codesOf(pair), api_key: byId("key").value.trim(), ...fields };
   if (!fields.file) {
     const headers = { "Content-Type": "application/json" };
-    return answerTo(path, { method: "POST", headers, body: JSON.stringify(all) });
+    return respond(path, { method: "POST", headers, body: JSON.stringify(all), signal });
   }
   const body = new FormData();
   for (const [name, value] of Object.entries(all)) body.append(name, value);
-  return answerTo(path, { method: "POST", body });
+  return respond(path, { method: "POST", body, signal });
+}
+
+export async function post(...call) {
+  return (await send(...call)).json();
 }

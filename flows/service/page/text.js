@@ -1,9 +1,44 @@
 // Text as marked stretches, and the cursor in it. Users' text only ever becomes text nodes.
 
-const RIGHT_TO_LEFT = /(?=\p{L})[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff\u{1e800}-\u{1efff}]/gu;
+// Tags, placeholders and addresses, which read from left to right in any language.
+const CODE = new RegExp(
+  [
+    /<\/?\w[^<>]*>|&#?\w+;|\]\([^()\s]*\)|`[!-_a-~ ]+`|\[X\d+X\]/,
+    /%#@\w+@|%(?:\(\w+\)|\d+\$)?[-+#\d.]*l{0,2}[a-zA-Z@]|%\d+/,
+    /\{\{[ -z]*\}\}|[$%]?\{[ -z]*\}|\{\s*\w+\s*,\s*\w+\s*,|\$t\([\w.:]+\)|\$\w+/,
+    /\b(?:\w+:\/\/|www\.)[!#-;=?-~]*[\w/]|[\w.+-]+@[\w.-]+\w|(?<!\S)(?:--?[a-z][\w-]*|[~.]?\/[\w./-]*[\w/])/,
+  ].map((each) => each.source).join("|"),
+  "g",
+);
+
+export const byId = (id) => document.getElementById(id);
 
 export function element(name, text, properties = {}) {
   return Object.assign(document.createElement(name), { textContent: text }, properties);
+}
+
+export function button(text, onclick, properties = {}) {
+  return element("button", text, { type: "button", onclick, ...properties });
+}
+
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function codesIn(text) {
+  return [...text.matchAll(CODE)].map(({ index, 0: code }) => [index, index + code.length]);
+}
+
+// For a place that can hold no elements. The two characters are Unicode's isolates.
+export function isolated(text) {
+  return text.replace(CODE, "\u2066$&\u2069");
+}
+
+// An element that shows `text` in its language's direction.
+export function shown(name, text, language) {
+  const box = element(name, "", { lang: language.code, dir: language.direction });
+  cut(box, text, []);
+  return box;
 }
 
 // The service counts characters, and JavaScript counts UTF-16 units.
@@ -18,19 +53,17 @@ export function overlap([start, stop], [first, last]) {
 }
 
 // Fills `box` with a <span> for each stretch of `text` between two edges of `spans`.
+// A code is never cut, and its own `dir` isolates it from the words around it.
 export function cut(box, text, spans) {
-  const edges = [...new Set([0, text.length, ...spans.flat()])].sort((a, b) => a - b);
+  const codes = codesIn(text);
+  const free = spans.flat().filter((at) => !codes.some((code) => overlap(code, [at, at])));
+  const edges = [...new Set([0, text.length, ...free, ...codes.flat()])].sort((a, b) => a - b);
+  const starts = new Set(codes.map(([start]) => start));
   const pieces = edges.slice(1).map((stop, at) => {
-    return element("span", text.slice(edges[at], stop), { span: [edges[at], stop] });
+    const own = starts.has(edges[at]) ? { className: "code", dir: "ltr" } : {};
+    return element("span", text.slice(edges[at], stop), { span: [edges[at], stop], ...own });
   });
   box.replaceChildren(...pieces);
-  box.dir = directionOf(text);
-}
-
-// "auto" goes by the first letter, which in Arabic or Hebrew text may be that of a Latin name.
-export function directionOf(text) {
-  const count = (pattern) => text.match(pattern)?.length ?? 0;
-  return 2 * count(RIGHT_TO_LEFT) > count(/\p{L}/gu) ? "rtl" : "auto";
 }
 
 export function mark(box, name, spans) {

@@ -4,11 +4,9 @@ import threading
 
 import httpx
 import pytest
-import uvicorn
 
 from flows.listening import listen
-from flows.service.app import application
-from flows.service.queues import Queues
+from flows.service.app import server
 from flows.service.settings import Settings
 from flows.service.systems import Systems
 from tests.corpora import parallel, write_lines
@@ -49,13 +47,12 @@ def own(german, tmp_path):
 
 
 @contextlib.contextmanager
-def _serving(*models, languages=(None, None), glossary=None, **given):
+def serving(*models, languages=(None, None), glossary=None, **given):
     defaults = {"learn": False, "keys": [], "origins": [], "characters": 5000, "file_bytes": 50_000}
     systems = Systems(list(map(str, models)), languages, {"glossary": glossary})
-    app = application(systems, Queues(), Settings(**defaults | given))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
+    running = server(systems, Settings(**defaults | given))
     listener, url = listen("127.0.0.1", 0)
-    thread = threading.Thread(target=server.run, args=([listener],))
+    thread = threading.Thread(target=running.run, args=([listener],))
     thread.start()
     try:
         limits = httpx.Limits(max_connections=None)
@@ -63,7 +60,7 @@ def _serving(*models, languages=(None, None), glossary=None, **given):
             client.url, client.port = url, client.base_url.port
             yield client
     finally:
-        server.should_exit = True
+        running.should_exit = True
         thread.join()
 
 
@@ -71,10 +68,10 @@ def _serving(*models, languages=(None, None), glossary=None, **given):
 def start():
     """Starts a service in this process, and gives a client of it."""
     with contextlib.ExitStack() as stack:
-        yield lambda *models, **options: stack.enter_context(_serving(*models, **options))
+        yield lambda *models, **options: stack.enter_context(serving(*models, **options))
 
 
 @pytest.fixture(scope="session")
 def service(german, hebrew):
-    with _serving(german, hebrew, languages=("en", "he-IL")) as client:
+    with serving(german, hebrew, languages=("en", "he-IL")) as client:
         yield client
