@@ -40,7 +40,9 @@ class Kernel(CPUDispatcher):
     """A function with Numba's `options`. A `merged` one is inlined, and takes its caller's."""
 
     def __init__(self, function: Any, merged: bool, options: dict[str, Any]) -> None:
-        super().__init__(function, targetoptions={"nopython": True, **options})
+        self._options = {"nopython": True, **options}
+        unwrapped = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        super().__init__(function, targetoptions=self._options | unwrapped)
         self._merged = merged
         self._parts: dict[Any, Any] = {}
 
@@ -51,7 +53,7 @@ class Kernel(CPUDispatcher):
         """The entry point for Python's calls with these types."""
         arguments = tuple(sigutils.normalize_signature(signature)[0])
         if arguments not in self.overloads:
-            variant = repr((arguments, self.targetoptions, config.BOUNDSCHECK, config.OPT))
+            variant = repr((arguments, self._options, config.BOUNDSCHECK, config.OPT))
             source = Path(self.__code__.co_filename)
             entry = cache.Entry(source, self.__name__, variant, cpu_features())
             if not self._load(arguments, entry):

@@ -1,4 +1,7 @@
-"""The steps of Numba's compiler that we replace with quicker ones, while a kernel is compiled."""
+"""The steps of Numba's compiler that we replace with quicker ones, while a kernel is compiled.
+
+Each depends on Numba's internals, so it stays only if it saves two seconds of a first `train`.
+"""
 
 import collections
 import contextlib
@@ -8,10 +11,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from numba import _dynfunc
-from numba.core import codegen, errors, ir, lowering, typed_passes, types
+from numba.core import codegen, ir, lowering, typed_passes, types
 from numba.core.cpu import CPUContext
 from numba.core.registry import cpu_target
-from numba.core.typing.context import BaseContext
 
 
 @contextlib.contextmanager
@@ -21,14 +23,8 @@ def making_parts() -> Iterator[None]:
     replacements = [
         (cpu_target.target_context.codegen(), "_library_class", _Part),
         (CPUContext, "get_executable", _stand_in),
-        (CPUContext, "create_cpython_wrapper", _no_wrapper),
-        (CPUContext, "create_cfunc_wrapper", _no_wrapper),
-        (CPUContext, "get_function", _implementation),
         (typed_passes.NativeLowering, "lowering_class", _Lowering),
         (types.Function, "get_call_type", _call_type),
-        (BaseContext, "resolve_value_type", _value_type),
-        # Typing makes and drops many errors, and to colour one sets up the terminal anew.
-        (type(errors.termcolor()), "errmsg", staticmethod(str)),
     ]
     with contextlib.ExitStack() as undoing:
         for owner, name, value in replacements:
@@ -59,10 +55,6 @@ def _stand_in(_: Any, library: Any, description: Any, environment: Any) -> Any:
     return _dynfunc.make_function(module, name, "", 0, environment, (library,))
 
 
-def _no_wrapper(*_: Any, **__: Any) -> None:
-    pass
-
-
 class _Lowering(lowering.Lower):
     """With no references to count, an argument needs no slot and a dead variable no clearing.
 
@@ -84,29 +76,12 @@ class _Lowering(lowering.Lower):
             super().delvar(name)
 
 
-_numbas_implementation = CPUContext.get_function
 _numbas_call_type = types.Function.get_call_type
-_numbas_value_type = BaseContext.resolve_value_type
 _answers: dict[Any, Any] = {}
-
-
-def _implementation(context: Any, function: Any, signature: Any, **options: Any) -> Any:
-    """Numba searches all its registries for a way to unwrap an array, at each use of one."""
-    if function == "__array__" and type(signature.args[0]) is types.Array:
-        raise NotImplementedError
-    return _numbas_implementation(context, function, signature, **options)
 
 
 def _is_operator(value: Any) -> bool:
     return inspect.isbuiltin(value) and value.__module__ == "_operator"
-
-
-def _value_type(context: Any, value: Any) -> Any:
-    if not _is_operator(value):
-        return _numbas_value_type(context, value)
-    if (context, value) not in _answers:
-        _answers[context, value] = _numbas_value_type(context, value)
-    return _answers[context, value]
 
 
 def _call_type(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
