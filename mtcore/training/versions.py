@@ -21,7 +21,7 @@ from mtcore.translator import system as systems
 from mtcore.translator.decoding import decode_text
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.manifest import fingerprint
-from storage.artifacts.versions import Entry, Versions
+from storage.artifacts.versions import VersionRecord, Versions
 from storage.fs import files
 
 _FIRST_METRIC = "BLEU"  # that of an entry that names none
@@ -75,9 +75,9 @@ def add_version(
 
 def _judge(
     engine: Engine, versions: Versions, system: Artifact, dev: Sequence[Text], policy: Policy
-) -> Entry:
+) -> VersionRecord:
     current, key = versions.current, f"dev_{policy.metric.lower()}"
-    entry: Entry = {"previous": current, "metric": policy.metric, "margin": policy.margin}
+    entry: VersionRecord = {"previous": current, "metric": policy.metric, "margin": policy.margin}
     if not dev:
         # A corpus that has shrunk until it spares no dev set is a fault, not progress.
         return entry | {"promoted": not current or dev_scores(versions.entry(current)).own is None}
@@ -114,13 +114,13 @@ class DevScores(NamedTuple):
     previous: float | None
 
 
-def dev_scores(entry: Entry) -> DevScores:
+def dev_scores(entry: VersionRecord) -> DevScores:
     metric = entry.get("metric", _FIRST_METRIC)
     key = f"dev_{metric.lower()}"
     return DevScores(metric, entry.get(key), entry.get(f"previous_{key}"))
 
 
-def verdict(entry: Entry) -> str:
+def verdict(entry: VersionRecord) -> str:
     """Whether a version was promoted when it was trained, and why."""
     (metric, own, previous), other = dev_scores(entry), entry["previous"]
     outcome = "promoted" if entry["promoted"] else "not promoted"

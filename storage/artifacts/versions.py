@@ -13,7 +13,7 @@ KIND = "versions"
 VERSION = 1
 _WORKSHOP = "latest"
 
-Entry = dict[str, Any]  # has a "name", and whether it was "promoted"
+VersionRecord = dict[str, Any]  # has a "name", and whether it was "promoted"
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Versions:
     """`history` has an entry for each version that is kept, oldest first."""
 
     url: str
-    history: list[Entry] = field(default_factory=list)
+    history: list[VersionRecord] = field(default_factory=list)
     current: str | None = None
     _parts: dict[str, Artifact] = field(default_factory=dict)
 
@@ -39,7 +39,7 @@ class Versions:
         """Where a run builds the next version."""
         return files.join(self.url, _WORKSHOP)
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> VersionRecord:
         return next(entry for entry in self.history if entry["name"] == name)
 
     def open(self, name: str) -> Artifact:
@@ -48,7 +48,7 @@ class Versions:
     def next_name(self) -> str:
         return f"v{int(self.history[-1]['name'][1:]) + 1 if self.history else 1:04d}"
 
-    def adding(self, entry: Entry, version: Artifact) -> "Versions":
+    def adding(self, entry: VersionRecord, version: Artifact) -> "Versions":
         """The newest version is replaced by one of the same name."""
         return replace(
             self,

@@ -18,7 +18,7 @@ from storage.chunkfs.errors import LostDataError
 from storage.chunkfs.formats import Buffer, clean_path, stamp_seconds
 from storage.chunkfs.layout import PROTOCOL, find_layout
 from storage.chunkfs.moving import Pairs, plan_move
-from storage.chunkfs.namespace import Entry, Namespace, remove_file, remove_tree
+from storage.chunkfs.namespace import Namespace, PathVersions, remove_file, remove_tree
 from storage.chunkfs.reader import ChunkReader, Location, Snapshot
 from storage.chunkfs.replicas import Store, Survey
 from storage.chunkfs.writer import ChunkWriter, naming
@@ -263,7 +263,7 @@ def _not_found(store: Store, path: str) -> Any:
     raise FileNotFoundError(errno.ENOENT, "No such file or directory", store.url(path))
 
 
-def _describe(namespace: Namespace, entry: Entry) -> Info | None:
+def _describe(namespace: Namespace, entry: PathVersions) -> Info | None:
     store = namespace.survey.store
     if entry.pieces:
         return _file_info(store, entry)
@@ -275,7 +275,7 @@ def _folder_info(name: str) -> Info:
     return {"name": name, "size": 0, "type": "directory"}
 
 
-def _file_info(store: Store, entry: Entry) -> Info:
+def _file_info(store: Store, entry: PathVersions) -> Info:
     pieces = entry.pieces
     return {
         "name": f"{store.layout.name}/{entry.path}",

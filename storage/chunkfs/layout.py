@@ -37,7 +37,7 @@ class VolumeSpec(NamedTuple):
     state: str = ACTIVE
 
 
-class Layout(NamedTuple):
+class StoreLayout(NamedTuple):
     """The volumes keep the current layout. A host's copy only has to lead to one of them."""
 
     name: str
@@ -56,7 +56,7 @@ class Layout(NamedTuple):
         return {"format": FORMAT_VERSION, **self._asdict(), "volumes": volumes}
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Layout":
+    def from_dict(cls, fields: dict[str, Any]) -> "StoreLayout":
         check_version(f"The store {fields['name']}", fields["format"], FORMAT_VERSION)
         volumes = tuple(VolumeSpec(**volume) for volume in fields["volumes"])
         return cls(**{name: fields[name] for name in cls._fields})._replace(volumes=volumes)
@@ -72,7 +72,7 @@ def configuration_file(name: str) -> Path:
     return Path(folder, f"{PROTOCOL}-{name}.json")
 
 
-def record_layout(layout: Layout) -> None:
+def record_layout(layout: StoreLayout) -> None:
     """Make the store known to this process, and to later ones on this host."""
     options = {OPTION_PREFIX + layout.name: layout.to_dict()}
     # fsspec parses every .json file here on import, so a torn one would break all its users.
@@ -81,7 +81,7 @@ def record_layout(layout: Layout) -> None:
     known_stores().update(options)
 
 
-def find_layout(name: str, options: dict[str, Any] | None = None) -> Layout:
+def find_layout(name: str, options: dict[str, Any] | None = None) -> StoreLayout:
     """The layout in a file system's options, in fsspec's configuration, or recorded since."""
     option, file = OPTION_PREFIX + name, configuration_file(name)
     fields = (options or {}).get(option) or known_stores().get(option)
@@ -89,7 +89,7 @@ def find_layout(name: str, options: dict[str, Any] | None = None) -> Layout:
         if fields is None and STORE_NAME.fullmatch(name) and file.exists():
             fields = known_stores()[option] = json.loads(file.read_bytes())[PROTOCOL][option]
         if fields is not None:
-            return Layout.from_dict(fields)
+            return StoreLayout.from_dict(fields)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{file} does not describe a store ({error!r}). Delete it, and join the store again "

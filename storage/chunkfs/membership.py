@@ -17,7 +17,7 @@ from storage.chunkfs.layout import (
     OPTION_PREFIX,
     PROTOCOL,
     STORE_NAME,
-    Layout,
+    StoreLayout,
     VolumeSpec,
     configuration_file,
     find_layout,
@@ -62,7 +62,7 @@ def create_store(
     volumes: Sequence[str | os.PathLike[str]],
     replicas: int | None = None,
     chunk_bytes: int | None = None,
-) -> Layout:
+) -> StoreLayout:
     """Create `chunkfs://name/`. If the volumes hold it already, make it known to this host."""
     if not STORE_NAME.fullmatch(name):
         raise UsageError(f"{name!r} cannot name a store. Use letters, digits, '.', '_' and '-'.")
@@ -86,7 +86,9 @@ def create_store(
     return layout
 
 
-def _format(name: str, volumes: list[Volume], replicas: int | None, size: int | None) -> Layout:
+def _format(
+    name: str, volumes: list[Volume], replicas: int | None, size: int | None
+) -> StoreLayout:
     replicas = DEFAULT_REPLICAS if replicas is None else replicas
     size = DEFAULT_CHUNK_BYTES if size is None else size
     if not 1 <= replicas <= len(volumes):
@@ -100,7 +102,7 @@ def _format(name: str, volumes: list[Volume], replicas: int | None, size: int | 
     size -= size % BLOCK_BYTES if size > BLOCK_BYTES else 0
     for volume in volumes:
         _prepare(volume)
-    store = Store(Layout(name, new_stamp(), "", replicas, size, ()))
+    store = Store(StoreLayout(name, new_stamp(), "", replicas, size, ()))
     specs = [volume.spec for volume in volumes]
     publish_layout(Survey(store, tolerant=True), specs, volumes, required=volumes)
     return store.layout
@@ -117,13 +119,13 @@ def _prepare(volume: Volume) -> None:
         raise UsageError(f"{volume.url} already holds files in {taken[0]}/. Use an empty folder.")
 
 
-def _layout_on(volume: Volume) -> Layout | None:
+def _layout_on(volume: Volume) -> StoreLayout | None:
     try:
         keys = sorted(name for name in volume.names("") if name.startswith("layout-"))
         payloads = [unseal(key, volume.read(key)) for key in reversed(keys)]
     except OSError as error:
         raise UnavailableError(f"Cannot use {volume.url} as a volume: {error}") from None
-    return next((Layout.from_dict(json.loads(data)) for data in payloads if data), None)
+    return next((StoreLayout.from_dict(json.loads(data)) for data in payloads if data), None)
 
 
 def _require_apart(specs: Sequence[VolumeSpec]) -> None:
@@ -134,7 +136,7 @@ def _require_apart(specs: Sequence[VolumeSpec]) -> None:
                 raise UsageError(f"The volumes {other} and {root} overlap. Give separate folders.")
 
 
-def _require_name_free(name: str, joined: Layout | None) -> None:
+def _require_name_free(name: str, joined: StoreLayout | None) -> None:
     known = OPTION_PREFIX + name in known_stores()
     if (known or configuration_file(name).exists()) and not (
         joined and joined.identity == find_layout(name).identity
@@ -146,7 +148,7 @@ def _require_name_free(name: str, joined: Layout | None) -> None:
 
 
 def _require_same(
-    layout: Layout, specs: list[VolumeSpec], replicas: int | None, chunk_bytes: int | None
+    layout: StoreLayout, specs: list[VolumeSpec], replicas: int | None, chunk_bytes: int | None
 ) -> None:
     strangers = {spec.url for spec in specs} - {spec.url for spec in layout.volumes}
     resized = chunk_bytes is not None and not 0 <= chunk_bytes - layout.chunk_bytes < BLOCK_BYTES

@@ -26,7 +26,7 @@ from storage.chunkfs.volume import Lister, Volume
 Holders = dict[str, list[Volume]]
 
 
-class Entry(NamedTuple):
+class PathVersions(NamedTuple):
     """All that the volumes hold under one path."""
 
     path: str
@@ -80,7 +80,7 @@ class Namespace:
 
     def entry(
         self, path: str, volumes: Iterable[Volume] | None = None, with_log: bool = True
-    ) -> Entry:
+    ) -> PathVersions:
         folder = entry_folder(path)
         names = self._list(folder, volumes)
         if with_log and LOG in names:
@@ -91,7 +91,7 @@ class Namespace:
                 children[child_path(path, name)] = holders
             elif version := Version.parse(name):
                 versions[version] = holders
-        return Entry(path, versions, children, self.survey.removed_at(path))
+        return PathVersions(path, versions, children, self.survey.removed_at(path))
 
     def _list_log(self, folder: str) -> Holders:
         # A listing is no snapshot: it can show a writer's record and miss the one before. A second
@@ -99,10 +99,10 @@ class Namespace:
         newest = max(self._list(folder, None), default="")
         return {name: held for name, held in self._list(folder, None).items() if name <= newest}
 
-    def children(self, entry: Entry) -> Iterator[Entry]:
+    def children(self, entry: PathVersions) -> Iterator[PathVersions]:
         return (self.entry(path, holders) for path, holders in entry.children.items())
 
-    def walk(self, entry: Entry) -> Iterator[Entry]:
+    def walk(self, entry: PathVersions) -> Iterator[PathVersions]:
         """`entry` and all below it, depth first, removed ones included."""
         pending = [iter([entry])]
         while pending:
@@ -112,18 +112,23 @@ class Namespace:
                 yield found
                 pending.append(self.children(found))
 
-    def tree(self, path: str) -> Iterator[Entry]:
+    def tree(self, path: str) -> Iterator[PathVersions]:
         self.prefetch(path)
         return self.walk(self.entry(path))
 
-    def is_folder(self, entry: Entry) -> bool:
+    def is_folder(self, entry: PathVersions) -> bool:
         """A folder exists while there is a file below it."""
         below = (found for child in self.children(entry) for found in self.walk(child))
         return not entry.path or any(found.pieces for found in below)
 
 
 def publish(
-    survey: Survey, entry: Entry, kind: str, size: int = 0, content: str = "", inline: Buffer = b""
+    survey: Survey,
+    entry: PathVersions,
+    kind: str,
+    size: int = 0,
+    content: str = "",
+    inline: Buffer = b"",
 ) -> Version:
     """Write a version that is newer than all in `entry`. Its first copy makes it visible."""
     version = Version(new_stamp(entry.latest_stamp), kind, size, content)
@@ -136,11 +141,11 @@ def publish(
     return version
 
 
-def _keys_on(volume: Volume, entry: Entry) -> list[str]:
+def _keys_on(volume: Volume, entry: PathVersions) -> list[str]:
     return [version.key(entry.path) for version, held in entry.versions.items() if volume in held]
 
 
-def remove_file(survey: Survey, entry: Entry) -> None:
+def remove_file(survey: Survey, entry: PathVersions) -> None:
     tombstone = publish(survey, entry, TOMBSTONE)
     with suppress(UnavailableError):
         sweep(survey.store, entry.path, {tombstone.key(entry.path)}, recursive=False)

@@ -15,7 +15,7 @@ from storage.chunkfs.formats import (
     chunk_key,
     unseal,
 )
-from storage.chunkfs.namespace import Entry
+from storage.chunkfs.namespace import PathVersions
 from storage.chunkfs.replicas import Store, Survey, ask, rank
 from storage.chunkfs.traffic import count_read
 from storage.chunkfs.volume import Volume
@@ -40,7 +40,7 @@ class Location(NamedTuple):
 class Snapshot:
     """A file as it was when it was looked up. Later writes do not change it."""
 
-    def __init__(self, survey: Survey, entry: Entry) -> None:
+    def __init__(self, survey: Survey, entry: PathVersions) -> None:
         self.store: Store = survey.store
         self.entry = entry
         self.pieces = entry.pieces

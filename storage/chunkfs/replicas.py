@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from storage.chunkfs.errors import UnavailableError
 from storage.chunkfs.formats import Buffer, key_hash, path_digest, unseal
-from storage.chunkfs.layout import ACTIVE, EXCUSED, Layout
+from storage.chunkfs.layout import ACTIVE, EXCUSED, StoreLayout
 from storage.chunkfs.leases import Lease
 from storage.chunkfs.volume import Volume, open_volume
 
@@ -66,14 +66,14 @@ def rank(seed: str, volumes: Iterable[Volume], holders: Iterable[Volume] = ()) -
 class Store:
     """What a process remembers of a store: its newest layout, and what it has warned of."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: StoreLayout) -> None:
         self.volumes: list[Volume] = []
         self._reported: set[tuple[str, str]] = set()
         # When each folder was last seen to be no file.
         self.folders_seen: dict[str, float] = {}
         self.adopt(layout)
 
-    def adopt(self, layout: Layout) -> None:
+    def adopt(self, layout: StoreLayout) -> None:
         known = {volume.spec: volume for volume in self.volumes}
         self.volumes = [known.get(spec) or open_volume(spec) for spec in layout.volumes]
         self.layout = layout
@@ -131,7 +131,7 @@ class Survey:
             for volume in self.roots[key]:
                 with suppress(OSError):
                     if payload := unseal(key, volume.read(key)):
-                        self.store.adopt(Layout.from_dict(json.loads(payload)))
+                        self.store.adopt(StoreLayout.from_dict(json.loads(payload)))
                         return True
         return False
 

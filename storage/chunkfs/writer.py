@@ -25,7 +25,7 @@ from storage.chunkfs.formats import (
 )
 from storage.chunkfs.leases import WRITING, Lease
 from storage.chunkfs.moving import folders_above
-from storage.chunkfs.namespace import Entry, Namespace, publish
+from storage.chunkfs.namespace import Namespace, PathVersions, publish
 from storage.chunkfs.reader import holders_of
 from storage.chunkfs.replicas import Store, Survey, ask
 from storage.chunkfs.volume import Volume
@@ -139,7 +139,7 @@ class ChunkWriter(io.BufferedIOBase):
             publish(survey, entry, kind, self._size, content, tail)
         self.discard()
 
-    def _entry_to_replace(self, survey: Survey) -> Entry:
+    def _entry_to_replace(self, survey: Survey) -> PathVersions:
         namespace = Namespace(survey)
         # An append costs the same however long the log is, since it does not list the records.
         entry = namespace.entry(self._path, with_log=self.mode != "ab")

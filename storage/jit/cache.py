@@ -34,7 +34,7 @@ _DIGEST_BYTES = 32
 _REVISION = 2
 
 
-class Entry:
+class CachedCode:
     """The place of one kernel's code for one list of types. `cpu` is this CPU's features."""
 
     def __init__(self, source: Path, kernel: str, variant: str, cpu: frozenset[str]) -> None:

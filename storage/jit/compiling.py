@@ -55,7 +55,7 @@ class Kernel(CPUDispatcher):
         if arguments not in self.overloads:
             variant = repr((arguments, self._options, config.BOUNDSCHECK, config.OPT))
             source = Path(self.__code__.co_filename)
-            entry = cache.Entry(source, self.__name__, variant, cpu_features())
+            entry = cache.CachedCode(source, self.__name__, variant, cpu_features())
             if not self._load(arguments, entry):
                 with entry.locked(), global_compiler_lock:
                     if not self._load(arguments, entry):
@@ -63,7 +63,7 @@ class Kernel(CPUDispatcher):
                         entry.write(self._build(arguments))
         return self.overloads[arguments].entry_point
 
-    def _load(self, arguments: Types, entry: cache.Entry) -> bool:
+    def _load(self, arguments: Types, entry: cache.CachedCode) -> bool:
         if code := entry.read():
             # The code names its arguments' classes, and one may have moved since.
             with global_compiler_lock, contextlib.suppress(ImportError, AttributeError):

@@ -10,7 +10,7 @@ from mtcore.corpus.trimming import stream
 from mtcore.models.bilingual import network as layout
 from mtcore.models.bilingual import training
 from mtcore.models.bilingual.descent import NetworkSettings
-from mtcore.models.bilingual.examples import Side
+from mtcore.models.bilingual.examples import SampleSide
 from mtcore.models.bilingual.linked import Links, spelling_hashes
 from mtcore.models.bilingual.operations import operations_of, spelled
 from mtcore.search.features import stored_ngrams
@@ -64,7 +64,7 @@ def fully_linked(high):
 def plain_scores(network, task, sides, links):
     """The sums of the network's log probabilities, over the examples that training would make."""
     source, target = (
-        Side(
+        SampleSide(
             known,
             layout.rows_of(known, side),
             Ragged.of_lists([layout.MARKERS + np.arange(len(side))]),

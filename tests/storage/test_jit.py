@@ -49,7 +49,7 @@ def home(tmp_path, monkeypatch):
 
 
 def entry(cpu=NEW_CPU, types="int64"):
-    return cache.Entry(SOURCE, "copy", types, cpu)
+    return cache.CachedCode(SOURCE, "copy", types, cpu)
 
 
 def test_a_kernel_is_first_used_in_a_forked_pool(tmp_path):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mtcore.models.bilingual.examples import NO_CLASS, Examples, Side
+from mtcore.models.bilingual.examples import NO_CLASS, Examples, SampleSide
 from mtcore.models.bilingual.linked import WHOLE
 from mtcore.models.bilingual.network import (
     CLASS_BOUNDS,
@@ -67,8 +67,8 @@ class Gradients(NamedTuple):
 
 
 def fit(
-    source: Side,
-    target: Side,
+    source: SampleSide,
+    target: SampleSide,
     examples: Examples,
     settings: NetworkSettings,
     check: Callable[[], None] = lambda: None,
@@ -107,8 +107,8 @@ def fit(
 
 
 def initial(
-    source: Side,
-    target: Side,
+    source: SampleSide,
+    target: SampleSide,
     examples: Examples,
     settings: NetworkSettings,
     random: np.random.Generator,
@@ -170,8 +170,8 @@ class _Sampler:
 
     def __init__(
         self,
-        source: Side,
-        target: Side,
+        source: SampleSide,
+        target: SampleSide,
         examples: Examples,
         network: Network,
         settings: NetworkSettings,

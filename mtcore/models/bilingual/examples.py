@@ -13,7 +13,7 @@ MOST_WORDS = 30_000  # with rows of their own, on each side
 NO_CLASS = -1
 
 
-class Side(NamedTuple):
+class SampleSide(NamedTuple):
     """One language's part of the sample."""
 
     known: np.ndarray  # sorted hashes of its most frequent words
@@ -21,13 +21,13 @@ class Side(NamedTuple):
     text: Ragged  # as numbers of those
 
     @staticmethod
-    def of(hashes: np.ndarray, ids: Ragged) -> "Side":
+    def of(hashes: np.ndarray, ids: Ragged) -> "SampleSide":
         """`ids` number the rows of `hashes`, in which a word may recur."""
         _, firsts, distinct = np.unique(hashes[:, WHOLE], return_index=True, return_inverse=True)
         words = (MARKERS + distinct).astype(np.int32)[ids.data]
         counts = np.bincount(words, minlength=MARKERS + len(firsts))[MARKERS:]
         known = np.sort(hashes[firsts[np.argsort(-counts, kind="stable")[:MOST_WORDS]], WHOLE])
-        return Side(known, network.rows_of(known, hashes[firsts]), Ragged(words, ids.offsets))
+        return SampleSide(known, network.rows_of(known, hashes[firsts]), Ragged(words, ids.offsets))
 
     @property
     def table_rows(self) -> int:
@@ -51,7 +51,7 @@ class Examples(NamedTuple):
     classes: np.ndarray  # (examples, 0 or 3)
 
 
-def joint_examples(source: Side, target: Side, links: Links) -> Examples:
+def joint_examples(source: SampleSide, target: SampleSide, links: Links) -> Examples:
     """Each target word, from the words before it and those around the source word that it is for.
 
     The end of the translation is for the end of the source.
@@ -64,7 +64,7 @@ def joint_examples(source: Side, target: Side, links: Links) -> Examples:
     return Examples(sources, centres.astype(np.int32), targets, places, targets[places], no_classes)
 
 
-def backward_examples(source: Side, target: Side, links: Links) -> Examples:
+def backward_examples(source: SampleSide, target: SampleSide, links: Links) -> Examples:
     """As `joint_examples`, from the words after each target word. Nothing predicts the start."""
     forward, words = joint_examples(source, target, links), len(target.text.data)
     places = len(forward.target) - 1 - forward.places[:words]
@@ -72,7 +72,7 @@ def backward_examples(source: Side, target: Side, links: Links) -> Examples:
     return Examples(forward.source, forward.centres[:words], forward.target[::-1], places, *own)
 
 
-def source_examples(source: Side, target: Side, links: Links) -> Examples:
+def source_examples(source: SampleSide, target: SampleSide, links: Links) -> Examples:
     """Each source word's translation, fertility and jumps, from the words around it."""
     sources, centres = padded(*source.text, WINDOW)
     priors = target.priors()[target.rows[:, WHOLE]]

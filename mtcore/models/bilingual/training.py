@@ -19,7 +19,7 @@ from mtcore.models.bilingual import network
 from mtcore.models.bilingual.descent import NetworkSettings, fit
 from mtcore.models.bilingual.examples import (
     Examples,
-    Side,
+    SampleSide,
     backward_examples,
     joint_examples,
     source_examples,
@@ -38,7 +38,7 @@ SAMPLE_BYTES = 20_000_000
 _BYTES_PER_TOKEN = 400
 _MOST_BLOCK_TOKENS = 500_000
 
-Task = Callable[[Side, Side, Links], Examples]
+Task = Callable[[SampleSide, SampleSide, Links], Examples]
 TASKS: dict[str, Task] = {
     "joint": joint_examples,
     "lexical": source_examples,
@@ -128,12 +128,12 @@ def _sample(block: Block, text: Text, step: int, folder: str) -> Spill:
     return spill(files.join(folder, str(block.index)), columns)
 
 
-def _side(sample: list[Spill], name: str) -> Side:
+def _side(sample: list[Spill], name: str) -> SampleSide:
     hashes = [piece.column(f"{name}-hashes") for piece in sample]
     texts = [piece.column(name) for piece in sample]
     for text, base in zip(texts, offsets_of([len(each) for each in hashes]).tolist(), strict=False):
         text.data[:] += base
-    return Side.of(np.concatenate(hashes), concatenate(texts))
+    return SampleSide.of(np.concatenate(hashes), concatenate(texts))
 
 
 def _fit(sample: list[Spill], task: str, settings: NetworkSettings, url: str) -> int:

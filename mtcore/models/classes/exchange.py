@@ -25,7 +25,7 @@ class Neighbours(NamedTuple):
     counts: np.ndarray
 
 
-class _Side(NamedTuple):
+class _Neighbourhood(NamedTuple):
     neighbours: Neighbours
     pairs: np.ndarray  # (neighbour's class, word's class) counts
     around: np.ndarray  # (classes) how often each stands on this side of the word at hand
@@ -50,8 +50,12 @@ def cluster(bigrams: Bigrams, words: int, classes: int, passes: int) -> np.ndarr
     width = classes + 1
     pairs = np.bincount(class_of[left] * width + class_of[right], counts, width * width)
     pairs = pairs.astype(np.int64).reshape(width, width)
-    before = _Side(_neighbours(right, left, counts, size), pairs, np.zeros(width, np.int64))
-    after = _Side(_neighbours(left, right, counts, size), pairs.T.copy(), np.zeros(width, np.int64))
+    before = _Neighbourhood(
+        _neighbours(right, left, counts, size), pairs, np.zeros(width, np.int64)
+    )
+    after = _Neighbourhood(
+        _neighbours(left, right, counts, size), pairs.T.copy(), np.zeros(width, np.int64)
+    )
     table = np.arange(_TABULATED) * np.log(np.maximum(np.arange(_TABULATED), 1))
     sizes, seen = pairs.sum(axis=1), order[totals[order] > 0]
     for _ in range(passes):
@@ -71,7 +75,7 @@ def _f(table: np.ndarray, count: int) -> float:
 
 
 @leaf
-def _gather(side: _Side, word: int, class_of: np.ndarray) -> int:
+def _gather(side: _Neighbourhood, word: int, class_of: np.ndarray) -> int:
     """Count the classes beside a word. Returns how often it stands beside itself."""
     for other in range(len(side.around)):
         side.around[other] = 0
@@ -85,7 +89,9 @@ def _gather(side: _Side, word: int, class_of: np.ndarray) -> int:
 
 
 @leaf
-def _move(before: _Side, after: _Side, repeats: int, home: int, sign: int) -> None:
+def _move(
+    before: _Neighbourhood, after: _Neighbourhood, repeats: int, home: int, sign: int
+) -> None:
     """Add the word at hand to the counts of class `home`, or take it out."""
     for other in range(len(before.around)):
         if before.around[other] or after.around[other]:
@@ -98,7 +104,7 @@ def _move(before: _Side, after: _Side, repeats: int, home: int, sign: int) -> No
 
 
 @leaf
-def _add_gains(side: _Side, table: np.ndarray, gains: np.ndarray) -> None:
+def _add_gains(side: _Neighbourhood, table: np.ndarray, gains: np.ndarray) -> None:
     for other in range(len(side.around)):
         count = side.around[other]
         if count:
@@ -113,8 +119,8 @@ def _exchange(
     totals: np.ndarray,
     class_of: np.ndarray,
     sizes: np.ndarray,
-    before: _Side,
-    after: _Side,
+    before: _Neighbourhood,
+    after: _Neighbourhood,
     table: np.ndarray,
     gains: np.ndarray,
 ) -> int:

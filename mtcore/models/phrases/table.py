@@ -41,7 +41,7 @@ class Entries(NamedTuple):
     links: Ragged | None  # source, target, source, ... within the pair
 
 
-class Entry(NamedTuple):
+class PhraseTranslation(NamedTuple):
     """One translation of a phrase. Scores are probabilities, as in a text table."""
 
     target: str
@@ -117,11 +117,11 @@ class PhraseTable:
         possible = 0 < len(ids.data) <= self.max_length and ids.data.min() >= 0
         return self.packing.pack_rows(ids if possible else Ragged.of_lists([]))
 
-    def translations(self, phrase: str) -> list[Entry]:
+    def translations(self, phrase: str) -> list[PhraseTranslation]:
         """The entries of a tokenized source phrase, most frequent first."""
         rows = self.table.lookup(self.key_of(phrase)).rows
         return [
-            Entry(
+            PhraseTranslation(
                 target,
                 np.exp(rows["scores"][row]).tolist(),
                 np.exp(rows["reordering"][row]).tolist() if "reordering" in rows else [],

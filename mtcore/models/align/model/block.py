@@ -17,7 +17,7 @@ from mtcore.models.align.model.hmm import new_trellis
 from mtcore.models.align.model.lexicon import Lexicon
 from mtcore.models.align.model.parameters import JUMPS_SHAPE, Language, Local
 from mtcore.models.align.model.posteriors import (
-    Side,
+    PairSide,
     Tokens,
     count_points,
     describe_points,
@@ -27,7 +27,7 @@ from mtcore.models.align.settings import Method
 from storage.columns import Ragged, Rows, offsets_of, slice_rows, take
 
 LIKELIHOOD_UNIT = 1 << 12
-_ENTRIES_PER_PIECE = 1 << 20
+_ENTRIES_PER_PIECE = 1 << 17  # A piece is still in the processor's cache when it is copied.
 
 
 class Model(NamedTuple):
@@ -83,7 +83,7 @@ class Block:
         targets = self._target.of_word[view].take(self.target.data)
         return Postings(starts, tokens, targets.view(np.uint32))
 
-    def _sides(self) -> tuple[Side, Side]:
+    def _sides(self) -> tuple[PairSide, PairSide]:
         return (
             _side(self._source, self.source, self.target),
             _side(self._target, self.target, self.source),
@@ -168,8 +168,8 @@ def _no_tokens(sentences: Ragged) -> Tokens:
     return Tokens(linked, ratios, np.zeros(sentences.rows, np.float32))
 
 
-def _side(language: Local, sentences: Ragged, other: Ragged) -> Side:
-    return Side(
+def _side(language: Local, sentences: Ragged, other: Ragged) -> PairSide:
+    return PairSide(
         sentences.data,
         sentences.offsets,
         language.factors,

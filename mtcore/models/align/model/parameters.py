@@ -43,7 +43,7 @@ class Local(NamedTuple):
     words: np.ndarray  # Their ids
     units: Subset
     of_word: np.ndarray  # int32 (views, words)
-    factors: np.ndarray  # float32 (words, 4), as `posteriors.Side` takes them
+    factors: np.ndarray  # float32 (words, 4), as `posteriors.PairSide` takes them
     jumps: Jumps
 
 

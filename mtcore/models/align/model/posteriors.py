@@ -30,11 +30,11 @@ from storage.jit import inline, leaf
 
 COUNT_UNIT = 1 << 20  # Expected counts are integers, so that their sums do not depend on order.
 _LEAST_COUNT = COUNT_UNIT >> 13  # Less than this in one point is not worth shuffling.
-GIVEN, EMITTED, NULL, CLASS = range(4)  # The columns of `Side.factors`
+GIVEN, EMITTED, NULL, CLASS = range(4)  # The columns of `PairSide.factors`
 CLASSES = 64  # The sentence's edge, the most frequent words one by one, and all other words
 
 
-class Side(NamedTuple):
+class PairSide(NamedTuple):
     """One language's sentences in a block, and the parameters for emitting its words."""
 
     words: np.ndarray  # int32, each token's row of `factors`
@@ -55,7 +55,7 @@ class Tokens(NamedTuple):
 
 
 @inline
-def _bounds(side: Side, pair: int) -> np.ndarray:
+def _bounds(side: PairSide, pair: int) -> np.ndarray:
     return side.words[side.offsets[pair] : side.offsets[pair + 1]]
 
 
@@ -136,7 +136,7 @@ def _run(trellis: Trellis, jumps: Jumps, words: int, positions: int, hmm: bool) 
 
 
 @leaf
-def _infer(source: Side, target: Side, pair: int, points: np.ndarray, hmm: bool) -> float:
+def _infer(source: PairSide, target: PairSide, pair: int, points: np.ndarray, hmm: bool) -> float:
     """Fill the posteriors of both trellises, and return the sum of their log-likelihoods."""
     sources, targets = _bounds(source, pair), _bounds(target, pair)
     rows, columns = len(sources), len(targets)
@@ -153,7 +153,7 @@ def _infer(source: Side, target: Side, pair: int, points: np.ndarray, hmm: bool)
 
 
 @inline
-def _count_side(side: Side, pair: int, positions: int, hmm: bool) -> None:
+def _count_side(side: PairSide, pair: int, positions: int, hmm: bool) -> None:
     words = _bounds(side, pair)
     for step in range(len(words)):
         unlinked = _fixed(_null_posterior(side.trellis, step, positions))
@@ -164,7 +164,7 @@ def _count_side(side: Side, pair: int, positions: int, hmm: bool) -> None:
 
 @leaf
 def count_points(
-    source: Side, target: Side, points: np.ndarray, hmm: bool, log_likelihoods: np.ndarray
+    source: PairSide, target: PairSide, points: np.ndarray, hmm: bool, log_likelihoods: np.ndarray
 ) -> None:
     """Replace each point's float32 weight with its int32 expected count."""
     counts, first = points.view(np.int32), 0
@@ -196,8 +196,8 @@ def _find_best(trellis: Trellis, words: int, positions: int) -> None:
 
 @leaf
 def mark_points(
-    source: Side,
-    target: Side,
+    source: PairSide,
+    target: PairSide,
     points: np.ndarray,
     threshold: float,
     offsets: np.ndarray,
@@ -224,8 +224,8 @@ def mark_points(
 
 @leaf
 def describe_points(
-    source: Side,
-    target: Side,
+    source: PairSide,
+    target: PairSide,
     points: np.ndarray,
     reverse: np.ndarray,
     tokens: tuple[Tokens, ...],

@@ -46,7 +46,7 @@ LEVEL = np.dtype(
 )
 
 
-class Layout(NamedTuple):
+class FileLayout(NamedTuple):
     ngrams: list[int]
     levels: np.ndarray  # LEVEL (order + 1,)
     size: int  # up to the words, which follow if the file has them
@@ -62,7 +62,7 @@ class Layout(NamedTuple):
         return int(self.levels[1]["rows"])
 
 
-def read_layout(data: np.ndarray, name: str) -> Layout:
+def read_layout(data: np.ndarray, name: str) -> FileLayout:
     """Of the bytes of a file that starts with MAGIC."""
     file = _File(data, name)
     file.check_start()
@@ -92,7 +92,7 @@ def read_layout(data: np.ndarray, name: str) -> Layout:
         levels[0]["rows"] = words - 1
     if has_words:
         file.check_words(size, words)
-    return Layout(ngrams, levels, size, has_words)
+    return FileLayout(ngrams, levels, size, has_words)
 
 
 def header_bytes(order: int) -> int:

@@ -7,7 +7,7 @@ import pytest
 
 from mtcore.corpus.vocabulary import split_tokens
 from mtcore.models.bilingual import descent
-from mtcore.models.bilingual.examples import Side
+from mtcore.models.bilingual.examples import SampleSide
 from mtcore.models.bilingual.linked import Links, spelling_hashes
 from mtcore.models.bilingual.network import CLASS_BOUNDS
 from mtcore.models.bilingual.training import TASKS
@@ -20,7 +20,8 @@ def examples_of(task):
     texts = ["er hat es gesehen", "ja es regnet"], ["he has seen it", "it is raining"]
     tokens = [split_tokens(Ragged.of_strings(lines)) for lines in texts]
     sides = [
-        Side.of(spelling_hashes(w), Ragged(np.arange(w.rows), offsets)) for w, offsets in tokens
+        SampleSide.of(spelling_hashes(w), Ragged(np.arange(w.rows), offsets))
+        for w, offsets in tokens
     ]
     links = Ragged.of_lists([[0, 0, 1, 1, 3, 2, 2, 3], [1, 0, 2, 1, 2, 2]])
     return *sides, TASKS[task](*sides, Links.of(tokens[0].offsets, tokens[1].offsets, links))
