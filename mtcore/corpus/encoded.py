@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from mtcore.corpus.text import Text, TextBlock, even_cuts
 from mtcore.corpus.vocabulary import Vocabulary, split_tokens
@@ -19,8 +18,9 @@ from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts, reduce_to_table
 from mtcore.mapreduce.spill import Spill, spill
-from storage.columns import Ragged, Rows, concatenate, offsets_of
+from storage.columns import Ragged, Rows, concatenate, offsets_of, take
 from storage.fs import files
+from storage.tables.key_index import number_rows
 
 _MOST_PIECE_BYTES, _LEAST_PIECE_BYTES = 8 << 20, 1 << 18
 _MEMORY_PER_BYTE = 16
@@ -157,10 +157,8 @@ def _even_size(total: int, most: int, least: int, slots: int) -> int:
 
 def _encode_block(block: TextBlock, scratch: str) -> Piece:
     words, offsets = split_tokens(block.read())
-    buffers = [None, pa.py_buffer(words.offsets), pa.py_buffer(words.data)]
-    encoded = pa.Array.from_buffers(pa.large_binary(), words.rows, buffers).dictionary_encode()
-    ids = np.frombuffer(encoded.indices.buffers()[1] or b"", np.int32, words.rows)
-    distinct = _ragged(encoded.dictionary)
+    ids, firsts = number_rows(words)
+    distinct = take(words, firsts)
     if distinct.lengths.max(initial=0) > MAX_TOKEN_BYTES:
         row = np.searchsorted(offsets, words.lengths.argmax(), "right") - 1
         raise token_too_long(block.locate(int(row)))
@@ -168,13 +166,6 @@ def _encode_block(block: TextBlock, scratch: str) -> Piece:
     counts = np.bincount(ids, minlength=distinct.rows)
     file = spill(url, {"ids": Ragged(ids, offsets), "words": distinct, "counts": counts})
     return Piece(block.index, block.lines, words.rows, distinct.rows, file)
-
-
-def _ragged(array: Any) -> Ragged:
-    if not len(array):
-        return Ragged.of_bytes([])
-    offsets = np.frombuffer(array.buffers()[1], np.int64, len(array) + 1).copy()
-    return Ragged(np.frombuffer(array.buffers()[2], np.uint8, offsets[-1]).copy(), offsets)
 
 
 def _vocabulary_of(*pieces: Piece) -> Vocabulary:

@@ -10,6 +10,7 @@ from storage.errors import CorruptionError
 from storage.fs import files
 
 _READ_BYTES = 16 << 20
+_COUNT_BYTES = 1 << 20  # A mask of the whole part would cost more in page faults than the count.
 
 
 class StreamPart(NamedTuple):
@@ -28,7 +29,8 @@ def write_part(url: str, text: files.Buffer) -> StreamPart:
     data = files.frozen(np.frombuffer(text, np.uint8))
     files.write_bytes(url, data)
     files.write_behind(url, len(data))
-    lines = int(np.count_nonzero(data == ord("\n")))
+    pieces = (data[at : at + _COUNT_BYTES] for at in range(0, len(data), _COUNT_BYTES))
+    lines = sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
     return StreamPart(url, lines, len(data), google_crc32c.value(data))
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from storage.columns import Ragged
 from storage.jit import inline, leaf
 from storage.prefetch import prefetch
-from storage.probing import HALF, SPREAD, following, home, spread
+from storage.probing import HALF, SPREAD, following, home
+from storage.unaligned import read_up_to
 
 _LOW_HALF = np.uint64((1 << 32) - 1)
 _AHEAD = 8
@@ -45,22 +46,65 @@ class KeyIndex:
         return np.maximum(starts, 0), stops
 
 
+def number_rows(keys: Ragged) -> tuple[np.ndarray, np.ndarray]:
+    """For keys in any order: an int32 id for each, and the first row that has each id."""
+    ids, firsts = np.empty(keys.rows, np.int32), np.empty(keys.rows, np.int32)
+    # Few of a text's tokens are distinct, so a small table, which is quicker, is tried first.
+    for slots in keys.rows // 8 + 2, 3 * keys.rows // 2 + 2:
+        if (count := _number(keys, np.zeros((slots, 2), np.uint64), ids, firsts)) >= 0:
+            break
+    return ids, firsts[:count]
+
+
 @inline
 def _hash(keys: Ragged, row: int) -> np.uint64:
-    value = SPREAD
-    for at in range(np.uint64(keys.offsets[row]), np.uint64(keys.offsets[row + 1])):
-        value = (value ^ np.uint64(keys.data[at])) * SPREAD
-    return spread(value)
+    at, stop = keys.offsets[np.uint64(row)], keys.offsets[np.uint64(row + 1)]
+    value = np.uint64(stop - at) * SPREAD
+    while True:
+        value = (value ^ read_up_to(keys.data, at, stop)) * SPREAD
+        value = (value ^ value >> HALF) * SPREAD
+        at += 8
+        if at >= stop:
+            return value
 
 
 @inline
 def _equal(keys: Ragged, row: int, others: Ragged, other: int) -> bool:
-    start, other_start = np.uint64(keys.offsets[row]), np.uint64(others.offsets[other])
-    length = np.uint64(keys.offsets[row + 1]) - start
-    same = length == np.uint64(others.offsets[other + 1]) - other_start
-    for at in range(length if same else np.uint64(0)):
-        same &= keys.data[start + at] == others.data[other_start + at]
+    at, stop = keys.offsets[np.uint64(row)], keys.offsets[np.uint64(row + 1)]
+    gap = others.offsets[np.uint64(other)] - at
+    same = others.offsets[np.uint64(other + 1)] - stop == gap
+    while same and at < stop:
+        same = read_up_to(keys.data, at, stop) == read_up_to(others.data, at + gap, stop + gap)
+        at += 8
     return same
+
+
+@leaf
+def _number(keys: Ragged, slots: np.ndarray, ids: np.ndarray, firsts: np.ndarray) -> int:
+    """Returns the number of ids, or -1 if they would fill over two thirds of the slots.
+
+    Here a slot has a key's first eight bytes, then its length above one plus its id. So a short
+    key is recognized without a look at its first row.
+    """
+    count = 0
+    for row in range(len(ids)):
+        start, stop = keys.offsets[np.uint64(row)], keys.offsets[np.uint64(row + 1)]
+        head, length = read_up_to(keys.data, start, stop), np.uint64(min(stop - start, 9))
+        slot = home(_hash(keys, row), len(slots))
+        while slots[slot, 1]:
+            held = slots[slot, 1]
+            if (slots[slot, 0] == head) & (held >> HALF == length):
+                first = firsts[(held & _LOW_HALF) - np.uint64(1)] if stop - start > 8 else row
+                if first == row or _equal(keys, row, keys, first):
+                    break
+            slot = following(slot, len(slots))
+        if not slots[slot, 1]:
+            if 3 * (count + 1) > 2 * len(slots):
+                return -1
+            firsts[count], count = row, count + 1
+            slots[slot, 0], slots[slot, 1] = head, length << HALF | np.uint64(count)
+        ids[row] = np.int64(slots[slot, 1] & _LOW_HALF) - 1
+    return count
 
 
 @leaf

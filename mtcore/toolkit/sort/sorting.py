@@ -14,11 +14,13 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, shuffle
 from mtcore.toolkit.sort.order import LineOrder, key_stops
 from mtcore.toolkit.sort.repeats import repeated_text
+from mtcore.toolkit.sort.spans import line_spans
 from storage.artifacts.artifact import Artifact, Draft
 from storage.artifacts.stream import StreamPart, write_part
-from storage.columns import Ragged, Rows, take
+from storage.columns import Ragged, Rows, take, take_spans
 from storage.fs import files
-from storage.tables.keys import group_starts, sort_order
+from storage.tables.key_kernels import Spans
+from storage.tables.keys import group_starts, sort_spans
 
 KIND = "sorted"
 VERSION = 1
@@ -77,17 +79,20 @@ def _check_field(text: Text, order: LineOrder) -> None:
 
 
 def _sorted_run(block: TextBlock, order: LineOrder) -> Rows:
-    keys = lines = block.read()
     if order.fields.spans:
-        keys = order.fields.sort_keys(lines, lines.offsets[1:], with_line=not order.unique)
-    ranks = sort_order(keys)
-    keys = take(keys, ranks)
-    firsts = group_starts(keys)
-    rows: Rows = {"key": keys if len(firsts) == keys.rows else take(keys, firsts)}
+        lines = block.read()
+        data, offsets = order.fields.sort_keys(lines, lines.offsets[1:], with_line=not order.unique)
+        keys = Spans(data, offsets[:-1], offsets[1:])
+    else:
+        keys = line_spans(block.buffer(), block.lines)
+    ranks, new = sort_spans(keys)
+    firsts = np.flatnonzero(new)
+    distinct = ranks[firsts]
+    rows: Rows = {"key": take_spans(keys.data, keys.starts[distinct], keys.stops[distinct])}
     if not order.unique:
-        rows["count"] = np.diff(firsts, append=keys.rows)
+        rows["count"] = np.diff(firsts, append=len(ranks))
     elif order.fields.spans:
-        rows["line"] = take(lines, ranks[firsts])
+        rows["line"] = take(lines, distinct)
     return rows
 
 

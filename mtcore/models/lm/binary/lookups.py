@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from storage.jit import inline, leaf
+from storage.unaligned import read64, read_up_to
 
 SIGN = 1 << 31
 # As a backoff, -0.0 says that no longer n-gram starts with this one. +0.0 says that one does.
@@ -21,7 +22,7 @@ _KEY_FACTOR, _WORD_FACTOR = np.uint64(8978948897894561157), np.uint64(1789485748
 Level = Any  # a record of layout.LEVEL
 
 
-class Entry(NamedTuple):
+class FoundNgram(NamedTuple):
     """An n-gram. Its weights are the bits of two float32."""
 
     found: bool
@@ -42,14 +43,6 @@ def read32(data: np.ndarray, at: int) -> int:
     return np.int64(value)  # type: ignore[return-value]
 
 
-@leaf
-def read64(data: np.ndarray, at: int) -> np.uint64:
-    value = np.uint64(0)
-    for byte in range(8):
-        value |= np.uint64(data[np.uint64(at) + np.uint64(byte)]) << np.uint64(8 * byte)
-    return value
-
-
 @inline
 def as_float(bits: int) -> np.float32:
     return np.uint32(bits).view(np.float32)
@@ -64,9 +57,7 @@ def hash_word(text: np.ndarray, start: int, stop: int) -> np.uint64:
         value = (value ^ (block ^ block >> _MURMUR_SHIFT) * _MURMUR) * _MURMUR
         start += 8
     if start < stop:
-        for byte in range(stop - start):
-            value ^= np.uint64(text[start + byte]) << np.uint64(8 * byte)
-        value *= _MURMUR
+        value = (value ^ read_up_to(text, start, stop)) * _MURMUR
     value = (value ^ value >> _MURMUR_SHIFT) * _MURMUR
     return value ^ value >> _MURMUR_SHIFT
 
@@ -116,14 +107,16 @@ def find_word(data: np.ndarray, levels: np.ndarray, hashed: np.uint64) -> int:
 
 
 @leaf
-def unigram(data: np.ndarray, levels: np.ndarray, word: int) -> Entry:
+def unigram(data: np.ndarray, levels: np.ndarray, word: int) -> FoundNgram:
     if levels[1].is_trie:
         return record(data, levels, np.int64(1), word)
     return _weights(data, levels[1].start + word * levels[1].width, np.uint64(word), False)
 
 
 @leaf
-def longer(data: np.ndarray, levels: np.ndarray, length: int, entry: Entry, older: int) -> Entry:
+def longer(
+    data: np.ndarray, levels: np.ndarray, length: int, entry: FoundNgram, older: int
+) -> FoundNgram:
     """The n-gram of `length` words that is `entry` with the word `older` before it."""
     level = levels[length]
     if entry.first < entry.stop and level.is_trie:
@@ -135,15 +128,15 @@ def longer(data: np.ndarray, levels: np.ndarray, length: int, entry: Entry, olde
         at = find_bucket(data, level, key)
         if read64(data, at) == key:
             return _weights(data, at + KEY_BYTES, key, length == len(levels) - 1)
-    return Entry(False, 0, 0, np.uint64(0), 0, 0)
+    return FoundNgram(False, 0, 0, np.uint64(0), 0, 0)
 
 
 @leaf
-def _weights(data: np.ndarray, at: int, key: np.uint64, is_longest: bool) -> Entry:
+def _weights(data: np.ndarray, at: int, key: np.uint64, is_longest: bool) -> FoundNgram:
     """A hash table drops the sign of a probability to say that the n-gram has children."""
     probability = read32(data, at)
     backoff = NO_EXTENSION if is_longest else read32(data, at + 4)
-    return Entry(True, probability | SIGN, backoff, key, 0, 0 if probability & SIGN else 1)
+    return FoundNgram(True, probability | SIGN, backoff, key, 0, 0 if probability & SIGN else 1)
 
 
 @leaf
@@ -183,7 +176,7 @@ def first_child(data: np.ndarray, level: Level, row: int) -> int:
 
 
 @leaf
-def record(data: np.ndarray, levels: np.ndarray, length: int, row: int) -> Entry:
+def record(data: np.ndarray, levels: np.ndarray, length: int, row: int) -> FoundNgram:
     level = levels[length]
     probability = _field(data, level, row, level.probability_at, level.probability_bits)
     if level.probability_bins:
@@ -191,9 +184,9 @@ def record(data: np.ndarray, levels: np.ndarray, length: int, row: int) -> Entry
     elif length > 1:
         probability |= SIGN
     if length == len(levels) - 1:
-        return Entry(True, probability, NO_EXTENSION, np.uint64(0), 0, 0)
+        return FoundNgram(True, probability, NO_EXTENSION, np.uint64(0), 0, 0)
     backoff = _field(data, level, row, level.backoff_at, level.backoff_bits)
     if level.backoff_bins:
         backoff = read32(data, level.backoff_bins + 4 * backoff)
     stop = min(first_child(data, level, row + 1), levels[length + 1].rows)
-    return Entry(True, probability, backoff, np.uint64(0), first_child(data, level, row), stop)
+    return FoundNgram(True, probability, backoff, np.uint64(0), first_child(data, level, row), stop)

@@ -13,12 +13,12 @@ from mtcore.models.lm.binary.lookups import (
     hash_word,
     longer_key,
     read32,
-    read64,
 )
 from mtcore.models.lm.store.model import StoredModel, read_batch
 from mtcore.models.lm.store.tree import Tree
 from storage.columns import Ragged
 from storage.jit import inline, leaf
+from storage.unaligned import read64
 
 _MULTIPLIER = 1.5  # buckets for each n-gram, as in KenLM
 _MOST_LOAD = 0.9
