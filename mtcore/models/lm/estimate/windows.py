@@ -4,21 +4,19 @@ import numpy as np
 
 from mtcore.kernels.packing import NO_WORD, Packing, put_field
 from mtcore.mapreduce.runs import add_counts
+from mtcore.models.lm.estimate.distinct import count_distinct
 from mtcore.models.lm.store.keys import pack_ngrams
 from mtcore.models.lm.store.tree import BEGIN, END
-from storage.columns import Rows, concatenate, take
+from storage.columns import Rows, concatenate
 from storage.jit import leaf
-from storage.tables.keys import group_starts, sort_order, sort_rows
+from storage.tables.keys import sort_rows
 
 
 def counted_windows(packing: Packing, words: np.ndarray, offsets: np.ndarray) -> Rows:
     """A sorted run. Markers among `words` are skipped, since every sentence gets its own."""
     keys = np.zeros((len(words) + len(offsets) - 1, packing.width), np.uint64)
     history = np.empty(int(np.diff(offsets).max(initial=0)) + 1, np.int32)
-    keys = keys[: _fill_windows(packing, words, offsets, history, keys)]
-    keys = take(keys, sort_order(keys))
-    starts = group_starts(keys)
-    return {"key": take(keys, starts), "count": np.diff(starts, append=len(keys))}
+    return count_distinct(keys[: _fill_windows(packing, words, offsets, history, keys)], packing)
 
 
 def longest_ngrams(packing: Packing, ngrams: np.ndarray, counts: np.ndarray) -> Rows:
