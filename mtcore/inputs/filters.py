@@ -5,11 +5,11 @@ as large as a file would, and a single line is still answered at once.
 """
 
 import os
+import queue
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
@@ -28,7 +28,6 @@ from storage.errors import InputError
 
 _NAME = "Standard input"
 _MOST_THREADS = 4
-_LEAST_SHARE_BYTES = 128 << 10
 
 Result = TypeVar("Result")
 
@@ -47,16 +46,29 @@ def filter_batches(encoding: str = "utf-8", limit: int = MAX_SENTENCE_BYTES) -> 
 
 
 def in_parallel(work: Callable[[Ragged], Result], batches: Iterable[Ragged]) -> Iterator[Result]:
-    """The results of `work`, which releases the GIL, in order. Threads share each large batch."""
+    """The results of `work`, which releases the GIL, in order.
+
+    Another thread reads a few batches ahead, so no result waits for input that has yet to come.
+    """
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
-        for lines in batches:
-            shares = min(len(lines.data) // _LEAST_SHARE_BYTES, threads, lines.rows)
-            if shares < 2:
-                yield work(lines)
-                continue
-            edges = pairwise(lines.rows * share // shares for share in range(shares + 1))
-            yield from pool.map(work, (slice_rows(lines, *span) for span in edges))
+    pool, started = ThreadPoolExecutor(threads), queue.Queue[Future[Result] | None](threads + 1)
+
+    def start_each() -> None:
+        try:
+            for lines in batches:
+                started.put(pool.submit(work, lines))
+            started.put(None)
+        except BaseException as error:
+            failed = Future[Result]()
+            failed.set_exception(error)
+            started.put(failed)
+
+    threading.Thread(target=start_each, name="read batches", daemon=True).start()
+    try:
+        while future := started.get():
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def answer(rows: Ragged) -> None:
@@ -70,17 +82,15 @@ def _longest_token(line: np.ndarray) -> int:
 
 
 def _reader() -> Callable[[], bytes]:
-    source = sys.stdin.buffer
+    """It passes by the buffer, since Python cannot exit while a thread reads a buffered file."""
+    source = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
     if source.seekable():
         return lambda: source.read(READ_BYTES)
     return _Gatherer(source.fileno()).take
 
 
 class _Gatherer:
-    """Reads up to READ_BYTES ahead of the filter.
-
-    It uses the descriptor, since Python cannot exit while a thread waits in a buffered file.
-    """
+    """Reads up to READ_BYTES ahead of the filter."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor

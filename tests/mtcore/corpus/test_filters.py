@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from mtcore.inputs.filters import filter_batches
+from mtcore.inputs.filters import filter_batches, in_parallel
 from mtflows import MtflowsError
 
 MIB = 1 << 20
@@ -41,3 +41,22 @@ def test_a_token_over_the_limit_is_refused_after_the_lines_before_it(monkeypatch
         for batch in filter_batches():
             lengths += batch.lengths.tolist()
     assert lengths == [1, MIB + 2, 1]
+
+
+def test_batches_are_worked_on_together_and_answered_in_order_before_more_input():
+    both, answered = threading.Barrier(min(os.cpu_count(), 2)), threading.Event()
+
+    def batches():
+        yield from (1, 2)
+        assert answered.wait(60)
+        raise MtflowsError("bad input")
+
+    def work(batch):
+        both.wait(60)
+        return -batch
+
+    results = in_parallel(work, batches())
+    assert [next(results), next(results)] == [-1, -2]
+    answered.set()
+    with pytest.raises(MtflowsError, match="bad input"):
+        next(results)

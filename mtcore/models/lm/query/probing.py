@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mtcore.kernels.bits import trailing_zeros
 from mtcore.kernels.packing import NO_WORD
 from mtcore.models.lm.store.tree import Tree
 from storage.jit import inline, leaf
 from storage.prefetch import prefetch
 from storage.probing import SPREAD, following
+from storage.unaligned import bytes_equal_to, read64
 
 PROBABILITY, BACKOFF = 1, 2  # a weight's place in its slot's records, after the hash
 _LOAD = 0.8
@@ -151,6 +153,11 @@ def _probe(tables: Tables, table: _Table, hashed: np.uint64) -> tuple[np.uint64,
     """The tag and first record of the n-gram's slot, or of the free slot where it belongs."""
     slot, tag = _home(hashed, table.slots), _tag(hashed)
     while True:
+        if slot + 8 < table.slots:
+            # Eight tags are passed over at once, which spares a branch that cannot be predicted.
+            tags = read64(tables.tags, table.tag_start + slot)
+            stops = bytes_equal_to(tags, _FREE) | bytes_equal_to(tags, tag)
+            slot += int(np.int64(trailing_zeros(stops))) >> 3
         at, record = (
             np.uint64(table.tag_start + slot),
             np.uint64(table.record_start + slot * table.stride),
