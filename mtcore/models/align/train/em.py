@@ -112,8 +112,9 @@ def _expect(pairs: encoded.Block, model: Model, method: Method, most_points: int
         pieces, sides, likelihood = Block(model, *batch, MAX_TRAINING_LENGTH).expect(method)
         pieces += [counts_at(_NULLS + at, side.nulls, side.words) for at, side in enumerate(sides)]
         pieces += [counts_at(_JUMPS + at, side.jumps) for at, side in enumerate(sides)]
-        runs.append(concatenate([*pieces, counts_at(_LIKELIHOOD, np.array([likelihood]))]))
-        del pieces
+        pieces.append(counts_at(_LIKELIHOOD, np.array([likelihood])))
+        # A column at a time, so that the pieces of each are freed as it is joined.
+        runs.append({name: concatenate([p.pop(name) for p in pieces]) for name in ("key", "count")})
         if len(runs) > 1:
             runs = [merge_runs(runs, None, None, add_counts)]
     return runs[0]
