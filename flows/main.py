@@ -22,6 +22,8 @@ _FILTERS = {"translate", "score", "links", "predict"}
 def main() -> NoReturn:
     # Workers are the parallelism, and BLAS would start a thread for each core in each of them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Numba makes and drops many errors as it compiles, and to colour one sets up the terminal anew.
+    os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
     # Imports make many objects that live to the end. To trace them again and again is waste.
     gc.set_threshold(200_000, 20, 20)
     if _FILTERS.intersection(sys.argv[1:2]):

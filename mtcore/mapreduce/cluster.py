@@ -31,6 +31,8 @@ _LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    # This timer only measures how late the event loop is, and each tick takes the GIL from a task.
+    "distributed.admin.tick.interval": "500ms",
     # Compiling and users' own Python can hold the GIL, and so the heartbeat, for long.
     "distributed.scheduler.worker-ttl": None,
     "distributed.comm.timeouts.connect": "120s",
