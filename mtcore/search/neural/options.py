@@ -22,7 +22,6 @@ from mtcore.text.usage import Usage
 from storage.columns import offsets_of
 
 LABEL = 5  # A source of no more tokens has little grammar for stitching to break.
-LONG_PHRASE = 4  # source tokens of a memory's phrase that brings its own grammar
 LONGEST_SHORT = 4  # A draft's longer phrase is offered only if its first word has no shorter one.
 
 
@@ -43,7 +42,7 @@ class DraftScores(NamedTuple):
 class StitchingScores(NamedTuple):
     """Of any option."""
 
-    unbroken: Any  # the source words of a whole draft or a long phrase, less a few
+    unbroken: Any  # the source words of a whole draft or a memory's phrase, past a label's
     unseen_words: Any  # its source words, if only a draft gives it
     unseen: Any  # 1 if only a draft gives it
     new_words: Any  # its target words that the corpus lacks
@@ -175,9 +174,7 @@ class Stitching(Model):
         words = np.repeat(sizes, np.diff(options.starts))
         drafted = DraftScores(*scores_of(options, DRAFT.name, len(DRAFT.weights)).T)
         is_seen = scores_of(options, PHRASE_SCORES, 1).any(axis=1)
-        unbroken = np.maximum(
-            drafted.whole * (words - LABEL), is_seen * (words >= LONG_PHRASE) * (words - 2)
-        )
+        unbroken = np.maximum(drafted.whole, is_seen) * np.maximum(words - LABEL, 0)
         unseen = drafted.words * ~is_seen
         is_new = [word not in self._counts for word in batch.vocabulary.words.to_strings()]
         new = offsets_of(np.array(is_new, bool)[options.targets.data])[options.targets.offsets]
