@@ -42,7 +42,7 @@ def byte_after(at: int) -> int:
 
 @inline
 def bit_length(value: int) -> int:
-    return 64 - np.int64(leading_zeros(np.uint64(value)))  # type: ignore[no-any-return]
+    return 64 - np.int64(leading_zeros(np.uint64(value)))  # type: ignore[return-value]
 
 
 @leaf
@@ -57,7 +57,7 @@ def put_bits(words: np.ndarray, at: int, value: int, width: int) -> int:
 @inline
 def _peek(words: np.ndarray, at: int) -> np.uint64:
     index, shift = np.uint64(at >> 6), np.uint64(at & 63)
-    return words[index] >> shift | words[index + _ONE] << _ONE << (_LAST - shift)  # type: ignore[no-any-return]
+    return words[index] >> shift | words[index + _ONE] << _ONE << (_LAST - shift)
 
 
 @leaf

@@ -152,7 +152,8 @@ class _Chain:
             self.update = f"a whole run, since {reason}"
             log.warning("This is %s.", self.update)
             return steps
-        self.update = f"{len(self.plan.new_lines):,} new pairs"
+        count = len(self.plan.new_lines)
+        self.update = f"{count:,} new pair{'s' * (count != 1)}"
         if self.data.bitext.source.lines == self.plan.whole_pairs:
             return steps  # They find their stages done.
         last = self.assemble, self.test, self.publish, self.add_version, self.realign

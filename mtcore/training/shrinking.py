@@ -6,7 +6,7 @@ entries that are worth most.
 
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Protocol
 
@@ -64,7 +64,10 @@ class Shrinker(Protocol):
     def shrunk(self, engine: Engine, least_worth: float, out: str) -> Artifact: ...
 
 
-_SHRINKERS = {phrases.KIND: PhraseShrinker, lm.KIND: LmShrinker}
+_SHRINKERS: dict[str, Callable[[Artifact], Shrinker]] = {
+    phrases.KIND: PhraseShrinker,
+    lm.KIND: LmShrinker,
+}
 
 
 class Shrunk(NamedTuple):

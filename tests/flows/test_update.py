@@ -63,7 +63,7 @@ def test_only_the_new_pairs_are_aligned_and_their_words_translate(cli, update, t
     assert len(list(system.glob("lm/data-*"))) == 1 and cli("check", system).status == 0
     assert not rebuilt(update(NEW))
     assert "Update 2 new pairs" in told(update([*NEW, NEW[0], ("x " * 200, "y")]))
-    assert "Update 1 new pairs" in told(update([*NEW, NEW[0], ("x " * 200, "y"), ("", "y")]))
+    assert "Update 1 new pair " in told(update([*NEW, NEW[0], ("x " * 200, "y"), ("", "y")]))
 
 
 @pytest.mark.parametrize(

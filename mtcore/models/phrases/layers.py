@@ -128,7 +128,7 @@ class LayeredTable(PackedTable):
 
     def tablets(self) -> list[TabletInfo]:
         stored = self.base.tablets()
-        keys = keys_from_bytes([info.first_key for info in stored], self.base.no_rows()["key"])
+        keys: Any = keys_from_bytes([info.first_key for info in stored], self.base.no_rows()["key"])
         lowest, *edges = keys_to_bytes(self.renumbering.source_keys(keys))
         firsts, lasts = [bytes(len(lowest)), *edges], [*map(_before, edges), b"\xff" * len(lowest)]
         ends = zip(stored, firsts, lasts, strict=True)

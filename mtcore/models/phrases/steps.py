@@ -12,11 +12,8 @@ from mtcore.models.phrases.layout import (
     Layout,
     pair_counts,
 )
-from mtcore.models.phrases.scoring import COUNT_BINS
 from storage.columns import Rows, slice_rows, take
 from storage.tables.keys import group_starts, sort_order, sort_rows
-
-__all__ = ["COUNT_BINS"]
 
 _MOST_RANKED_COUNT = (1 << 31) - 1
 

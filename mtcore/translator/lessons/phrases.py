@@ -11,9 +11,8 @@ from itertools import pairwise, product
 import numpy as np
 
 from mtcore.models.lm.store.tree import UNKNOWN
-from mtcore.models.phrases.scoring import ORIENTATION_PRIOR
+from mtcore.models.phrases.scoring import COUNT_BINS, ORIENTATION_PRIOR
 from mtcore.models.phrases.settings import FOR_SYSTEMS
-from mtcore.models.phrases.steps import COUNT_BINS
 from mtcore.models.phrases.table import PROBABILITIES, REORDERING_SCORES
 from mtcore.search.beam.records import ORIENTATIONS
 from mtcore.search.options.base import LINK, Listed, Options, Request, listed_options
