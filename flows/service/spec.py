@@ -20,7 +20,7 @@ def _object(**properties: Schema) -> Schema:
 _GUESS = _object(language=_TEXT, confidence=_NUMBER)
 _TERMS = _list(_object(source=_TEXT, old=_TEXT, new=_TEXT))
 _COUNTS = {"type": "object", "additionalProperties": {"type": "integer"}}
-_TRANSLATED = {
+_TRANSLATED: dict[str, Schema] = {
     "translatedText": _TEXT,
     "origin": {"enum": ["memory", "lesson", "model", None]},
     "confidence": {"type": ["number", "null"]},

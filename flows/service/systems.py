@@ -34,7 +34,7 @@ class Served:
 
     def __init__(self, url: str, named: Languages, is_alone: bool, options: dict[str, Any]) -> None:
         self.url, self._named, self._is_alone = files.absolute(url), named, is_alone
-        self._open = functools.partial(StoppingTranslator, **options)
+        self._open: Callable[[str], Translator] = lambda url: StoppingTranslator(url, **options)
         self._place, self._folder = "", HeldFolder()
         self.last: Translator = self._opened(self.url)
         self._lock, self._trouble = threading.Lock(), ""

@@ -86,7 +86,7 @@ class Completer:
         sentences = [list(each.tokens) for each in self.target.prepare(typed).segments]
         # Within one source sentence, a full stop would pass for its end.
         for tokens in sentences[:-1] if not is_whole else ():
-            if tokens[1:] and plain(tokens[-1]) in coverage.STOPS:
+            if tokens[1:] and coverage.has_stop(tokens):
                 tokens.pop()
         starts = [0]
         if self.passage.segments[1:]:
@@ -100,11 +100,7 @@ class Completer:
 
     def _begun(self, typed: str) -> _Begun:
         *done, prefix = self.shares(typed, is_whole=False)
-        if (
-            prefix[1:]
-            and plain(prefix[-1]) in coverage.STOPS
-            and self._is_ended(typed, len(done), prefix)
-        ):
+        if prefix[1:] and coverage.has_stop(prefix) and self._is_ended(typed, len(done), prefix):
             prefix = prefix[:-1]
         return _Begun(len(done), prefix)
 
@@ -132,16 +128,27 @@ class Completer:
             said = _count_of(prefix, tokens)
         text, end = output.text, spans[-1][1] if spans else len(output.text)
         cut = spans[said - 1][1] if said else spans[0][0] if spans else end
-        rest = text[cut:]
+        rest, is_paused = text[cut:], any(plain(each) in coverage.PAUSES for each in prefix[-2:])
         if self._is_ended(typed, number, prefix):
             rest = text[end:]
             if self._is_split(typed, number, prefix, tokens[said:]):
                 rest = " " + self.target.usage.capitalized(text[cut:].lstrip(" ,;:"))
             else:
                 cut = end
-        elif (number and not said) or (cut == end and rest.startswith(" ")):
+        elif (number and not said) or (is_paused and cut == end and rest.startswith(" ")):
             rest = self._joined(rest.lstrip(" "))
+        elif not (is_paused and cut == end):
+            rest = text[cut:end] + self._lost_stop(number, found) + text[end:]
         return _spaced(typed, with_copies_once(self.passage, typed, text[:cut], rest))
+
+    def _lost_stop(self, number: int, found: Candidate) -> str:
+        """The search may have let a typed word stand for the source's full stop."""
+        if not coverage.has_stop(self.passage.segments[number].tokens):
+            return ""
+        if any(plain(each) in coverage.STOPS for each in found.tokens[-2:]):
+            return ""
+        free = self._free[number].tokens
+        return plain(free[-1]) if coverage.has_stop(free) else ""
 
     def _joined(self, sentence: str) -> str:
         """The source's next sentence, as the rest of one that the user has not ended."""

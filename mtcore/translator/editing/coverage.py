@@ -4,6 +4,7 @@ A person splits and joins sentences, so their numbers do not tell. The typed wor
 the system's own translation of each source sentence instead. Scores are in letters.
 """
 
+import bisect
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,7 +18,7 @@ _JOIN = 6.0  # that of a source sentence's end within a typed one, but not after
 _UNSAID = 0.05  # of each letter of a covered sentence that was not typed
 _MISFIT = 0.25  # of each letter by which the typed text is too short or too long
 STOPS = set(".!?。！？؟।")
-_PAUSES = set(",;:–—，、；،")
+PAUSES = set(",;:–—，、；،")
 
 Tokens = Sequence[str]
 
@@ -30,7 +31,7 @@ def shares(typed: Sequence[Tokens], drafts: Sequence[Tokens], is_whole: bool) ->
     tokens = [token for sentence in typed for token in sentence]
     breaks = set(itertools.accumulate(map(len, typed[:-1])))
     if is_whole and len(typed) == len(drafts):
-        return [0, *sorted(breaks)]
+        return [0, *itertools.accumulate(map(len, typed[:-1]))]
     starts: list[int] = []
     while drafts[1:]:
         number, start = _last_begun(tokens, breaks, drafts)
@@ -39,6 +40,10 @@ def shares(typed: Sequence[Tokens], drafts: Sequence[Tokens], is_whole: bool) ->
         if not is_whole:
             return [0] * number + starts
     return [0] * len(drafts) + starts
+
+
+def has_stop(tokens: Tokens) -> bool:
+    return bool(tokens) and plain(tokens[-1]) in STOPS
 
 
 def overlap(typed: Tokens, draft: Tokens) -> int:
@@ -54,10 +59,9 @@ def _last_begun(tokens: Tokens, breaks: set[int], drafts: Sequence[Tokens]) -> t
     """The number of the source sentence that the tokens end in, and the first token for it."""
     stems, end = list(map(_stem, tokens)), len(tokens)
     sizes = list(itertools.accumulate(map(len, stems), initial=0))
-    pauses = {at + 1 for at, token in enumerate(tokens) if plain(token) in _PAUSES}
-    later_breaks = list(itertools.accumulate(at + 1 in breaks for at in range(end - 2, -1, -1)))
-    later_breaks = [*reversed(later_breaks), 0, 0]
-    is_ended = bool(tokens) and plain(tokens[-1]) in STOPS
+    pauses = {at + 1 for at, token in enumerate(tokens) if plain(token) in PAUSES}
+    ordered = sorted(breaks)
+    is_ended = has_stop(tokens)
     covered, owed, scored = Counter[str](), 0, []
     for number, draft in enumerate(drafts):
         own, size = Counter(map(_stem, draft)), letters(draft)
@@ -66,7 +70,12 @@ def _last_begun(tokens: Tokens, breaks: set[int], drafts: Sequence[Tokens]) -> t
             # A pause may be followed by a word such as "and", which joins the two sentences.
             is_pause = at in pauses or at - 1 in pauses
             cost = 0.0 if at in breaks or not at else _JOIN / 4 if is_pause else _JOIN
-            cost += _SPLIT * later_breaks[at] + _UNSAID * (owed - before[at])
+            earlier, later = (
+                bisect.bisect_left(ordered, at),
+                len(ordered) - bisect.bisect(ordered, at),
+            )
+            cost += _SPLIT * (max(earlier - max(number - 1, 0), 0) + later)
+            cost += _UNSAID * (owed - before[at])
             cost += _MISFIT * (max(owed - sizes[at], 0) + max(sizes[end] - sizes[at] - size, 0))
             if is_ended:
                 cost += _UNSAID * (size - after[end - at])
