@@ -57,7 +57,9 @@ def run(parameters: Parameters, engine: Engine) -> Summary:
 def _told(report: Report, is_unchanged: bool) -> str:
     from mtcore.formats.filling import described
 
+    told = ["unchanged"] * is_unchanged + [described(Counter(row.status for row in report.rows))]
     if report.left_alone:
-        return f"left alone: {report.left_alone}. Give --base, to start from a pretrained model."
-    counts = described(Counter(row.status for row in report.rows)) or "nothing to review"
-    return f"{'unchanged; ' * is_unchanged}{counts}; {report.pairs:,} approved pairs"
+        told.append(f"{report.left_alone}. Give --base, to start from a pretrained model.")
+    else:
+        told += ["nothing to review"] * (not report.rows) + [f"{report.pairs:,} approved pairs"]
+    return "; ".join(filter(None, told))

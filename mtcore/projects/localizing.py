@@ -135,13 +135,15 @@ class _Run:
         from mtcore.projects import systems
 
         asked, pairs = self.asked, systems.approved_pairs(opened)
-        missing = [message for each in opened for message in each.missing]
-        reason = (
-            "" if asked.base else systems.objection(pairs, missing, (asked.source_lang, language))
-        )
-        if reason:
-            self._save(language, [x for x in opened if x.given.target.path in self.record], {})
-            return Report([], len(pairs), reason if missing else "")
+        languages, wanted, reason = (asked.source_lang, language), opened, ""
+        if not asked.base and (reason := systems.objection(pairs, _missing(opened), languages)):
+            # A project's messages may be enough for more messages, though not for its manual.
+            wanted = [each for each in opened if each.given.target.format.kind != "page"]
+            if not _missing(wanted) or systems.objection(pairs, _missing(wanted), languages):
+                self._save(language, [x for x in opened if x.given.target.path in self.record], {})
+                return Report([], len(pairs), f"left alone: {reason}" if _missing(opened) else "")
+            reason = f"pages left alone: {reason}"
+        missing = _missing(wanted)
         translate: Translate | None = None
         with self._alone(language, f"{language}: "):
             if missing or language in self.systems:
@@ -162,12 +164,12 @@ class _Run:
                 else _nothing
             )
         changed: dict[str, bytes] = {}
-        for each in opened if translate else ():
+        for each in wanted:
             with self._alone(language):
                 if translate and (data := each.fill(translate, asked.min_confidence)) is not None:
                     changed[each.given.target.path] = data
         self._save(language, opened, changed)
-        return Report([], len(pairs))
+        return Report([], len(pairs), reason)
 
     def _save(self, language: str, opened: Sequence[Opened], changed: dict[str, bytes]) -> None:
         """The record is written first, with the notes of both the old files and the new.
@@ -270,6 +272,10 @@ def _answers_by_file(report: Report) -> dict[str, dict[tuple[str, str, str], Ans
             answer = Answer("", row.origin, row.confidence, flags)  # type: ignore[arg-type]
             found.setdefault(row.file, {})[row.key, row.plural, row.translation] = answer
     return found
+
+
+def _missing(opened: Sequence[Opened]) -> list[Message]:
+    return [message for each in opened for message in each.missing]
 
 
 def _hash(file: File | None) -> str:

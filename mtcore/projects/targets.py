@@ -301,9 +301,10 @@ class _Page(Opened):
         if not filled.rows:
             return None
         given, data = self.given, self.document.write(filled.answers)
+        written = open_document(File(given.source.name, data))
         self.record, self.rows = FileRecord(), []
         by_words = {_words(answer.text): (at, answer) for at, answer in filled.answers.items()}
-        for message in open_document(File(given.source.name, data)).messages:
+        for message in written.messages:
             at, answer = by_words.get(_words(message.text), (None, Answer("")))
             source = "" if at is None else self.document.units[at].message.text
             text, pair = text_hash(message.text), _exact(source, answer.text)

@@ -175,6 +175,12 @@ def test_a_page_is_translated_again_until_a_person_edits_it(project):
     assert project["d/de/b.md"] == edited
 
 
+def test_a_manual_with_words_of_its_own_is_left_alone_while_messages_are_filled(project):
+    project.write({"d/en/a.md": "Quite unheard words. " * 99, "d/de/b.md": "", "d/en/b.md": ""})
+    assert project.run() == {"New thing": "filled"}
+    assert not (project.folder / "d/de/a.md").exists()
+
+
 def test_a_dry_run_and_a_least_confidence_leave_the_project_as_it_is(project):
     before = contents(project.folder)
     assert project.run(dry_run=True) == {"New thing": "filled"}
