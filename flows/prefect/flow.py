@@ -42,14 +42,17 @@ def run_once(name: str, parameters: FlowParameters, terminal: Observer, page: Pa
         with logging_to_prefect():
             tasks = Tasks(terminal)
             summary = run_stages(name, parameters, tasks)
+        # A run in which only some files failed still has a summary for the terminal.
+        partial.extend([summary] if summary.failure else [])
         show_result(name, summary, tasks, page)
         return summary
 
+    partial: list[Summary] = []
     attempt, recorded = Attempt(work), redacted(parameters.model_dump(mode="json"))
     as_flow(name, lambda **_: outcome(attempt))(**recorded, return_state=True)
     if isinstance(attempt.error, TerminationSignal):
         raise KeyboardInterrupt
-    return attempt.result()
+    return partial[0] if partial else attempt.result()
 
 
 def run_within(
