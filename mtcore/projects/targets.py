@@ -193,6 +193,10 @@ class _Keyed(Opened):
         note = before.notes.get(text)
         if not note and text not in before.approved and self.given.moved:
             note = self.given.moved.get(self._pair(message))
+        # The last review list stands in for a record that nobody has committed.
+        listed = self.given.earlier.get((message.key, message.plural, message.translation))
+        if not note and listed and not (before.notes or before.approved):
+            note = _note(message.key, listed, text, message.text, self._pair(message))
         if not note and before.approved.get(text, source) != source:
             note = Note(message.key, _PERSON, 0, [], text, before.approved[text])
         if not note or (note.origin == _PERSON and note.source == source):

@@ -105,8 +105,10 @@ def test_its_own_output_is_learned_only_once_a_person_has_changed_or_approved_it
     assert (project.learned["New thing"], project.learned["Second"]) == ("Neues Ding", "SECOND")
 
 
-def test_its_own_output_is_still_known_after_a_rename(project):
+def test_its_own_output_is_still_known_without_its_record_and_after_a_rename(project):
     project.run()
+    (project.folder / record.NAME).unlink()
+    assert project.run() == {"New thing": "unreviewed"}
     for name in "l/en.json", "l/de.json":
         project.edit(name, '"new"', '"renamed"')
     assert project.run() == {"New thing": "unreviewed"}
