@@ -130,7 +130,7 @@ def _family(place: Place) -> str:
 def _source(
     tree: Tree, own: FileSet, place: Place, in_source: str | None, known: set[str]
 ) -> str | None:
-    has_default = place.style in ("android", "apple") or _BESIDE_A_DEFAULT.search(own.pattern)
+    has_default = place.style in ("android", "apple") or bool(_BESIDE_A_DEFAULT.search(own.pattern))
     if place.style == "folder":
         has_default = own.format.kind == "page" and not in_source
     if not (has_default and place.bare in known):

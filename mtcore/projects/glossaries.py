@@ -38,6 +38,6 @@ def glossaries_of(
                 f"{url} would give {first} and {second} the same translations. Head its columns "
                 f"with their languages, give one --target-lang, or put {LANGUAGE} in its name."
             )
-    for language, error in errors.items():
-        logging.getLogger("mtflows").warning("%s gets no glossary: %s", language, error)
+    for language, cause in errors.items():
+        logging.getLogger("mtflows").warning("%s gets no glossary: %s", language, cause)
     return found

@@ -144,7 +144,8 @@ class _Run:
                 return Report([], len(pairs), f"left alone: {reason}" if _missing(opened) else "")
             reason = f"pages left alone: {reason}"
         missing = _missing(wanted)
-        translate: Translate | None = None
+        translate: Translate = _nothing
+        changed: dict[str, bytes] = {}
         with self._alone(language, f"{language}: "):
             if missing or language in self.systems:
                 self.systems[language] = systems.train_language(
@@ -157,17 +158,12 @@ class _Run:
                     glossary=self.glossaries[language].url if language in self.glossaries else None,
                     encoding=asked.encoding,
                 )
-            system = self.systems.get(language)
-            translate = (
-                systems.translating(self.engine, system, missing)
-                if system and missing
-                else _nothing
-            )
-        changed: dict[str, bytes] = {}
-        for each in wanted:
-            with self._alone(language):
-                if translate and (data := each.fill(translate, asked.min_confidence)) is not None:
-                    changed[each.given.target.path] = data
+            if missing:
+                translate = systems.translating(self.engine, self.systems[language], missing)
+            for each in wanted:
+                with self._alone(language):
+                    if (data := each.fill(translate, asked.min_confidence)) is not None:
+                        changed[each.given.target.path] = data
         self._save(language, opened, changed)
         return Report([], len(pairs), reason)
 
