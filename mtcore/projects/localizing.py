@@ -11,6 +11,7 @@ import xxhash
 
 from mtcore.formats.document import File
 from mtcore.formats.entries import Foreign
+from mtcore.formats.table import THAT_WORK
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.observer import Observer, Work
 from mtcore.projects import review
@@ -85,7 +86,8 @@ class _Run:
             pass
         except MtflowsError as error:
             self.read.pop(language, None)
-            self.failures[subject + str(error).replace(self.tree.url(""), "")] = None
+            told = str(error).replace(self.tree.url(""), "").replace(THAT_WORK, "Mend the file.")
+            self.failures[subject + told] = None
 
     def take(self, language: str) -> None:
         targets, stored = self.found.targets[language], dict[str, File | None]()
