@@ -40,6 +40,8 @@ SCRIPTS = {
         count --input target --order 3 --sentence-markers --out counts
         count --input target --phrases few.target --out listed
         export counts
+        lm --input numbers --order 5 --out wide
+        lm --input numbers --order 9 --out wider
         lm --counts counts --order 3 --smoothing stupid-backoff --out backoff
         score --model backoff < target
     """,
@@ -83,6 +85,7 @@ def _write_inputs() -> None:
         "corpus.toml": [f'{flag} = "{name}"' for flag, name in _CORPUS.items()],
         "pairs": map(" ||| ".join, pairs[:10]),
         "lesson": map("\t".join, pairs[:3]),
+        "numbers": (f"{at} {at % 7}" for at in range(5000)),  # Many words are sorted another way.
         "terms": [f"{first[0]}\tterm"],
         "labelled": (f"{len(line) % 2}\t{line}" for line in source),
         "points.csv": (f"{at},{at * at % 7}" for at in range(20)),

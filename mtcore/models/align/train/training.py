@@ -95,7 +95,8 @@ def extend_alignment(
 
 def _copy_part(numbered: tuple[int, StreamPart], old: str, new: str) -> StreamPart:
     index, part = numbered
-    files.copy_folder(*(part_url(files.join(data, "candidates"), index) for data in (old, new)))
+    source, copy = (part_url(files.join(data, "candidates"), index) for data in (old, new))
+    files.copy_folder(source, copy)
     url = part_url(files.join(new, "links"), index)
     files.copy(part.url, url)
     return part._replace(url=url)
