@@ -3,7 +3,6 @@
 Each depends on Numba's internals, so it stays only if it saves two seconds of a first `train`.
 """
 
-import collections
 import contextlib
 import gc
 import inspect
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from numba import _dynfunc
-from numba.core import codegen, ir, lowering, typed_passes, types
+from numba.core import codegen, types
 from numba.core.cpu import CPUContext
 from numba.core.registry import cpu_target
 
@@ -23,7 +22,6 @@ def making_parts() -> Iterator[None]:
     replacements = [
         (cpu_target.target_context.codegen(), "_library_class", _Part),
         (CPUContext, "get_executable", _stand_in),
-        (typed_passes.NativeLowering, "lowering_class", _Lowering),
         (types.Function, "get_call_type", _call_type),
     ]
     with contextlib.ExitStack() as undoing:
@@ -53,27 +51,6 @@ def _stand_in(_: Any, library: Any, description: Any, environment: Any) -> Any:
     """Numba finds a part by its entry point, which nothing calls."""
     module, name = description.lookup_module(), description.qualname
     return _dynfunc.make_function(module, name, "", 0, environment, (library,))
-
-
-class _Lowering(lowering.Lower):
-    """With no references to count, an argument needs no slot and a dead variable no clearing.
-
-    LLVM would remove both, but only after splitting each copy of a tuple into all its fields.
-    """
-
-    def _find_singly_assigned_variable(self) -> None:
-        super()._find_singly_assigned_variable()
-        if not self.context.enable_nrt:
-            targets = {
-                label: [assignment.target.name for assignment in block.find_insts(ir.Assign)]
-                for label, block in self.blocks.items()
-            }
-            times = collections.Counter(name for names in targets.values() for name in names)
-            self._singly_assigned_vars |= {n for n in targets[self.firstblk] if times[n] == 1}
-
-    def delvar(self, name: str) -> None:
-        if self.context.enable_nrt:
-            super().delvar(name)
 
 
 _numbas_call_type = types.Function.get_call_type
