@@ -142,22 +142,33 @@ def _table(tables: Tables, depth: int) -> _Table:
 
 @inline
 def _ask(tables: Tables, table: _Table, hashed: np.uint64) -> None:
+    """Fetch a dozen slots from the n-gram's home on, within which most probes end."""
     slot = _home(hashed, table.slots)
-    prefetch(tables.tags, table.tag_start + slot)
-    prefetch(tables.records, table.record_start + slot * table.stride)
-    prefetch(tables.records, table.record_start + slot * table.stride + 16)
+    for step in range(0, 24, 12):
+        prefetch(tables.tags, table.tag_start + slot + step)
+    for step in range(0, 48, 16):
+        prefetch(tables.records, table.record_start + slot * table.stride + step)
 
 
 @inline
-def _probe(tables: Tables, table: _Table, hashed: np.uint64) -> tuple[np.uint64, np.uint64]:
+def _first_candidate(tables: Tables, table: _Table, hashed: np.uint64) -> int:
+    """Pass over other n-grams' tags, eight at once. This pays in the long probes of insertion."""
+    slot, passed = _home(hashed, table.slots), 8
+    while passed == 8 and slot + 8 < table.slots:
+        tags = read64(tables.tags, table.tag_start + slot)
+        stops = bytes_equal_to(tags, _FREE) | bytes_equal_to(tags, _tag(hashed))
+        passed = int(np.int64(trailing_zeros(stops))) >> 3
+        slot += passed
+    return slot
+
+
+@inline
+def _probe(
+    tables: Tables, table: _Table, hashed: np.uint64, slot: int
+) -> tuple[np.uint64, np.uint64]:
     """The tag and first record of the n-gram's slot, or of the free slot where it belongs."""
-    slot, tag = _home(hashed, table.slots), _tag(hashed)
+    tag = _tag(hashed)
     while True:
-        if slot + 8 < table.slots:
-            # Eight tags are passed over at once, which spares a branch that cannot be predicted.
-            tags = read64(tables.tags, table.tag_start + slot)
-            stops = bytes_equal_to(tags, _FREE) | bytes_equal_to(tags, tag)
-            slot += int(np.int64(trailing_zeros(stops))) >> 3
         at, record = (
             np.uint64(table.tag_start + slot),
             np.uint64(table.record_start + slot * table.stride),
@@ -215,7 +226,7 @@ def insert(tables: Tables, hashed: Hashed, depth: int, place: int) -> None:
     for index in range(hashed.starts[depth], stop):
         _ask(tables, table, hashed.hashes[min(index + _AHEAD, stop - 1)])
         value = hashed.hashes[index]
-        at, record = _probe(tables, table, value)
+        at, record = _probe(tables, table, value, _first_candidate(tables, table, value))
         tables.tags[at], tables.records[record] = _tag(value), np.uint32(value)
         tables.weights[record + np.uint64(place)] = hashed.weights[index]
 
@@ -226,7 +237,8 @@ def fetch(tables: Tables, hashed: Hashed, depth: int, place: int) -> None:
     table, stop = _table(tables, depth), hashed.starts[depth + 1]
     for index in range(hashed.starts[depth], stop):
         _ask(tables, table, hashed.hashes[min(index + _AHEAD, stop - 1)])
-        _, record = _probe(tables, table, hashed.hashes[index])
+        value = hashed.hashes[index]
+        _, record = _probe(tables, table, value, _home(value, table.slots))
         hashed.weights[index] = tables.weights[record + np.uint64(place)]
 
 
@@ -247,7 +259,7 @@ def _score_tokens(
             for index in range(count):
                 _ask(tables, table, lists.hashes[index + _AHEAD])
                 position, value = lists.positions[index], lists.hashes[index]
-                at, record = _probe(tables, table, value)
+                at, record = _probe(tables, table, value, _home(value, table.slots))
                 if tables.tags[at] == _FREE:
                     if position >= start:
                         scores[position] += lists.backoffs[index]
