@@ -15,7 +15,8 @@ from storage.errors import CorruptionError
 
 if TYPE_CHECKING:
     from mtcore.mapreduce.engine import Engine
-    from storage.artifacts.artifact import Artifact, Draft
+    from storage.artifacts.artifact import Artifact
+    from storage.artifacts.draft import Draft
     from storage.chunkfs.audit import Health
 
 

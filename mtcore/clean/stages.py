@@ -37,7 +37,8 @@ from mtcore.models.align.links.aligner import LineAligner
 from mtcore.models.align.settings import AlignSettings
 from mtcore.models.align.train.training import train_model
 from mtcore.text.steps.chain import CUTTING
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Rows, concatenate, take
 from storage.errors import InputError

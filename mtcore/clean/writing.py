@@ -12,7 +12,7 @@ from mtcore.corpus import damage
 from mtcore.inputs.lines import join_lines
 from mtcore.inputs.splits import Split
 from mtcore.mapreduce.engine import Engine
-from storage.artifacts.artifact import Draft
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, take
 from storage.fs import files

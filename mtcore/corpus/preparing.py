@@ -17,7 +17,8 @@ from mtcore.text.steps.casing import count_forms
 from mtcore.text.steps.chain import CURRENT, CUTTING, Steps
 from mtcore.text.steps.names import keeps_rare_words, learn_contexts
 from mtcore.text.usage import Usage
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, Rows, concatenate, take
 

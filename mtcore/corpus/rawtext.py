@@ -4,7 +4,8 @@ import numpy as np
 
 from mtcore.text.steps.chain import FIRST_RELEASE, Steps
 from mtcore.text.usage import Usage
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged
 
 KIND = "text-processor"

@@ -21,7 +21,8 @@ from mtcore.inputs.lines import join_lines
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.text.steps.chain import LEARNED, Steps
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, take, take_spans
 from storage.errors import InputError
 from storage.fs import files

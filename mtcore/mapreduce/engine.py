@@ -22,7 +22,8 @@ from mtcore.mapreduce.observer import Observer, StageRecord
 from mtcore.mapreduce.stages import Run, Stage
 from mtcore.mapreduce.waiting import explaining_failures, wait_for
 from mtcore.mapreduce.workers import Workers
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.output import SCRATCH
 from storage.fs import files
 

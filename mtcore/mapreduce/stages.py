@@ -15,7 +15,8 @@ from mtcore.mapreduce import cluster
 from mtcore.mapreduce.lineage import upstream
 from mtcore.mapreduce.observer import Observer, StageRecord, Work
 from storage.artifacts import folders
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.manifest import fingerprint, write_manifest
 from storage.artifacts.output import whole_builds, writing
 from storage.errors import CorruptionError, MtflowsError

@@ -19,7 +19,8 @@ from mtcore.projects.outcomes import JOURNAL, KIND, VERSION, Outcome, earlier_ou
 from mtcore.projects.sources import named_documents
 from mtcore.text.message import Message
 from mtcore.translator.translator import Translator
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.folders import is_within
 from storage.artifacts.manifest import fingerprint
 from storage.errors import InputError, redact

@@ -25,7 +25,8 @@ from mtcore.projects.targets import Given, Opened, machine_notes, open_target
 from mtcore.projects.tree import Tree
 from mtcore.text.message import Answer, Message, Translate
 from mtcore.translator.lessons.folder import FOLDER as LESSONS
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.manifest import fingerprint
 from storage.artifacts.output import whole_builds
 from storage.errors import InputError, MtflowsError, UsageError

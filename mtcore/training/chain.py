@@ -51,7 +51,8 @@ from mtcore.translator.lessons.folder import has_lessons
 from mtcore.translator.lessons.teaching import store_studies
 from mtcore.translator.memory.building import store_segments
 from mtcore.translator.system import Design
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.manifest import newest_kind
 from storage.artifacts.versions import Versions
 from storage.errors import UsageError
@@ -262,7 +263,8 @@ class _Chain:
             for side, text, language in zip(SIDES, texts, self.languages, strict=True)
             for name in [f"{side}-tokens"]
         ]
-        sides, cut = [], [text_of_stream(own.text) for own in tokens]
+        sides: list[CorpusSide] = []
+        cut = [text_of_stream(own.text) for own in tokens]
         if uses := self.data.uses:
             cut = with_plural_counts(engine, cut, uses, self.languages[1])
         for side, text, own, other in zip(SIDES, texts, tokens, [tokens[1], None], strict=True):

@@ -30,7 +30,8 @@ from mtcore.translator.lessons.folder import FOLDER, has_lessons, lessons_url
 from mtcore.translator.lessons.teaching import store_studies
 from mtcore.translator.system import System
 from storage.artifacts import folders
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.manifest import manifest_url
 from storage.artifacts.output import whole_builds
 from storage.errors import CorruptionError, UsageError

@@ -8,7 +8,8 @@ from mtcore.models.lm.settings import LmSettings
 from mtcore.training.domains import train_domain
 from mtcore.training.trust import fit_confidence
 from mtcore.translator.system import Design, create_system
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.fs import files
 
 KIND = "trial"

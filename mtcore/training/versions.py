@@ -19,7 +19,8 @@ from mtcore.training.evaluation.metrics import EvaluationSettings
 from mtcore.training.unseen import unseen_lines
 from mtcore.translator import system as systems
 from mtcore.translator.decoding import decode_text
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.manifest import fingerprint
 from storage.artifacts.versions import VersionRecord, Versions
 from storage.fs import files

@@ -14,7 +14,8 @@ from mtcore.search.settings import Room
 from mtcore.translator.printing import details_line, nbest_line, translation_line
 from mtcore.translator.system import System
 from mtcore.translator.translator import Translator, Unknown
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 
 KIND = "translations"

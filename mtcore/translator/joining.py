@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mtcore.search.weights import Weights
 from mtcore.syntaxes.parsing import Parsed
+from mtcore.text.passage import Links
 from mtcore.translator.translation import Translation
 
 
@@ -32,7 +33,7 @@ def _sum(text: str, parts: Sequence[Translation], is_best: bool) -> Translation:
         name: [sum(values) for values in zip(*(p.features[name] for p in parts), strict=True)]
         for name in parts[0].features
     }
-    links = None if parts[0].links is None else []
+    links: Links | None = None if parts[0].links is None else []
     whole = Translation(text, sum(part.score for part in parts), features, links)
     whole.spans = None if links is None else []
     origins = {part.origin for part in parts}

@@ -23,7 +23,8 @@ from mtcore.search.settings import UNLIMITED, Room, Search
 from mtcore.search.weights import Weights
 from mtcore.translator.memory import stored as memory
 from storage.artifacts import folders
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.errors import CorruptionError, InputError, UsageError, check_version
 
 if TYPE_CHECKING:

@@ -107,7 +107,7 @@ class Translator:
             self._given = self._glossary = as_glossary(glossary, self.languages)
         if stored := self.system.parts.get("glossary"):
             self._glossary = load_glossary(stored) | self._given
-        self._open: Callable[[Any], Self] = functools.partial(
+        self._open: Callable[[Any], Any] = functools.partial(
             type(self),
             memory=memory,
             prepared=prepared,

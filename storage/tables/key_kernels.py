@@ -59,7 +59,7 @@ def _insertion_sort(words: np.ndarray, order: np.ndarray, low: int, high: int) -
     one, first = np.uint64(1), np.uint64(low)
     for at in range(first + one, np.uint64(high)):
         word, row = words[at], order[at]
-        to = at
+        to = np.uint64(at)
         while to > first and words[to - one] > word:
             words[to], order[to] = words[to - one], order[to - one]
             to -= one

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from storage.artifacts.artifact import Artifact, Draft, copy_artifact
+from storage.artifacts.artifact import Artifact
 from storage.artifacts.checking import faults
+from storage.artifacts.draft import Draft, copy_artifact
 from storage.artifacts.manifest import write_manifest
 from storage.artifacts.stream import part_url, write_part
 from storage.columns import Ragged

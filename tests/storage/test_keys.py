@@ -2,7 +2,7 @@ import bisect
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from storage.columns import Ragged, concatenate, slice_rows, take
@@ -77,6 +77,7 @@ def test_spans_sort_within_their_text_and_mark_repeats(keys):
 
 
 @given(texts)
+@example([b"\0" * length for length in range(20)] * 2)
 def test_rows_are_numbered_as_they_first_come(keys):
     ids, firsts = number_rows(Ragged.of_bytes(keys))
     distinct = list(dict.fromkeys(keys))

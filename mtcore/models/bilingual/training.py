@@ -26,7 +26,8 @@ from mtcore.models.bilingual.examples import (
 )
 from mtcore.models.bilingual.linked import WHOLE, LinkedCorpus, Links, spelling_hashes
 from mtcore.models.bilingual.operations import operations_of, spelled
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, Rows, concatenate, offsets_of, take
 from storage.fs import files

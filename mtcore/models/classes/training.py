@@ -11,7 +11,8 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import add_counts, reduce_to_table
 from mtcore.models.classes.exchange import Bigrams, cluster
 from mtcore.models.classes.model import KIND, VERSION
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, Rows, concatenate, take
 from storage.tables.table import Table

@@ -13,7 +13,7 @@ from mtcore.models.count.counts import MARKERS, Counts
 from mtcore.models.count.markers import marker_ids
 from mtcore.models.count.storing import Description, counts_stage, store_counts
 from mtcore.models.count.text_format import MAX_COUNT, MAX_ORDER, parse_counts
-from storage.artifacts.artifact import Draft
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, Rows
 from storage.errors import InputError
 from storage.tables.keys import sort_rows

@@ -18,7 +18,8 @@ from mtcore.models.count.counts import Counts
 from mtcore.models.count.importing import import_counts
 from mtcore.models.count.storing import Description, counts_stage, store_counts
 from mtcore.models.count.text_format import MAX_COUNT
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Rows
 from storage.errors import InputError, UsageError
 from storage.fs import files

@@ -12,7 +12,7 @@ from mtcore.models.count.markers import mark, marker_ids, with_markers
 from mtcore.models.count.storing import Description, counts_stage, store_counts
 from mtcore.models.count.text_format import MAX_ORDER
 from mtcore.models.count.windows import count_listed, sorted_windows
-from storage.artifacts.artifact import Draft
+from storage.artifacts.draft import Draft
 from storage.columns import concatenate, take
 from storage.errors import InputError
 from storage.tables.keys import sort_rows

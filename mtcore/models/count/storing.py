@@ -12,7 +12,7 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, shuffle
 from mtcore.models.count.counts import KIND, VERSION, Counts
 from mtcore.models.count.windows import totals_by_order
-from storage.artifacts.artifact import Draft
+from storage.artifacts.draft import Draft
 from storage.columns import take
 from storage.tables.table import tablet_url, write_table
 from storage.tables.tablet import TabletInfo, write_tablet

@@ -26,7 +26,8 @@ from mtcore.models.lm.opening import File, Folder
 from mtcore.models.lm.query.loading import partial_block_bytes
 from mtcore.models.lm.query.perplexity import SCORE_PLACES, Perplexity, perplexities
 from mtcore.models.lm.query.sentences import Totals
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.manifest import fingerprint
 from storage.artifacts.stream import StreamPart, part_url
 from storage.columns import Ragged

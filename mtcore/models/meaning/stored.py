@@ -68,9 +68,8 @@ class Meaning:
 
     def compare(self, source: np.ndarray, target: np.ndarray) -> Losses:
         """Of one pair."""
-        return self.losses(
-            *(Ragged(own, _ONE_ROW * len(own)) for own in (source, target)), _ONE_ROW
-        )
+        first, second = (Ragged(own, _ONE_ROW * len(own)) for own in (source, target))
+        return self.losses(first, second, _ONE_ROW)
 
     def spelled_out(self, token: str) -> list[str]:
         """A source word that ends in a negation as two words, "could" and "not". Or none."""

@@ -14,7 +14,8 @@ from mtcore.models.meaning import stored
 from mtcore.models.meaning.counterparts import content_and_counterparts
 from mtcore.models.meaning.negations import commonest, fused_endings, negation_bonds, roles_of
 from mtcore.models.meaning.words import Wording
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, concatenate, take
 from storage.tables.arrays import write_arrays
 
@@ -94,7 +95,7 @@ def meaning_of(
         own[is_content & (own & (1 << stored.PAYS) - 1 == 0)] |= stored.CONTENT
         arrays |= {name: Ragged.of_strings(side.spellings), f"{name}-flags": own}
         codes.append(np.array([stored.word_code(word, 0) for word in side.spellings])[words])
-    keys = np.sort(stored.pair_key(*codes).astype(np.uint32))
+    keys = np.sort(np.asarray(stored.pair_key(*codes), np.uint32))
     arrays["counterparts"] = keys[np.diff(keys, prepend=-1) != 0]
     return arrays, {
         "pairs": source.rows,

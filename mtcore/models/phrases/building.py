@@ -38,7 +38,8 @@ from mtcore.models.phrases.table import (
     Shape,
     describe,
 )
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Rows, row_count, take
 from storage.errors import InputError
 from storage.fs import files

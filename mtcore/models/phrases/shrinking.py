@@ -9,7 +9,8 @@ from mtcore.models.phrases.building import Written
 from mtcore.models.phrases.packed import PackedTable
 from mtcore.models.phrases.pruning import PRUNED_PRECISION, counted_worths, worths
 from mtcore.models.phrases.table import KIND, PROBABILITIES, TABLE, PhraseTable, Shape, describe
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Rows, row_count, take
 from storage.tables.keys import group_starts
 from storage.tables.table import tablet_url, write_table

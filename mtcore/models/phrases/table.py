@@ -12,7 +12,8 @@ from mtcore.models.phrases.layers import LayeredTable, Renumbering
 from mtcore.models.phrases.layout import Layout
 from mtcore.models.phrases.packed import PackedTable
 from mtcore.models.phrases.scoring import Discounts, Scoring
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, offsets_of, take
 from storage.tables.keys import group_starts, sort_order
 from storage.tables.lookup import Found

@@ -229,4 +229,4 @@ def extend_one(hooks: Hooks, states: np.ndarray, scores: np.ndarray, move: int, 
             states[np.uint64(new), np.uint64(hook.state)] = hooks.after[at, np.uint64(move)]
             scores[np.uint64(new), np.uint64(hook.score)] = hooks.scores[at, np.uint64(move)]
         else:
-            _single(hooks, at, states, scores, np.int64(hooks.popped[move].back), new)
+            _single(hooks, at, states, scores, np.int64(hooks.popped[move].back), new)  # type: ignore[arg-type]

@@ -168,7 +168,7 @@ def _sum(first: int, second: int) -> tuple[int, int]:
     """Two fields added byte by byte, and the total of the bytes that are above 0."""
     field = owed = 0
     for shift in range(0, 8 * BONDS, 8):
-        count = np.int64(_signed(first >> shift) + _signed(second >> shift))
+        count = _signed(first >> shift) + _signed(second >> shift)
         count = max(min(count, _MOST_OWED), -_MOST_OWED)
         field, owed = field | (count & 0xFF) << shift, owed + max(count, 0)
     return (field ^ 1 << 31) - (1 << 31), owed
@@ -176,7 +176,7 @@ def _sum(first: int, second: int) -> tuple[int, int]:
 
 @inline
 def _signed(byte: int) -> int:
-    return ((np.int64(byte) & 0xFF) ^ 0x80) - 0x80
+    return int(((np.int64(byte) & 0xFF) ^ 0x80) - 0x80)
 
 
 @leaf

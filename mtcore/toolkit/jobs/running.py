@@ -18,7 +18,8 @@ from mtcore.toolkit.jobs.planning import AnyJob, Step, plan_steps, resolve
 from mtcore.toolkit.jobs.shipping import Shipment
 from mtcore.toolkit.jobs.splits import Split, input_splits, step_splits
 from mtcore.toolkit.jobs.task import Plan
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.output import SCRATCH
 from storage.artifacts.stream import StreamPart
 from storage.cells import catalog

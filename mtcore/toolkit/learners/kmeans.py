@@ -20,7 +20,8 @@ from mtcore.mapreduce.waiting import check_wanted
 from mtcore.toolkit.learners import kmeans_model, lloyd, seeding, tracking
 from mtcore.toolkit.learners.matrix import Chunk, CsvFiles, Matrix
 from mtcore.toolkit.learners.rows import RowStream, Schema
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.errors import InputError, UsageError
 from storage.fs import files
 

@@ -13,7 +13,8 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import reduce_to_table
 from mtcore.toolkit.learners import bayes_model
 from mtcore.toolkit.learners.documents import add_word_counts, count_words, read_documents
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, Rows
 from storage.errors import InputError, UsageError
 from storage.tables.keys import group_starts

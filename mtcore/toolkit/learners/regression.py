@@ -12,7 +12,8 @@ from mtcore.toolkit.learners import regression_model
 from mtcore.toolkit.learners.least_squares import Factor, factor, merge_factors, solve
 from mtcore.toolkit.learners.matrix import Chunk, CsvFiles
 from mtcore.toolkit.learners.rows import Schema
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.errors import InputError, UsageError
 
 MAX_FEATURES = 2000

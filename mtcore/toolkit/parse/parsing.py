@@ -9,7 +9,8 @@ from mtcore.mapreduce.engine import Engine
 from mtcore.toolkit.parse.cky import IMPOSSIBLE
 from mtcore.toolkit.parse.grammar import read_parser
 from mtcore.toolkit.parse.parser import DEFAULT_MAX_LENGTH, Parser
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.errors import InputError
 

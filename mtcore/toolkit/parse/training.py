@@ -13,7 +13,8 @@ from mtcore.toolkit.parse.productions import Markov
 from mtcore.toolkit.parse.segments import Segment, cut, profile
 from mtcore.toolkit.parse.symbols import ROOT
 from mtcore.toolkit.parse.treebank import productions, read_trees
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, Rows, concatenate
 from storage.errors import InputError, UsageError
 from storage.tables.keys import search, sort_rows

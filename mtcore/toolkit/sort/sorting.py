@@ -15,7 +15,8 @@ from mtcore.mapreduce.shuffle import Range, shuffle
 from mtcore.toolkit.sort.order import LineOrder, key_stops
 from mtcore.toolkit.sort.repeats import repeated_text
 from mtcore.toolkit.sort.spans import line_spans
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, write_part
 from storage.columns import Ragged, Rows, take, take_spans
 from storage.fs import files

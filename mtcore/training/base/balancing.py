@@ -30,7 +30,8 @@ from mtcore.translator import system as systems
 from mtcore.translator.decoding import blocks_to_decode, room_for
 from mtcore.translator.system import Design, System
 from mtcore.translator.translator import Translator
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.fs import files
 
 MOST_LINES = 1000

@@ -18,7 +18,8 @@ from mtcore.search.neural import network
 from mtcore.search.neural.pieces import cutter_of
 from mtcore.training.base.fetching import CONVERTED, Pretrained, fetch, require
 from mtcore.training.base.framing import Languages, family_of, framing_of
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.errors import InputError, MtflowsError, UsageError
 from storage.fs import files
 

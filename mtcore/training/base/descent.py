@@ -52,7 +52,8 @@ class Descent:
                 module.requires_grad_(False)
         self._own = {name: each for name, each in model.named_parameters() if each.requires_grad}
         self._weights = [each.detach().clone() for each in self._own.values()]
-        able = getattr(torch.cpu, "get_capabilities", dict)()  # which an older PyTorch lacks
+        # An older PyTorch cannot say.
+        able: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
         model.to(
             torch.bfloat16 if able.get("avx512_bf16") or able.get("amx_bf16") else torch.float32
         )

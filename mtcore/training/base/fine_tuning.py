@@ -20,7 +20,8 @@ from mtcore.training.base.balancing import chrf
 from mtcore.training.base.converting import quiet_transformers, write_base
 from mtcore.training.base.examples import Example, examples_of
 from mtcore.training.base.fetching import Pretrained
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.manifest import fingerprint
 from storage.fs import files
 
@@ -61,7 +62,7 @@ def fine_tune(
         checkpoint = files.join(out, _CHECKPOINT + fingerprint(inputs)[:12])
         with tempfile.TemporaryDirectory(prefix="mtflows-") as scratch, quiet_transformers():
             ids = [ids_of(base, examples) for examples in (train, held)]
-            descent = _descend(engine, model, *ids, checkpoint)
+            descent = _descend(engine, model, ids[0], ids[1], checkpoint)
             tuned = Pretrained(model.name, Path(scratch, "model"))
             _copy_all_but_weights(model, tuned)
             descent.write_best(tuned.folder)

@@ -16,7 +16,8 @@ from mtcore.training.evaluation.metrics import (
     Metrics,
     Statistics,
 )
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.errors import InputError, UsageError
 
 __all__ = ["EvaluationSettings", "evaluate"]

@@ -23,7 +23,8 @@ from mtcore.models.phrases.table import (
     describe,
 )
 from mtcore.training.moses.table_lines import SOURCE, TARGET, TableLines
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, Rows, take
 from storage.errors import InputError
 from storage.tables.keys import group_starts, sort_order, sort_rows

@@ -32,7 +32,8 @@ from mtcore.translator import system as systems
 from mtcore.translator.decoding import blocks_to_decode, room_for
 from mtcore.translator.system import Design, System
 from mtcore.translator.translator import Translator
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Rows, concatenate, take
 from storage.errors import CorruptionError, InputError
 from storage.fs import files

@@ -36,7 +36,8 @@ from mtcore.training.updates import ledger
 from mtcore.training.updates.planning import Plan
 from mtcore.translator.lessons import aligning
 from mtcore.translator.system import create_system
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.fs import files
 
 # The chain makes these again from the whole input.

@@ -15,7 +15,8 @@ from mtcore.inputs.lines import join_lines
 from mtcore.mapreduce.bags import Bag
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.shuffle import Range, add_counts, reduce_to_table, shuffle
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Rows, take
 from storage.fs import files

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mtcore.translator.glossary.terms import Glossary, Term
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged
 
 if TYPE_CHECKING:

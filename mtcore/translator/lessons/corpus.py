@@ -19,7 +19,7 @@ FIRST_WORD = HIDDEN + 1
 _FAR = np.iinfo(np.int32).max
 
 
-class CorpusSide:
+class LessonSide:
     """One language. Each sentence of `text` lies between BEGIN and END, or is all HIDDEN."""
 
     def __init__(self) -> None:
@@ -119,7 +119,7 @@ class Matches(NamedTuple):
 class ByWord:
     """A number for each word of a side, which `look_up` gives once."""
 
-    def __init__(self, side: CorpusSide, look_up: Callable[[Ragged], np.ndarray]) -> None:
+    def __init__(self, side: LessonSide, look_up: Callable[[Ragged], np.ndarray]) -> None:
         self._side, self._look_up, self._found = side, look_up, Growing()
 
     @property
@@ -167,7 +167,7 @@ class LessonCorpus:
     """A pair's BEGINs are linked to each other, and so are its ENDs."""
 
     def __init__(self) -> None:
-        self.source, self.target = CorpusSide(), CorpusSide()
+        self.source, self.target = LessonSide(), LessonSide()
         self._links, self._lesson_sizes = Growing(np.zeros((0, 2))), Growing(dtype=np.int32)
         self._reaches = _GrowingReach(), _GrowingReach()
 

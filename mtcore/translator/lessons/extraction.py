@@ -7,7 +7,7 @@ import numpy as np
 
 from mtcore.models.lm.store.tree import UNKNOWN
 from mtcore.search.beam.records import DISCONTINUOUS, MONOTONE, NONE, ORIENTATIONS, SWAP
-from mtcore.translator.lessons.corpus import HIDDEN, CorpusSide, LessonCorpus, Matches
+from mtcore.translator.lessons.corpus import HIDDEN, LessonCorpus, LessonSide, Matches
 from storage.columns import Ragged, concatenate, take, take_spans
 from storage.probing import SPREAD
 
@@ -87,7 +87,7 @@ def pair_keys(phrases: np.ndarray, targets: Ragged) -> np.ndarray:
     return keys.astype(">u8").view("S16").ravel()
 
 
-def phrase_counts(side: CorpusSide, phrases: Ragged) -> np.ndarray:
+def phrase_counts(side: LessonSide, phrases: Ragged) -> np.ndarray:
     """How often the text holds each of these phrases."""
     asked, places = ended(phrases)
     starts, counts = places[phrases.offsets[:-1]], np.zeros(phrases.rows)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.models.phrases.table import PhraseTable
-from mtcore.translator.lessons.corpus import ByWord, CorpusSide, LessonCorpus, Reach
+from mtcore.translator.lessons.corpus import ByWord, LessonCorpus, LessonSide, Reach
 from mtcore.translator.lessons.growing import Growing, KeyRows
 from storage.columns import expand
 
@@ -20,7 +20,7 @@ _UNLINKED_PRIOR = 200
 class WordCounts:
     """What the phrase table knows of each word of one side, and how the lessons link it."""
 
-    def __init__(self, side: CorpusSide, vocabulary: Vocabulary) -> None:
+    def __init__(self, side: LessonSide, vocabulary: Vocabulary) -> None:
         self.side, self.tokens = side, vocabulary.tokens  # of the training corpus
         self._ids = ByWord(side, vocabulary.ids)
         self._counts = ByWord(side, lambda words: vocabulary.counts_of(vocabulary.ids(words)))

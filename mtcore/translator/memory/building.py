@@ -16,7 +16,8 @@ from mtcore.text.steps.chain import CUTTING
 from mtcore.translator.memory.stored import KIND, TABLE, VERSION
 from mtcore.translator.memory.templates import hashes, normal, outline_hashes
 from mtcore.translator.quantities import Quantities
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, Rows, take
 from storage.tables.keys import group_starts, sort_rows
 

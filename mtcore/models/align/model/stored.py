@@ -16,7 +16,8 @@ from mtcore.models.align.model.kinds import KIND, VERSION
 from mtcore.models.align.model.lexicon import Lexicon
 from mtcore.models.align.model.parameters import Language, Totals
 from mtcore.models.align.model.units import Units, unit_pages
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import part_url
 from storage.columns import Ragged, Rows
 from storage.errors import InputError, check_version

@@ -25,7 +25,7 @@ from mtcore.models.align.model.parameters import JUMPS_SHAPE
 from mtcore.models.align.model.stored import SIDES
 from mtcore.models.align.model.units import Units
 from mtcore.models.align.settings import MAX_TRAINING_LENGTH, Method
-from storage.artifacts.artifact import Draft
+from storage.artifacts.draft import Draft
 from storage.columns import Rows, concatenate, slice_rows
 from storage.fs import files
 from storage.tables.arrays import Arrays

@@ -19,7 +19,8 @@ from mtcore.models.align.model.units import prefix_lengths
 from mtcore.models.align.settings import MAX_LENGTH, AlignSettings, Linking, Method
 from mtcore.models.align.train.census import Census, take_census
 from mtcore.models.align.train.em import Training, iterate, points_per_task
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.fs import files
 

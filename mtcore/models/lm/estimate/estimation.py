@@ -40,7 +40,7 @@ from mtcore.models.lm.store.writing import (
     finish_model,
     write_range,
 )
-from storage.artifacts.artifact import Draft
+from storage.artifacts.draft import Draft
 from storage.columns import Rows
 from storage.fs import files
 

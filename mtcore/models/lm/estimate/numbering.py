@@ -15,7 +15,7 @@ from mtcore.mapreduce.shuffle import Range, shuffle
 from mtcore.mapreduce.spill import Spill, spill
 from mtcore.models.lm.store.tree import END, UNKNOWN
 from mtcore.models.lm.store.words import MARKERS, UPPER_UNKNOWN, WORDS
-from storage.artifacts.artifact import Draft
+from storage.artifacts.draft import Draft
 from storage.columns import Rows, concatenate, offsets_of, take
 from storage.fs import files
 from storage.tables.keys import group_starts, search, sort_rows

@@ -17,7 +17,8 @@ from mtcore.models.lm.store.keys import ancestor_keys, rows_of_contexts
 from mtcore.models.lm.store.model import KIND, VERSION, Batch, StoredModel, read_batch
 from mtcore.models.lm.store.tree import Tree, join_trees
 from mtcore.models.lm.store.writing import Destination, finish_model
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Rows, offsets_of
 from storage.tables.keys import search, sort_rows
 

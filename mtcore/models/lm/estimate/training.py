@@ -22,7 +22,8 @@ from mtcore.models.lm.settings import LmSettings
 from mtcore.models.lm.store.model import KIND, PLAIN_VERSION, VERSION
 from mtcore.models.lm.store.tree import BEGIN, END
 from mtcore.models.lm.store.words import UPPER_UNKNOWN, Words
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Rows, take
 from storage.errors import InputError
 from storage.fs import files

@@ -27,7 +27,8 @@ from mtcore.models.lm.store.model import KIND, PLAIN_VERSION
 from mtcore.models.lm.store.tree import BEGIN, END, LOG_ZERO, UNKNOWN, Tree
 from mtcore.models.lm.store.words import MARKERS, UPPER_UNKNOWN, Words
 from mtcore.models.lm.store.writing import Destination, finish_model
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, Rows, concatenate, take
 from storage.errors import InputError
 from storage.fs import files

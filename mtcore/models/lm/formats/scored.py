@@ -12,7 +12,8 @@ from mtcore.formats.tables.records import (
     parquet_pieces,
     read_parquet,
 )
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, read_part, write_part
 from storage.errors import InputError, UsageError
 from storage.fs import files

@@ -22,7 +22,8 @@ from mtcore.models.lm.store.model import KIND, PLAIN_VERSION, Batch, StoredModel
 from mtcore.models.lm.store.tree import BEGIN, UNKNOWN, Tree
 from mtcore.models.lm.store.words import Words
 from mtcore.models.lm.store.writing import Destination, finish_model
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Rows, concatenate
 from storage.errors import InputError, UsageError
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
 from mtcore.models.lm.store.tree import UNKNOWN
-from storage.artifacts.artifact import Artifact, Draft
+from storage.artifacts.artifact import Artifact
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, concatenate, take
 from storage.tables.table import Table, tablet_url, write_table
 from storage.tables.tablet import write_tablet

@@ -7,7 +7,7 @@ import numpy as np
 from mtcore.kernels.packing import Packing
 from mtcore.models.lm.store import packed, paging
 from mtcore.models.lm.store.tree import Tree
-from storage.artifacts.artifact import Draft
+from storage.artifacts.draft import Draft
 from storage.columns import Ragged, Rows, concatenate
 from storage.tables.table import tablet_url, write_table
 from storage.tables.tablet import TabletInfo, write_packed_tablet, write_tablet
