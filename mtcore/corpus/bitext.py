@@ -29,6 +29,7 @@ from mtcore.inputs.inputs import expand_inputs, is_output
 from mtcore.inputs.splits import Split, write_split
 from mtcore.syntaxes.parsing import branch_pairs
 from mtcore.text.message import Message
+from mtcore.text.use import use_line
 from storage.artifacts.artifact import Artifact
 from storage.errors import UsageError
 from storage.fs import files
@@ -132,7 +133,7 @@ class _Writer(NamedTuple):
                 pairs = [(whole, whole.translation)]
                 branches = branch_pairs(*pairs[0]) if with_branches else pairs
                 for message, target in pairs if branches == pairs else pairs + branches:
-                    lines.append(uses.use_line(message))
+                    lines.append(use_line(message))
                     yield PairRow(message.text, target)
 
         written = self.write(rows(), name, 0)

@@ -101,7 +101,7 @@ def _processor(model: bytes) -> Any:
         import sentencepiece
     except ImportError:
         raise MtflowsError(
-            "--sentencepiece needs one more package: pip install 'mtflows[sentencepiece]'"
+            "--sentencepiece needs one more package: pip install sentencepiece"
         ) from None
     return sentencepiece.SentencePieceProcessor(model_proto=model)
 

@@ -1,19 +1,18 @@
 """What each pair of a corpus was approved for: its context, its key and its plural category.
 
-These stand in a third text beside the two sides, as a list in JSON or else as an empty line.
+These stand in a third text beside the two sides, in the lines of `mtcore.text.use`.
 """
 
-import json
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from mtcore.corpus.encoded import Block, blocks
 from mtcore.corpus.text import Text
 from mtcore.inputs.splits import Split, write_split
 from mtcore.text.counts import marked_categories, with_counts
-from mtcore.text.message import Message
+from mtcore.text.use import read_use
 from storage.fs import files
 
 if TYPE_CHECKING:
@@ -21,21 +20,6 @@ if TYPE_CHECKING:
 
 _BLOCK_TOKENS = 200_000
 _BLOCK_BYTES = 1 << 20
-
-
-class Use(NamedTuple):
-    context: str = ""
-    key: str = ""
-    plural: str = ""
-
-
-def use_line(message: Message) -> str:
-    use = Use(message.context, message.key, message.plural)
-    return json.dumps(use) if any(use) else ""
-
-
-def read_use(line: str) -> Use:
-    return Use(*json.loads(line)) if line else Use()
 
 
 def written(lines: Iterable[str], scratch: str) -> Split:

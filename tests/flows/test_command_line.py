@@ -101,7 +101,7 @@ def test_corpus_text_stays_text_in_markdown():
     hostile = "a | b `c` [x](http://y) <img> ```\n# title"
     markdown = summary_markdown(Summary(None, {"Label": hostile}, samples=hostile))
     assert "| Label | ```` a \\| b `c` [x](http://y) <img> ``` # title ```` |" in markdown
-    assert f"\n````text\n{hostile}\n````\n" in markdown
+    assert markdown.endswith(f"\n````text\n{hostile}\n````")
 
 
 def test_inspect_shows_how_an_artifact_was_made_and_one_keys_entries(cli, trained):

@@ -165,9 +165,9 @@ def test_sides_of_different_lengths_are_refused_before_training(cli, trained, tm
 
 
 def test_a_dev_line_too_long_to_translate_is_refused_before_training(cli, trained, tmp_path):
-    flags, dev = list(trained.flags), write_lines(tmp_path / "dev", ["a", "a " * 10_001])
-    for flag in ("--dev-source", "--dev-target"):
-        flags[flags.index(flag) + 1] = dev
+    flags = list(trained.flags)
+    for flag, name in (("--dev-source", "dev"), ("--dev-target", "other")):
+        flags[flags.index(flag) + 1] = write_lines(tmp_path / name, ["a", "a " * 10_001])
     result = cli("train", *flags, "--out", tmp_path / "out")
     assert result.status == 1 and "dev, line 2 has 10,001" in result.err and not stages_run(result)
 

@@ -4,7 +4,7 @@ key      uint64 (3)   hashes of the source's outline, of the source itself and o
 line     int64        its last place in the corpus
 source   Ragged       UTF-8
 target   Ragged       the translation at that place
-use      Ragged       its context, key and plural category, as `mtcore.corpus.uses` writes them
+use      Ragged       its context, key and plural category, as `mtcore.text.use` writes them
 
 Version 1 has no `use`, and only the first two hashes.
 """
@@ -14,8 +14,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from mtcore.corpus.uses import read_use
 from mtcore.text.message import Origin
+from mtcore.text.use import read_use
 from mtcore.translator.memory.pairs import MOST_TEMPLATES, ApprovedPair
 from mtcore.translator.memory.templates import Templates, hashes, normal
 from mtcore.translator.quantities import Quantities

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mtcore.corpus.paired.aligning import Parallel, align, learn_model
 from mtcore.corpus.paired.reading import pair_files, read_file_pairs, scan_file_pairs
 from mtcore.corpus.paired.words import worded
-from mtcore.corpus.uses import Use, read_use
+from mtcore.text.use import Use, read_use
 from storage.errors import InputError, UsageError
 
 
