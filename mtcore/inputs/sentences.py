@@ -11,7 +11,8 @@ def each_sentence(sentences: Iterable[Any]) -> Iterator[Any]:
     given: Any = sentences
     if isinstance(given, str | bytes):
         raise TypeError("Give an iterable of sentences, not one string.")
-    if isinstance(given, Mapping) or hasattr(given, "columns") or hasattr(given, "column_names"):
+    has_columns = isinstance(given, Mapping) and not isinstance(next(iter(given.values()), ""), str)
+    if has_columns or hasattr(given, "columns") or hasattr(given, "column_names"):
         raise TypeError(
             f"Give the column that holds the sentences, as in table['text'], and not the whole "
             f"{type(given).__name__}."

@@ -20,6 +20,7 @@ from mtcore.models.meaning import stored as meaning
 from mtcore.models.meaning.training import learn_meaning
 from mtcore.search.consensus import CANDIDATES
 from mtcore.search.features.domains import DEV, parts_of
+from mtcore.search.features.stored_ngrams import ngram_models
 from mtcore.search.neural.joined import decoder_of
 from mtcore.search.results import Batch
 from mtcore.search.sentences import check_lengths
@@ -209,6 +210,8 @@ class _Tuner:
         self._start, self._source = translator.decoder.weights, sides[0]
         self._tuned = translator.decoder.features.tuned
         self._metric = Chrf(translator.target.has_marks) if settings.metric == "chrf" else Bleu()
+        models = ngram_models(translator.system.parts).values()
+        self._ngram_bytes = sum(model.automaton_bytes for model in models)
         self._translator = engine.share(translator)
         self._blocks = blocks_to_decode(engine, sides, settings.nbest, translator.decoder.bulk)
         self._merged: list[Rows] = []  # the candidates of the first `_count` iterations
@@ -219,9 +222,14 @@ class _Tuner:
         """The dev set can reach the same entries in every iteration, so they are fetched once.
 
         They wait in scratch files if large tables or a long dev set make them too many to hold.
+        Each batch has its own part of the n-grams, unpacked, however small the tables are stored.
         """
         engine, fetch = self._engine, self._serving.wrap(_fetch)
-        many = self._serving.in_parts or self._blocks.count > _KEPT_BLOCKS * engine.slots
+        many = (
+            self._serving.in_parts
+            or self._blocks.count > _KEPT_BLOCKS * engine.slots
+            or (not engine.in_process and _KEPT_BLOCKS * self._ngram_bytes > engine.task_bytes)
+        )
         scratch = engine.scratch() if many else None
         fetching = self._blocks.map(fetch, self._translator, self._metric, self._source, scratch)
         return engine.persist(fetching, "Fetching the dev set's entries")

@@ -1,7 +1,7 @@
 """What a lesson changes, for the person who teaches it."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from mtcore.translator.lessons.agreement import Term, TermChange, Use, shown_term
 from mtcore.translator.lessons.book import Taught
@@ -20,20 +20,28 @@ class Fault(NamedTuple):
     flags: tuple[str, ...]
 
 
-class Lesson(NamedTuple):
+class _Fields(NamedTuple):
+    number: int
+    pairs: int
+
+
+class Lesson(_Fields):
     """What teaching, or taking back, did.
 
     `terms` are now translated differently in other sentences. Those that are `waiting` would be,
     after a second sentence that agrees or with `carry_over`. If the system had been taught all the
     pairs already, nothing `is_new`, and `number` is that of the lesson that has them.
+    Only `number` and `pairs` are items of the tuple.
     """
 
-    number: int
-    pairs: int
     terms: Sequence[TermChange] = ()
     waiting: Sequence[TermChange] = ()
     faults: Sequence[Fault] = ()
     is_new: bool = True
+
+    def having(self, **effects: object) -> Self:
+        vars(self).update(effects)
+        return self
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -76,14 +84,16 @@ def summarize(layer: Layer, lesson: Taught, studies: Sequence[Study]) -> Lesson:
     faults = [Fault(*x.text[:2], tuple(x.study.flags)) for x in own if x.study.flags]
     before = terms_of(layer.terms, own + earlier)
     if number := _taught_already(lesson, earlier):
-        return Lesson(number, len(own), [], _waiting(own, before), faults, is_new=False)
+        return Lesson(number, len(own)).having(
+            terms=[], waiting=_waiting(own, before), faults=faults, is_new=False
+        )
     layer.add([(lesson, studies)])
     try:
         after = terms_of(layer.terms, own + earlier)
     finally:
         layer.remove(lesson.number)
-    return Lesson(
-        lesson.number, len(own), after.changes_since(before), _waiting(own, after), faults
+    return Lesson(lesson.number, len(own)).having(
+        terms=after.changes_since(before), waiting=_waiting(own, after), faults=faults
     )
 
 

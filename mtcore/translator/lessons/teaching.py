@@ -124,7 +124,7 @@ class Lessons:
             before = terms_of(layer.terms, same)
             self._book = self._writable().without(chosen)
             after = terms_of(self._caught_up().terms, same)
-        return Lesson(chosen, len(lessons[chosen].pairs), after.changes_since(before))
+        return Lesson(chosen, len(lessons[chosen].pairs)).having(terms=after.changes_since(before))
 
     def store_studies(self) -> None:
         """Study the lessons with this system, which spares each reader that work."""

@@ -228,7 +228,7 @@ def test_a_page_is_read_alike_wherever_the_parser_pauses(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "piece"), [("a.md", "|a"), ("a.txt", "\n"), ("a.html", "<b><i>"), ("a.md", "word ")]
+    ("name", "piece"), [("a.md", "|a"), ("a.txt", "\n"), ("a.html", "<b><i>"), ("a.md", "w ")]
 )
 def test_a_page_past_a_limit_is_refused(name, piece):
     with pytest.raises(InputError, match=r"the limit of [12],000,000"):
