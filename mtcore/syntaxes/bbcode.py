@@ -1,4 +1,4 @@
-"""Tags in square brackets: the BBCode of forums and games, and WordPress's shortcodes."""
+"""Tags that are not XML's: BBCode, WordPress's shortcodes, and the rich text of games."""
 
 from mtcore.syntaxes.syntax import Syntax, reader
 
@@ -16,4 +16,14 @@ BBCODE = Syntax(
     ),
     r"""\[(?:/[A-Za-z][\w-]{0,30}\]|[a-z][\w-]{0,30} [\w-]{1,30}=["'\d][^\[\]]{0,500}\])""",
     reserved="[]",
+)
+# Unity's <color=red>, Ren'Py's {color=#f00}, and the {#bold} of MessageFormat 2.
+RICH_TEXT = Syntax(
+    reader(
+        r"""(?s)
+          <(?P<name>[a-z-]{1,30})=[^<>]{1,200}>(?P<text>.{1,2000}?)</(?P=name)>
+        | \{\#?(?P<name>\w{1,30})(?:[=\ ][^{}]{1,200})?\}(?P<text>.{1,2000}?)\{/(?P=name)\}
+        | (?P<single><[a-z-]{1,30}=[^<>]{1,200}>)"""
+    ),
+    r"<[a-z-]{1,30}=[^<>]{1,200}>|\{/\w{1,30}\}",
 )

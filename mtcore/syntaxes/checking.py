@@ -33,8 +33,11 @@ def faults(source: Message | str, translation: str) -> list[str]:
         # Each branch takes the same arguments, and the two sides differ in their number.
         texts = ["\n".join(sorted(set(_pieces(side)))) for side in sides]
         found += _argument_faults(texts[0], texts[1], _with_arguments(syntaxes), is_form)
-    elif _MAY_HAVE_PLACEHOLDERS.search(text + translation) or syntaxes:
-        found += _argument_faults(text, translation, _with_arguments(syntaxes), is_form)
+    elif syntaxes:
+        texts = list(map(_without_pairs, sides))
+        found += _argument_faults(texts[0], texts[1], _with_arguments(syntaxes), is_form)
+    elif _MAY_HAVE_PLACEHOLDERS.search(text + translation):
+        found += _argument_faults(text, translation, directives.PLAIN, is_form)
     if syntaxes:
         found += _differences(*(Counter(set(_names(side))) for side in sides))
     for fault in (syntax.fault for syntax in syntaxes if syntax.fault):
@@ -56,6 +59,19 @@ def may_stand_for(singular: str, plural: str, names: Sequence[str], is_rare: boo
 
 def _with_arguments(syntaxes: Sequence[Syntax]) -> Sequence[Syntax]:
     return [syntax for syntax in syntaxes if syntax.arguments] or directives.PLAIN
+
+
+def _without_pairs(parts: Sequence[Part]) -> str:
+    """The braces of \\emph{word} make no placeholder of the word."""
+    return "".join(
+        part if isinstance(part, str) else " " if _is_paired(part) else part.written
+        for part in parts
+        if not isinstance(part, Choice)
+    )
+
+
+def _is_paired(mark: Mark) -> bool:
+    return mark.role in ("open", "close") and "{" in mark.name
 
 
 def _pieces(parts: Sequence[Part]) -> Iterator[str]:

@@ -5,8 +5,11 @@ import re
 from mtcore.syntaxes.syntax import Arguments, Flat, Part, Syntax, beside, pair, reader
 from mtcore.text.tokens import is_unspaced
 
-# Apple's reference to a plural of a .stringsdict file.
-APPLE = Syntax(reader(r"%(?:\d{1,3}\$)?\#@\w{1,100}@"), r"%(?:\d{1,3}\$)?#@\w")
+# Apple's reference to a plural of a .stringsdict file, and its ^[a file](inflect: true).
+APPLE = Syntax(
+    reader(r"%(?:\d{1,3}\$)?\#@\w{1,100}@ | \^\[(?P<text>[^\[\]]{1,500})\]\(\w+:[^()]{1,200}\)"),
+    r"%(?:\d{1,3}\$)?#@\w|\^\[[^\[\]]{1,500}\]\(\w+:",
+)
 
 # In Qt, wxWidgets and Windows, && shows one ampersand.
 AMPERSANDS = Syntax(reader(r"(?P<break>(?<!&)&&(?!&)|&amp;&amp;)"), r"&(?:&|amp;&amp;)")

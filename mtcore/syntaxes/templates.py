@@ -26,7 +26,16 @@ TEMPLATES = Syntax(
 # Laravel's :name, and Drupal's @name, %name and :name.
 VARIABLES = Syntax(
     reader(r"(?<![\w:%@/])[:@%](?![-+\#\d.]*+l{0,2}[a-zA-Z]\b)[A-Za-z][a-z\d_]{1,60}+(?![%:(`\w])"),
-    r":(?<=[\s(\"]:)[A-Za-z][a-z_]{2,60}(?![:`\w])"
+    r":(?<![^\s(\"]:)[A-Za-z][a-z_]{2,60}(?![:`\w])"
     r"|%(?<![\w%]%)(?![sdm]|l{1,2}[diux])[a-z][a-z_]{3,60}(?![%(\w])",
     is_guess=True,
+)
+# Ruby's %<name>s, Go's %[1]s, Swift's \(name), and the merge tags of mailing services.
+MERGE_TAGS = Syntax(
+    reader(
+        r"""%<\w{1,60}>[-+\#\d.]{0,9}[a-zA-Z] | %[-+\#\d.]{0,9}\[\d{1,2}\][a-zA-Z]
+        | \\\([\w.]{1,100}\) | \*\|[\w:]{1,60}\|\* | %%\w{2,60}%%"""
+    ),
+    r"%(?:<\w{1,60}>[-+#\d.]{0,9}[a-zA-Z]|[-+#\d.]{0,9}\[\d{1,2}\][a-zA-Z]|%\w{2,60}%%)"
+    r"|\\\([\w.]{1,100}\)|\*\|[\w:]{1,60}\|\*",
 )

@@ -41,6 +41,13 @@ MARKED = [
     "«see» \\ref{table} «and» \\emph{«the file»}",
     "%1$#@files@ «deleted»",
     "«save» && «close»",
+    "«use» @emph{«this»} «now»",
+    "«use» \\textbf{«this»} «now»",
+    ":Attribute «is required»",
+    "«open» %<name>s «or» %[1]s «or» \\(name) «or» *|NAME|* «or» %%name%%",
+    "«open» ^[«the file»](inflect: true) «now»",
+    "«a» <color=#f00>«red»</color> «door» <sprite=1> «opens»",
+    "«a» {color=#f00}«red»{/color} «door» {#b}«opens»{/b}",
     "«why not» [X8X]«add one»[X30X]?",
 ]
 
