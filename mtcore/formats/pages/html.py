@@ -10,7 +10,7 @@ from mtcore.formats.document import Answers, Document, File
 from mtcore.formats.edits import Edit, edited
 from mtcore.formats.languages import Languages, tag_of
 from mtcore.formats.pages import front_matter
-from mtcore.formats.pages.html_scope import Collector, Event, events, values
+from mtcore.formats.pages.html_scope import Collector, Event, events, masked, values
 from mtcore.formats.pages.runs import MOST_TEXTS, Page, check_size, within
 from mtcore.text.languages import is_right_to_left, same_language
 
@@ -26,9 +26,10 @@ def read(file: File, languages: Languages) -> Document:
     # With no `value`, an option sends its text, so a translated one needs the old text there.
     options: list[tuple[Edit, int]] = []
     option = None
-    for event in events(text[start:]):
+    shown = masked(text)
+    for event in events(shown[start:]):
         first, last = start + event.start, start + event.stop
-        collector.add_event(event, text[first:last], first)
+        collector.add_event(event, shown[first:last], first)
         if option is not None and event.kind == "text":
             options.append((_own_value(option, text[first:last]), last))
         is_bare = (
@@ -36,7 +37,7 @@ def read(file: File, languages: Languages) -> Document:
         )
         option = last - 1 if is_bare else option if event.kind == "other" else None
         if event.tag == "html":
-            marks += _language_marks(event, text[first:last], first, file, languages)
+            marks += _language_marks(event, shown[first:last], first, file, languages)
     collector.cut()
 
     def render(answers: Answers) -> bytes:

@@ -47,8 +47,13 @@ _ENDS = {
 }
 # A template's tag that opens or closes a block must stay where it is, so it ends a run.
 _TEMPLATE = re.compile(
-    r"(?P<cut>--8<--.*|\{%[^{}]*%\}|\{#[^{}]*#\}|\{\{-?\s*(?:[#/^!]|(?:if|else|end|range|with)\b)[^{}]*\}\})"
-    r"|(?P<word>\{\{\{?[^{}]*\}\}\}?)"
+    r"(?P<cut>--8<--.*|\{%[^{}]*%\}|\{#[^{}]*#\}|\{\0+%\}"
+    r"|\{\{-?\s*(?:[#/^!]|(?:if|else|end|range|with)\b)[^{}]*\}\})"
+    r"|(?P<word>\{\{\{?[^{}]*\}\}\}?|\{\0+\})"
+)
+# The code of ERB, EJS and JSP, and a template's tag with a sign that a parser takes for HTML's.
+_SERVER_CODE = re.compile(
+    r"<%(?:[^%<]|%(?!>)|<(?!%))*+%>|\{%[^{}<>]*+[<>][^{}]*%\}|\{\{[^{}<>]*+[<>][^{}]*+\}\}"
 )
 _ATTRIBUTE = re.compile(r"""([^\s/>"'=]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 _READ_OUT = {
@@ -104,6 +109,17 @@ class _Parser(HTMLParser):
         if self.rawdata.startswith("<![CDATA[", i):
             return super().parse_marked_section(i, report)
         return self.parse_bogus_comment(i, report)
+
+
+def masked(text: str, code: re.Pattern[str] = _SERVER_CODE) -> str:
+    """With a mask of the same length for each piece of code. That of a block's tag ends with %}."""
+
+    def mask(match: re.Match[str]) -> str:
+        is_block = re.match(r"<%(?![=-])|\{%|\{\{-?\s*(?:[#/]|if\b|else\b)", match[0])
+        end = "%}" if is_block else "}"
+        return "{".ljust(len(match[0]) - len(end), "\0") + end
+
+    return code.sub(mask, text)
 
 
 def events(text: str) -> Iterator[Event]:
@@ -236,7 +252,7 @@ class Collector:
             self._pieces[-1] = self._pieces[-1]._replace(stop=stop)
 
     def add_html(self, text: str, start: int) -> None:
-        for event in events(text):
+        for event in events(text := masked(text)):
             self.add_event(event, text[event.start : event.stop], start + event.start)
 
     def add_event(self, event: Event, text: str, start: int) -> None:
@@ -261,7 +277,7 @@ class Collector:
     def _add_attributes(self, event: Event, text: str, start: int) -> None:
         names = _text_attributes(event)
         for name, first, last, is_quoted in values(text, start):
-            value = self._page.text[first:last]
+            value = text[first - start : last - start]
             # In JSX, a value in braces is code.
             if name not in names or (value.startswith("{") and not is_quoted):
                 continue

@@ -12,8 +12,8 @@ from mtcore.formats.inline import Code
 from mtcore.formats.languages import Languages
 from mtcore.formats.pages import front_matter
 from mtcore.formats.pages.anchors import Anchors
-from mtcore.formats.pages.html_scope import HTML_TEXT, Collector
-from mtcore.formats.pages.markdown_blocks import Blocks, Text
+from mtcore.formats.pages.html_scope import HTML_TEXT, Collector, masked
+from mtcore.formats.pages.markdown_blocks import BRACED, READ_OUT, Blocks, Text
 from mtcore.formats.pages.markdown_inline import ATTRIBUTES, InlineReader
 from mtcore.formats.pages.markdown_text import write
 from mtcore.formats.pages.runs import Page, Piece, Spelling, check_size, within
@@ -25,6 +25,8 @@ LONGEST_PARAGRAPH = 1_000_000  # characters
 _OWN_ANCHOR = re.compile(r"\{(?::?[^{}]* )?:?#[^{}]*\}$|\{/\* *#[^{}]*\}$")
 _HEADING_ATTRIBUTES = re.compile(rf" {ATTRIBUTES}$")
 _CALLOUT = re.compile(r"(?:[!?] ?)?[A-Z]{2,}:(?:\s+|$)(?P<title>(?:\*\*[^*]+\*\*)?)")
+_EXPRESSION = re.compile(r"(?!\{\})" + BRACED)
+_COMPONENT = re.compile(r"<[A-Z]|\{\{[<%](?!/\*)")
 _QUOTE_MARKS = re.compile(r"^[ \t]*>[ \t>]*", re.MULTILINE)
 # A shortcode's or a component's value has no escapes that all of them read.
 _CURLED = str.maketrans("\"'", "”’", "\\{}<>")
@@ -65,7 +67,7 @@ class _Reader:
 
     def __init__(self, name: str, page: Page, inline: InlineReader, is_mdx: bool) -> None:
         self._name, self._page, self._inline = name, page, inline
-        self._collector = Collector(page)
+        self._collector, self._is_mdx = Collector(page), is_mdx
         self._spellings = [
             Spelling(functools.partial(write, in_table=own, is_mdx=is_mdx), inline.is_alike)
             for own in (False, True)
@@ -81,16 +83,23 @@ class _Reader:
             if written.count("\n") and ">" in self._page.text[block.start : start]:
                 written = _QUOTE_MARKS.sub(lambda marks: " " * len(marks[0]), written)
             self._collector.spelling = HTML_TEXT
-            self._collector.add_html(written, start)
+            self._add_html(written, start)
         elif not any(map(str.isalpha, block.content)):
             return
         elif block.kind == "value":
-            if "{" not in block.content:
-                self._page.add_text((block.start, block.stop), block.content, _VALUE)
+            self._add_value(block.start, block.stop)
         else:
             self._collector.spelling = self._spellings[block.kind == "cell"]
             self._add_inline(block)
         self._collector.cut()
+
+    def _add_html(self, text: str, start: int) -> None:
+        self._collector.add_html(masked(text, _EXPRESSION) if self._is_mdx else text, start)
+
+    def _add_value(self, start: int, stop: int) -> None:
+        value = self._page.text[start:stop]
+        if any(map(str.isalpha, value)) and "{" not in value:
+            self._page.add_text((start, stop), value, _VALUE)
 
     def _add_inline(self, block: Text) -> None:
         if len(block.content) > LONGEST_PARAGRAPH:
@@ -116,16 +125,17 @@ class _Reader:
         for part, start, stop in self._pieces(text, block):
             name = part.name if isinstance(part, Code) else None
             if name == "html" and "\n" not in text[start:stop]:
-                collector.add_html(text[start:stop], place_of(start))
+                self._add_html(text[start:stop], place_of(start))
             elif name == "html":
                 first = place_of(start)
-                collector.add_html(
-                    self._page.text[first : place_of(stop)].replace("\n>", "\n "), first
-                )
+                self._add_html(self._page.text[first : place_of(stop)].replace("\n>", "\n "), first)
             elif name == "attributes" and follows_code:
                 collector.extend(place_of(stop))
             else:
-                collector.add(Piece(part, place_of(start), place_of(stop)))
+                collector.add(piece := Piece(part, place_of(start), place_of(stop)))
+                if name and _COMPONENT.match(text, start):
+                    for value in READ_OUT.finditer(self._page.text, piece.start, piece.stop):
+                        self._add_value(*value.span(value.lastindex or 0))
             follows_code = (
                 isinstance(part, Code) and part.role in ("close", "word") and not part.markup
             )

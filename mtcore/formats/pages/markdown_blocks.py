@@ -42,20 +42,22 @@ _UNTITLED = {
     "tab-set", "versionadded", "versionchanged", "versionremoved",
 }  # fmt: skip
 
-_BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
-JSX_TAG = rf"""</?(?:[A-Z][\w.]*(?:[^<>{{}}"']|"[^"]*+"|'[^']*+'|{_BRACED})*+)?>"""
+BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+JSX_TAG = rf"""</?(?:[A-Z][\w.]*(?:[^<>{{}}"']|"[^"]*+"|'[^']*+'|{BRACED})*+)?>"""
 TEMPLATE_TAG = (
     r"\{\{[<%](?:[^{}]|\{[^{}]*+\}){1,2000}?[>%]\}\}|\{%(?:[^{}]|\{\{[^{}]*+\}\}){1,2000}?%\}"
 )
 _JSX = rf"(?=</?[A-Z]\w*[a-z]){JSX_TAG}|\{{/\*(?s:.{{0,5000}}?)\*/\}}"
 _TAGS = re.compile(rf"(?:(?:{TEMPLATE_TAG}|(?P<jsx>{_JSX}))[ \t]*)++$", re.MULTILINE)
-_ATTRIBUTE = re.compile(
-    r"""(?:\s(?:title|label|caption|alt|summary|header)=|[<%]\s*(?:details|expand|tab) )"""
+# The arguments of shortcodes and components that a reader sees.
+READ_OUT = re.compile(
+    r"(?:\s(?:title|label|caption|alt|summary|header|description)=|[<%]\s*(?:details|expand|tab) )"
     r"""(?:"([^"]+)"|'([^']+)')"""
 )
 _CODE_TAG = re.compile(
     r"\{(?:\{[<%]|%-?)\s*(?P<name>highlight|code(?:block|-toggle)?|mermaid|katex|math|plantuml"
-    r"|graphviz|chart|comment|html|rawhtml)(?![\w-])|<(?P<element>CodeBlock)\b"
+    r"|graphviz|chart|comment|html|rawhtml|tab(?=[^{}]*\scodelang=))(?![\w-])"
+    r"|<(?P<element>CodeBlock)\b"
 )
 _ESM = re.compile(
     r"""import\s+(?:['"{*]|\w+\s*(?:,\s*[{*]|from\s+['"]))"""
@@ -71,9 +73,18 @@ _LINES = [
         r"\[![A-Za-z]+\][-+]?(?:[ \t]+(?P<title>.*))?$",  # GitHub's alerts
         r":[\w-][^:`\n]{0,60}:(?:[ \t]+(?P<title>.*)|$)",  # fields
         r":::|\{(?::|[ ]?[#.][\w-]|[\w-]+=)[^{}]*\}$|\[(?:TOC|\[_?(?:TOC|toc)_?\])\]$",
+        r"\{![^{}]+!\}$|\{\* .+ \*\}$",  # other files, to include
         r"-+8<-+|\*\[[^\]]+\]:|\[[^\]^]+\]:[ \t]*\S*\{[{%]",
     )
 ]
+# Blocks with nothing for a reader: PyMdown's lists of snippets, and kramdown's comments.
+_SILENT_BLOCK = re.compile(
+    r"-+8<-+[ \t]*\n(?:.*\n){1,100}?[ \t]*-+8<-+[ \t]*$"
+    r"|\{::(?:comment|nomarkdown)\}(?s:.{0,5000}?)\{:/\w*\}[ \t]*$",
+    re.MULTILINE,
+)
+_EXPRESSION = re.compile(rf"(?=\{{[^\n]*[(\[{{][ \t]*\n){BRACED}[ \t]*$", re.MULTILINE)
+_ENTRY = re.compile(r"(?P<title>[^<>:\s][^<>]*?)\s+<[^<>]+>$")
 # mkdocstrings and its like, whose options follow on indented lines.
 _OBJECT = re.compile(r"::: +\w+(?:[.-]\w+)+$")
 
@@ -208,6 +219,10 @@ def _directive(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
             _add_title(state, option)
             first += 1
         _read_within(state, first, end, state.blkIndent)
+    elif match["name"] == "toctree":
+        for own in range(first, end):
+            if entry := _match(_OPTION, state, own) or _match(_ENTRY, state, own):
+                _add_title(state, entry)
     state.line = min(end + 1, stop)
     return True
 
@@ -222,7 +237,7 @@ def _tags(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
     if silent:
         return True
     _blocks(state).shows_mdx |= bool(match["jsx"])
-    for value in _ATTRIBUTE.finditer(state.src, *match.span()):
+    for value in READ_OUT.finditer(state.src, *match.span()):
         _blocks(state).add("value", *value.span(value.lastindex or 0))
     last = match.end()
     if (code := _CODE_TAG.match(state.src, start)) and not re.search(r"/\s*[>%]", match[0]):
@@ -255,6 +270,18 @@ def _markup_line(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
     return bool(match)
 
 
+def _code_block(
+    pattern: re.Pattern[str], state: StateBlock, line: int, stop: int, silent: bool
+) -> bool:
+    start = state.bMarks[line] + state.tShift[line]
+    match = pattern.match(state.src, start, min(state.eMarks[stop - 1], start + 10_000))
+    if not match or state.is_code_block(line):
+        return False
+    if not silent:
+        state.line = line + 1 + match[0].count("\n")
+    return True
+
+
 def _module_code(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
     """MDX's imports and exports, which end at the first blank line outside their brackets."""
     if state.level or state.sCount[line] or not _ESM.match(state.src, state.bMarks[line]):
@@ -282,8 +309,11 @@ def _parser(is_mdx: bool) -> MarkdownIt:
     for plugin in footnote_plugin, deflist_plugin, myst_block_plugin, amsmath_plugin:
         parser.use(plugin)
     parser.use(dollarmath_plugin, allow_blank_lines=False)
+    ends = ["paragraph", "reference", "blockquote", "list"]
+    for pattern in [_SILENT_BLOCK, *[_EXPRESSION] * is_mdx]:
+        skipping = functools.partial(_code_block, pattern)
+        parser.block.ruler.before("table", pattern.pattern, skipping, {"alt": ends})
     for rule in _indented, _directive, _tags, _markup_line:
-        ends = ["paragraph", "reference", "blockquote", "list"]
         parser.block.ruler.before("table", rule.__name__, rule, {"alt": ends})
     parser.block.ruler.before("table", "module_code", _module_code)
     if is_mdx:

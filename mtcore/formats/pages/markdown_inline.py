@@ -11,7 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from mtcore.formats.inline import Code
-from mtcore.formats.pages.markdown_blocks import JSX_TAG, TEMPLATE_TAG
+from mtcore.formats.pages.markdown_blocks import BRACED, JSX_TAG, TEMPLATE_TAG
 from mtcore.formats.pages.runs import Piece, text_pieces
 
 ATTRIBUTES = r"\{(?::|[ ]?[#.][\w-]|[ ]?[\w-]+=)[^{}\n]{0,500}\}"
@@ -32,17 +32,21 @@ _FOREIGN = (
     r"|(?P<ticks>`+)[^`]{1,2000}(?P=ticks)))"
     r"|\[\[[^\[\]]{1,500}\]\]|\[(?:`[^`\n]{1,200}`|\w{1,60}\.[\w.]{1,200})\]\[\]"
     r"|\\\([^\n]{1,500}?\\\)|\\\[\n[^\]]{1,2000}\n\\\]"
+    r"|<%[^%]{1,500}%>|\{![^{}\n]{1,500}!\}"
     r"|\$\$[^$]{1,5000}\$\$|\$(?=\S)[^$`\n]{1,500}(?<=\S)\$(?!\d)"
 )
-_OF_MDX = rf"\{{(?:[^{{}}]|\{{[^{{}}]*+\}}){{0,2000}}+\}}|(?P<jsx>(?=</?[A-Z]){JSX_TAG})"
-_BLOCK_TAG = re.compile(r"\{%-?\s*(?:if|els|end|for|unless|case|when|raw|capture)")
+_OF_MDX = (
+    rf"\{{(?:[^{{}}]|\{{[^{{}}]*+\}}){{0,2000}}+\}}|(?P<jsx>(?=</?[A-Z]){JSX_TAG})"
+    rf"""|(?P<element><[a-z][\w-]*\s(?:[^<>{{}}"']|"[^"]*+"|'[^']*+'|{BRACED})*+>)"""
+)
+_BLOCK_TAG = re.compile(r"\{%-?\s*(?:if|els|end|for|unless|case|when|raw|capture)|<%(?![=-])")
 # What ends a link that a template or another file completes, or a span with attributes.
 _LOOSE_END = re.compile(
     r"\]\((?=[^()\n]{0,500}\{[{%])(?:\{\{.{0,500}?\}\}|[^()\n]){1,500}+\)|\]\[[^\[\]^]{1,200}\]"
     rf"|\](?={ATTRIBUTES})"
 )
 # An author escapes these against some extension, so they come back escaped.
-_SIGNS_OF_EXTENSIONS = frozenset("@#${}:^=%")
+_SIGNS_OF_EXTENSIONS = frozenset("@#${}:^=%~")
 _BREAK = re.compile(r"[ \t]*\\?\n[ \t]*")
 
 
@@ -179,6 +183,8 @@ def _foreign_pieces(match: re.Match[str], start: int, stop: int) -> Iterator[Pie
         yield Piece(Code("open", "role"), start, first)
         yield from text_pieces(match[group], first)
         yield Piece(Code("close", "role"), last, stop)
+    elif groups.get("element"):
+        yield Piece(Code("word", "html"), start, stop)
     elif groups["attributes"]:
         yield Piece(Code("single", "attributes"), start, stop)
     elif _BLOCK_TAG.match(match[0]):

@@ -6,8 +6,10 @@ from mtcore.formats.inline import Code, Part
 
 _SPECIAL = re.compile(
     r"(?P<harmless>\[(?:[^\W_]|[ ,.-])+\](?![(\[:]))"
-    r"|[\\`*\[\]~]|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<![^ ])#(?=#*$)"
+    r"|[\\`*\[\]]|~(?=~)|(?<=~)~|<(?! )|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<![^ ])#(?=#*$)"
 )
+# Python-Markdown shows a backslash before these.
+_REFERENCES = {"<": "&lt;", "&": "&amp;", "~": "&#126;"}
 _BLOCK_START = re.compile(r"^(?=[#>=%]|[-+](?:[-+ ]|$)|:[: ]|!!!|\?\?\?)|^\d+(?=[.)](?: |$))")
 _EMPHASIS = ("*", "**", "_", "__", "~~")
 
@@ -28,7 +30,9 @@ def write(parts: list[Part], in_table: bool, is_mdx: bool) -> str:
 
 
 def _escaped(text: str, in_table: bool, is_mdx: bool) -> str:
-    text = _SPECIAL.sub(lambda match: match["harmless"] or f"\\{match[0]}", text)
+    text = _SPECIAL.sub(
+        lambda match: match["harmless"] or _REFERENCES.get(match[0], f"\\{match[0]}"), text
+    )
     if is_mdx:
         text = re.sub(r"[{}]|<(?= )", r"\\\g<0>", text)
     return text.replace("|", "\\|") if in_table else text

@@ -145,7 +145,8 @@ def test_a_sentence_reaches_the_system_whole_with_simple_tags():
         ("a.html", "<img alt=a>", 'x" on="<', '<img alt="x&quot; on=&quot;&lt;">'),
         ("a.md", "[ref]\n\n[ref]: x", "<g1>B</g1>", "[B][ref]\n\n[ref]: x"),
         ("a.md", "a **b** c", "は<g1>「犬」</g1>だ", "&#12399;**「犬」**&#12384;"),
-        ("a.md", "a", "1. a_b *c* <d>", "1\\. a_b \\*c\\* \\<d>"),
+        ("a.md", "a", "1. a_b *c* <d>", "1\\. a_b \\*c\\* &lt;d>"),
+        ("a.md", "a", "~5 ~~b~~ &copy;", "~5 &#126;&#126;b&#126;&#126; &amp;copy;"),
         ("a.md", "---\ntitle: a\n---\n", "no: b", '---\ntitle: "no: b"\n---\n'),
         ("a.txt", "a\nb", "x\ny", "x y\nx y"),
     ],
@@ -254,3 +255,10 @@ def test_a_page_past_a_limit_is_refused(name, piece):
 def test_a_document_that_cannot_be_translated_is_named_with_the_cause(name, text, message):
     with pytest.raises(InputError, match=message):
         written(text.encode(errors="surrogateescape"), name, list, ("en", "de"))
+
+
+def test_the_code_of_a_server_stays_in_a_page():
+    marked = """<p>«hello» <%= user.name %> «there» <% if (a<b) { %>«one»<% } %></p>
+<a href="<%= url("a b") %>" title="«see» <%= name %>">«two»</a> {% if a<b %}«three»{% endif %}
+<p <% if a %>hidden<% end %>>«four» {{ a<b ? "kept" : "<i>" }} «five»</p>"""
+    assert translated("a.html", unmarked(marked)) == unmarked(marked, str.upper)

@@ -35,6 +35,12 @@ PAGES = {
       show: all
 
 --8<-- "some/file.md"
+--8<--
+some/file.md
+other/file.md
+--8<--
+{!some/file.md!}
+{* ../some/file.py hl[1] *}
 *[HTML]: Hyper Text
 
 <div class="grid" markdown>
@@ -68,6 +74,16 @@ export const Note = ({children}) => (
 </Tabs>
 
 {/* a comment */}
+
+<TabItem value="kept" label="«a label»">«four»</TabItem>
+
+«see» <a href={url('a b')} onClick={() => go()} title="«a tip»">«five»</a>
+
+<div onClick={() => go()}>«six» {count + 1} «seven»</div>
+
+{items.map((item) => (
+  <li key={item}>{item}</li>
+))}
 :::
 """,
     "hugo.md": """+++
@@ -83,6 +99,10 @@ select name
 from kept
 {{< /highlight >}}
 {{< katex />}}
+{{< tab codelang="sh" >}}
+kept
+{{< /tab >}}
+«a» {{< icon name="kept" alt="«a cat»" >}} «sits» <%= kept %>.
 {{% details "«a question»" open %}}
 «one»
 {{% /details %}}
@@ -105,6 +125,11 @@ kept words
 {% endhighlight %}
 {% if page.x %}«three»{% else %}«four»{% endif %}
 {% include note.html text="kept" %}
+{::comment}
+kept
+
+words
+{:/comment}
 
 [ref]: {{ site.baseurl }}/kept
 """,
@@ -128,7 +153,10 @@ kept
 :::
 
 :::{toctree}
+:caption: «contents»
+:maxdepth: 2
 kept
+«a page» <kept>
 :::
 
 \\begin{align}
