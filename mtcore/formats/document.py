@@ -1,5 +1,6 @@
 """What every format gives: a file's messages, and a way to write answers back into it."""
 
+import codecs
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -21,11 +22,16 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _NO_WORD = re.compile(
     r"\b\w{2,20}://\S+|%#@\w+@|%arg|%[-+#\d.$]{0,9}l{0,2}[a-zA-Z@]|\{\s?[\w.$]{1,40}\s?\}"
 )
+_ENOUGH_TO_JUDGE = 1 << 16  # characters
 
 
 def has_words(text: str) -> bool:
     """Addresses and placeholders are no words."""
-    return any(map(str.isalpha, _NO_WORD.sub("", text)))
+    return any(map(str.isalpha, _NO_WORD.sub("", text[:_ENOUGH_TO_JUDGE])))
+
+
+class TooLong(Exception):
+    """A reader has met a text past the limit, before cutting it up. The argument is its start."""
 
 
 class File(NamedTuple):
@@ -34,6 +40,10 @@ class File(NamedTuple):
     name: str
     data: bytes
     encoding: str = "utf-8"
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.data.removeprefix(codecs.BOM_UTF8).strip()
 
     def text(self, encoding: str | None = None) -> str:
         encoding = encoding or self.encoding

@@ -2,7 +2,7 @@
 
 import re
 
-from mtcore.formats.document import Document, File
+from mtcore.formats.document import Document, File, TooLong
 from mtcore.formats.entries import Broken
 from mtcore.formats.filling import Filled, fill
 from mtcore.formats.languages import Languages
@@ -19,7 +19,7 @@ from mtcore.text.message import Translate
 from storage.errors import InputError
 
 # Formats whose lines are refused unparsed if they are too long, images within them aside.
-_OF_LINES = ("Markdown", "SRT", "WebVTT", "plain text")
+_OF_LINES = ("Markdown", "SRT", "WebVTT", "plain text", "Fluent", "Java properties")
 _EMBEDDED = re.compile(rb";base64,[\w+/=]+")
 MAX_DOCUMENT_BYTES = 64 << 20
 
@@ -57,14 +57,17 @@ def open_document(
         and first_long_line(file.data.replace(b"<", b"\n"), MAX_LINE_BYTES) is not None
     ):
         raise line_too_long(f"A line of text in {file.name}", MAX_LINE_BYTES)
+    target = None if target and target.is_blank else target
     try:
         document = own.module.read(file, languages, *([target] if own.kind != "page" else []))
+        for unit in document.units:
+            if len(unit.message.text) > MAX_SENTENCE_BYTES and not unit.is_copied:
+                raise TooLong(unit.message.text)
     except Broken as error:
         raise InputError(f"{error} {THAT_WORK}") from None
-    for unit in document.units:
-        if len(text := unit.message.text) > MAX_SENTENCE_BYTES and not unit.is_copied:
-            place = f"In {file.name}, the text that starts with {text[:40]!r}"
-            raise line_too_long(place, MAX_SENTENCE_BYTES)
+    except TooLong as error:
+        place = f"In {file.name}, the text that starts with {error.args[0][:40]!r}"
+        raise line_too_long(place, MAX_SENTENCE_BYTES) from None
     return document
 
 

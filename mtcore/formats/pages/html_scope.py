@@ -12,8 +12,10 @@ from html.parser import HTMLParser
 from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
+from mtcore.formats.document import TooLong
 from mtcore.formats.inline import Code, Part, Role
 from mtcore.formats.pages.runs import Page, Piece, Spelling, sentences, text_pieces
+from mtcore.inputs.lines import MAX_SENTENCE_BYTES
 
 Kind = Literal["start", "empty", "end", "text", "other"]
 
@@ -232,11 +234,12 @@ class Collector:
         self._page = page
         self._scope = Scope()
         self._pieces: list[Piece] = []
+        self._length = 0  # about that of the run's text with its tags
 
     def cut(self) -> None:
         for pieces in sentences(self._pieces) if self._pieces else ():
             self._page.add(pieces, self.spelling)
-        self._pieces = []
+        self._pieces, self._length = [], 0
 
     def add(self, piece: Piece) -> None:
         if not self._scope.translates:
@@ -244,7 +247,13 @@ class Collector:
         elif isinstance(piece.part, Code) and piece.part.name == "cut":
             self.cut()
         else:
-            self._pieces.append(piece)
+            self._append(piece)
+
+    def _append(self, piece: Piece) -> None:
+        self._pieces.append(piece)
+        self._length += len(piece.part) if isinstance(piece.part, str) else len("<g1>")
+        if self._length > MAX_SENTENCE_BYTES:
+            raise TooLong(self._page.text[self._pieces[0].start : piece.stop])
 
     def extend(self, stop: int) -> None:
         """Make the text up to `stop` part of the last code."""
@@ -256,10 +265,12 @@ class Collector:
             self.add_event(event, text[event.start : event.stop], start + event.start)
 
     def add_event(self, event: Event, text: str, start: int) -> None:
+        if event.kind == "text" and not self._scope.translates:
+            return self.extend(start + len(text))
         if event.kind == "text":
             for piece in text_pieces(text, start, html.unescape, _TEMPLATE):
                 self.add(piece)
-            return
+            return None
         scope = self._scope
         before, is_caption = scope.translates, scope.is_caption(event)
         if event.attributes and scope.allows(event):
@@ -270,7 +281,7 @@ class Collector:
             self.cut()
         elif before:
             code = Code(_ROLES.get(event.kind, "single") if after else "word", event.tag)
-            self._pieces.append(Piece(code, start, start + len(text)))
+            self._append(Piece(code, start, start + len(text)))
         else:
             self.extend(start + len(text))
 

@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from mtcore.formats.document import Answers, Span, Unit
+from mtcore.formats.document import Answers, Span, TooLong, Unit
 from mtcore.formats.edits import Edit, edited
 from mtcore.formats.inline import Code, Part, Role, Tagged, partners, text_only
+from mtcore.inputs.lines import MAX_SENTENCE_BYTES
 from mtcore.text.message import Message
 from storage.errors import InputError
 
@@ -61,6 +62,8 @@ def text_pieces(
     What matches `kept` is a single code, unless it matches a group "word", "open" or "close". The
     code has the name of any other group that it matches.
     """
+    if len(text) > MAX_SENTENCE_BYTES:
+        raise TooLong(text)
     done = 0
     for code in [*(kept.finditer(text) if kept else ()), None]:
         for match in _WORDS.finditer(text, done, code.start() if code else len(text)):

@@ -229,7 +229,7 @@ def test_a_page_is_read_alike_wherever_the_parser_pauses(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "piece"), [("a.md", "|a"), ("a.txt", "\n"), ("a.html", "<b><i>"), ("a.md", "word ")]
+    ("name", "piece"), [("a.md", "|a"), ("a.txt", "\n"), ("a.html", "<b><i>"), ("a.md", "a ")]
 )
 def test_a_page_past_a_limit_is_refused(name, piece):
     with pytest.raises(InputError, match=r"the limit of [12],000,000"):
@@ -262,3 +262,22 @@ def test_the_code_of_a_server_stays_in_a_page():
 <a href="<%= url("a b") %>" title="«see» <%= name %>">«two»</a> {% if a<b %}«three»{% endif %}
 <p <% if a %>hidden<% end %>>«four» {{ a<b ? "kept" : "<i>" }} «five»</p>"""
     assert translated("a.html", unmarked(marked)) == unmarked(marked, str.upper)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "piece"),
+    [
+        ("a.html", "", "word\n"),
+        ("a.html", "", "word " * 999 + "<b>word</b>"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\n", "word " * 99 + "\n"),
+    ],
+    ids=["lines", "tags", "cue"],
+)
+def test_too_long_a_text_is_refused_before_it_is_cut_up(monkeypatch, name, start, piece):
+    monkeypatch.setattr("mtcore.formats.pages.runs.Page.add", None)
+    with pytest.raises(InputError, match=rf"In {name}, the text that starts with .*word.* 2 MiB"):
+        translated(name, start + piece * (2_200_000 // len(piece)))
+
+
+def test_a_script_may_be_longer_than_a_text():
+    assert translated("a.html", f"<script>{'a;' * 1_100_000}</script>b").endswith(";</script>B")
