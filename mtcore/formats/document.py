@@ -75,7 +75,8 @@ class Unit(NamedTuple):
     The units of a `group`, such as the forms of a plural, are of no use one without the other.
     One that `is_reserved` has a person's unfinished work, which no machine may replace.
     In a page, `codes` say what each tag stands for. `answer` is what a file says of a draft that
-    mtflows wrote.
+    mtflows wrote. One that is locked as the translated file has an entry of another shape, such as
+    a shorter list, has that entry's messages as `displaced`.
     """
 
     message: Message
@@ -86,6 +87,7 @@ class Unit(NamedTuple):
     is_reserved: bool = False
     codes: Mapping[str, Code] | None = None
     answer: Answer | None = None
+    displaced: Sequence[Message] = ()
 
     def fitted(self, translation: str) -> str | None:
         """Printable, and with a line break at either end just where the source has one.

@@ -18,13 +18,15 @@ from storage.errors import InputError
 class Target(NamedTuple):
     """A translation, which may not exist yet. With no `source`, it holds its own.
 
-    `tag` is its language as this file's ecosystem calls it.
+    `tag` is its language as this file's ecosystem calls it. `wording` is a catalogue in the source
+    language, which has the texts for sources that are only keys.
     """
 
     path: str
     source: str | None
     tag: str
     format: Format
+    wording: str | None = None
 
 
 class Found(NamedTuple):
@@ -68,7 +70,9 @@ def find_targets(
             elif (path, name) not in seen:
                 seen.add((path, name))
                 source = own.source if own.source != path else None
-                found.targets.setdefault(name, []).append(Target(path, source, tag, own.format))
+                wording = own.in_source if own.format.name in ("PO", "XLIFF") else None
+                target = Target(path, source, tag, own.format, wording)
+                found.targets.setdefault(name, []).append(target)
                 layouts[own.format.name, _layout(own)] += 1
     if not found.targets:
         raise InputError(_nothing_found(tree, source_lang, bool(sets)))

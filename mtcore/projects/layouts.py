@@ -20,7 +20,7 @@ class FileSet:
 
     Files that hold their own sources may have no `source`. The sets of one `family` lie together,
     as the files of one folder do, and should have the same languages. One that `is_guess` has a
-    source whose name says nothing of a language.
+    source whose name says nothing of a language. `in_source` is the file for the source language.
     """
 
     before: str
@@ -30,6 +30,7 @@ class FileSet:
     members: dict[str, str] = field(default_factory=dict)
     family: str = ""
     is_guess: bool = False
+    in_source: str | None = None
 
     @property
     def pattern(self) -> str:
@@ -87,6 +88,7 @@ def source_member(own: FileSet, source_lang: str) -> str | None:
     tag = best_match(source_lang, own.members.values())
     path = next((path for path in own.members if own.members[path] == tag), None)
     own.members.pop(path or "", None)
+    own.in_source = path
     return path
 
 

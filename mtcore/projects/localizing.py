@@ -19,6 +19,7 @@ from mtcore.projects.conventions import own_language
 from mtcore.projects.finding import Found, find_targets
 from mtcore.projects.layouts import LANGUAGE
 from mtcore.projects.parameters import LocalizeParameters
+from mtcore.projects.record import NAME as RECORD
 from mtcore.projects.record import FileRecord, read_record, write_record
 from mtcore.projects.review import Report
 from mtcore.projects.targets import Given, Opened, machine_notes, open_target
@@ -33,7 +34,7 @@ from storage.errors import InputError, MtflowsError, UsageError
 from storage.fs import files
 
 # Raise it when a run would make something else of the same project.
-REVISION = 1
+REVISION = 2
 
 log = logging.getLogger("mtflows")
 
@@ -65,6 +66,7 @@ class _Run:
         self.engine, self.asked, self.tree, self.found = engine, asked, tree, found
         self.record, self.glossaries = read_record(tree), {}
         self.earlier, self.systems = _earlier(asked.out)
+        self.has_record = tree.check(RECORD)
         self.reports: dict[str, Report] = {}
         self.failures: dict[str, None] = {}
         self.unchanged: list[str] = []
@@ -95,7 +97,8 @@ class _Run:
         self.read[language] = hashes = dict[str, str]()
         # What a run writes is in UTF-8, whatever the encoding of its source.
         encodings = {own.source: self.asked.encoding for own in targets if own.source}
-        for path, encoding in (encodings | {own.path: "utf-8" for own in targets}).items():
+        encodings |= {path: "utf-8" for own in targets for path in (own.wording, own.path) if path}
+        for path, encoding in encodings.items():
             with self._alone(language):
                 stored[path] = self.tree.read(path, encoding)
                 hashes[path] = _hash(stored[path])
@@ -118,14 +121,19 @@ class _Run:
         def opened() -> list[Opened]:
             found = []
             for target in targets:
-                source, old = stored.get(target.source or target.path), stored.get(target.path)
+                old = stored.get(target.path)
+                old = None if old and old.is_blank else old
+                source = stored.get(target.source) if target.source else old
+                # The last review list stands in for a record that nobody has committed.
+                is_recorded = self.has_record and target.format.kind != "bilingual"
+                listed = {} if is_recorded else answers.get(target.path, {})
                 # A header may say zh where the name says zh_TW. Its plural forms still hold.
                 is_named = old and target.format.kind == "bilingual" and own_language(old.data)
                 languages = self.asked.source_lang, None if is_named else target.tag
                 record = self.record.get(target.path, FileRecord())
                 with self._alone(language):
                     if source and target.path in stored:
-                        known = record, moved, answers.get(target.path, {})
+                        known = record, moved, listed, stored.get(target.wording or "")
                         found.append(open_target(Given(target, source, old, languages, *known)))
             return found
 
@@ -255,6 +263,10 @@ def _earlier(out: str) -> tuple[dict[str, Report], dict[str, Artifact]]:
     reports, systems = dict[str, Report](), dict[str, Artifact]()
     with contextlib.suppress(OSError, ValueError, TypeError):
         reports = review.reports_of(artifact)
+    if artifact.parameters["dry_run"]:
+        # What it would have written is not in the project, unless a person has put it there.
+        for language, report in reports.items():
+            reports[language] = report._replace(rows=[x for x in report.rows if not x.is_new])
     for language in artifact.parts:
         try:
             systems[language] = artifact.part(language, None)
@@ -278,7 +290,7 @@ def _missing(opened: Sequence[Opened]) -> list[Message]:
 
 
 def _hash(file: File | None) -> str:
-    return xxhash.xxh3_128_hexdigest(file.data) if file else ""
+    return xxhash.xxh3_128_hexdigest(file.data) if file and not file.is_blank else ""
 
 
 def _nothing(messages: Sequence[Message]) -> list[Answer]:

@@ -5,6 +5,7 @@ How a machine's work is told from a person's depends on the kind of format, so e
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from mtcore.formats import filling
@@ -16,6 +17,7 @@ from mtcore.formats.translating import open_document
 from mtcore.projects.finding import Target
 from mtcore.projects.record import FileRecord, Note, source_hash, text_hash
 from mtcore.projects.review import DRAFT, FILLED, REFILLED, STALE, UNREVIEWED, Row
+from mtcore.syntaxes.checking import keeps
 from mtcore.text.message import Answer, Message, Translate
 
 _PERSON = "person"
@@ -27,7 +29,8 @@ class Given(NamedTuple):
     """`stored` is the target's file, and `record` what the project's record says of it.
 
     `moved` has the machine's translations whose keys or files are gone, by their `pair` hashes.
-    `earlier` has the last review list's answers, by key, plural form and translation.
+    `earlier` has the last review list's answers, by key, plural form and translation, where
+    nothing else says who wrote a text. `wording` is the file that the target names so.
     """
 
     target: Target
@@ -37,6 +40,7 @@ class Given(NamedTuple):
     record: FileRecord
     moved: dict[str, Note]
     earlier: Mapping[tuple[str, str, str], Answer]
+    wording: File | None = None
 
 
 class Opened:
@@ -124,10 +128,15 @@ class _Catalogue(Opened):
             sources |= {(key, "", plural): text for (key, _, plural), text in sources.items()}
             source, stored = xliff.with_new_units(source, stored), None
         document, units = open_document(source, given.languages, stored), []
+        wording = self._wording()
         for unit in document.units:
             message = unit.message
             now = sources.get(_identity(message)) or sources.get((message.key, "", message.plural))
-            if now and message.translation and now.split() != message.text.split():
+            is_stale = now and message.translation and now.split() != message.text.split()
+            if texts := wording.get(self._name(message)):
+                message = message._replace(text=texts.get(message.plural, [*texts.values()][-1]))
+                unit = unit._replace(message=message, accepts=partial(keeps, message))
+            if now and is_stale:
                 answer = self._own(unit) or _OF_A_PERSON._replace(text=message.translation)
                 self.rows.append(self._row(message._replace(text=now), answer, STALE))
             elif message.state == "approved" and not unit.is_copied:
@@ -142,6 +151,21 @@ class _Catalogue(Opened):
                 self.rows.append(self._row(message, Answer(message.translation, "person"), status))
             units.append(unit)
         self.document = document._replace(units=units)
+
+    def _name(self, message: Message) -> tuple[str, str]:
+        """Symfony goes by a unit's source, whatever its id."""
+        is_po = self.given.target.format.name == "PO"
+        return (message.key, message.context) if is_po else (message.text, "")
+
+    def _wording(self) -> dict[tuple[str, str], dict[str, str]]:
+        """The texts for sources that are only keys, such as home.title, by plural form."""
+        found: dict[tuple[str, str], dict[str, str]] = {}
+        for unit in open_document(self.given.wording).units if self.given.wording else ():
+            own = unit.message
+            is_key = len(own.text.split()) == 1 and own.translation not in ("", own.text)
+            if is_key and own.state == "approved" and not TAG.search(own.text + own.translation):
+                found.setdefault(self._name(own), {})[own.plural] = own.translation
+        return found
 
     def _is_placeholder(self, unit: Unit) -> bool:
         message, is_po = unit.message, self.given.target.format.name == "PO"
@@ -168,9 +192,8 @@ class _Keyed(Opened):
     def __init__(self, given: Given) -> None:
         super().__init__(given)
         document = open_document(given.source, given.languages, given.stored)
-        self._stale: dict[tuple[str, str, str], tuple[Note, Row]] = {}
-        units = [self._judged(u) if u.message.state == "approved" else u for u in document.units]
-        self.document = document._replace(units=units)
+        self._stale: dict[tuple[str, str, str], tuple[list[Note], Row]] = {}
+        self.document = document._replace(units=list(map(self._judged, document.units)))
         # The source may get a key back, and the translated file may still have its entry.
         keys = {unit.message.key for unit in document.units if unit.message.state != "locked"}
         own = (note for note in given.record.notes.values() if note.origin != _PERSON)
@@ -184,7 +207,9 @@ class _Keyed(Opened):
 
     def _judged(self, unit: Unit) -> Unit:
         message, before = unit.message, self.given.record
-        if not message.translation:
+        if unit.displaced:
+            return self._reshaped(unit)
+        if message.state != "approved" or not message.translation:
             return unit
         text, source = (
             text_hash(*_identity(message), message.translation),
@@ -193,9 +218,8 @@ class _Keyed(Opened):
         note = before.notes.get(text)
         if not note and text not in before.approved and self.given.moved:
             note = self.given.moved.get(self._pair(message))
-        # The last review list stands in for a record that nobody has committed.
         listed = self.given.earlier.get((message.key, message.plural, message.translation))
-        if not note and listed and not (before.notes or before.approved):
+        if not note and listed:
             note = _note(message.key, listed, text, message.text, self._pair(message))
         if not note and before.approved.get(text, source) != source:
             note = Note(message.key, _PERSON, 0, [], text, before.approved[text])
@@ -208,7 +232,21 @@ class _Keyed(Opened):
         self.rows.append(self._row(message, _answer(note, message.translation), status))
         if status == UNREVIEWED or note.origin == _PERSON:
             return unit
-        self._stale[_identity(message)] = note, self.rows[-1]
+        self._stale[_identity(message)] = [note], self.rows[-1]
+        return _emptied(unit)
+
+    def _reshaped(self, unit: Unit) -> Unit:
+        """The source's list has another length now, or its text has become a plural."""
+        message, old = unit.message, unit.displaced
+        notes = (self.given.record.notes.get(text_hash(*_identity(x), x.translation)) for x in old)
+        own = [note for note in notes if note and note.origin != _PERSON]
+        # A person may well give a text plural forms, but a list has to follow its source.
+        if own or all(each.key.rpartition(".")[2].isdecimal() for each in (message, old[0])):
+            text = next((each.translation for each in old if each.key == message.key), "")
+            self.rows.append(self._row(message, _OF_A_PERSON._replace(text=text), STALE))
+        if len(own) < len(old):
+            return unit
+        self._stale[_identity(message)] = own, self.rows[-1]
         return _emptied(unit)
 
     def _pair(self, message: Message) -> str:
@@ -223,20 +261,23 @@ class _Keyed(Opened):
             _identity(self.document.units[at].message): x for at, x in filled.answers.items()
         }
         replaced = set()
+        for name in self._stale.keys() & answers.keys():
+            replaced.add(self._stale[name][1])
+            for note in self._stale[name][0]:
+                self.record.notes.pop(note.text, None)
         for message in written.messages:
             name = _identity(message)
             # An entry that YAML's anchors need is there with its source, if it has no answer.
             is_kept = name in self._stale and name not in answers
             if name not in was_missing or not message.translation or is_kept:
                 continue
-            if stale := self._stale.get(name):
-                self.record.notes.pop(stale[0].text, None)
-                replaced.add(stale[1])
             answer = answers.get(name, Answer(""))._replace(text=message.translation)
             text = text_hash(*name, message.translation)
             note = _note(message.key, answer, text, message.text, self._pair(message))
             self.record.notes[text] = note
-            self.rows.append(self._row(message, answer, REFILLED if stale else FILLED))
+            self.rows.append(
+                self._row(message, answer, REFILLED if name in self._stale else FILLED)
+            )
         self.rows = [row for row in self.rows if row not in replaced]
         return data
 
@@ -257,6 +298,8 @@ class _Page(Opened):
         text, now = text_hash(_whole(given.stored)), source_hash(_whole(given.source))
         is_known = given.record.notes or given.record.approved
         notes = given.record.notes if is_known else {x.text: x for x in given.moved.values()}
+        for (*_, written), listed in given.earlier.items():
+            notes[text_hash(written)] = _note("-", listed, text_hash(written), "")
         page = notes.get(text)
         made_for = page.source if page else given.record.approved.get(text, now)
         is_own, target = page and page.origin != _PERSON, open_document(given.stored)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import runpy
 from pathlib import Path
 
@@ -262,3 +263,77 @@ def test_a_record_is_read_as_it_was_written(tmp_path, files):
                 written[path].approved[text] = source
     record.write_record(tree, written)
     assert record.read_record(tree) == written
+
+
+def test_what_a_person_takes_from_a_dry_run_is_theirs(project):
+    project.run(dry_run=True)
+    project.write({"l/de.json": GERMAN | {"new": "NEW THING"}})
+    assert project.run() == {}
+
+
+def test_deleting_all_the_lines_of_a_file_approves_it(project):
+    project.write({"m/en.json": {"a": "Other"}, "m/de.json": {}})
+    project.run()
+    lines = project[record.NAME].splitlines(True)
+    project.write({record.NAME: "".join(line for line in lines if "m/de.json" not in line)})
+    assert project.run() == {"New thing": "unreviewed"}
+
+
+def test_its_own_page_is_not_learned_if_the_record_is_lost(project):
+    project.write({"d/en/a.md": "Read this.", "d/de/a.md": "Lies das.", "d/en/b.md": "Some text."})
+    project.run()
+    (project.folder / record.NAME).unlink()
+    project.run()
+    assert "Some text." not in project.learned and "Read this." in project.learned
+
+
+def test_a_blank_file_is_filled_as_a_new_one_is(project):
+    android = '<resources><string name="a">One</string></resources>'
+    sources = {"m/en.json": {"a": "One"}, "values/strings.xml": android, "d/en/a.md": "One"}
+    blank = dict.fromkeys(["m/de.json", "values-de/strings.xml", "d/de/a.md"], "\n")
+    project.write(sources | blank)
+    project.run()
+    assert all("ONE" in project[name] for name in blank)
+
+
+@pytest.mark.parametrize("later", [["One", "Extra", "Two"], {"one": "A file", "other": "Files"}])
+def test_its_own_entry_follows_a_source_that_changes_its_shape(project, later):
+    project.write({"l/en.json": ENGLISH | {"x": ["One", "Two"]}})
+    project.run()
+    project.write({"l/en.json": ENGLISH | {"x": later}})
+    assert set(project.run().values()) == {"stale, and filled again"}
+    shouted = re.sub('"[A-Z][^"]*"', lambda text: text[0].upper(), json.dumps(later))
+    assert json.loads(project["l/de.json"])["x"] == json.loads(shouted)
+    assert list(project.run("fresh").values()) == ["unreviewed"] * len(later)
+
+
+def test_a_persons_list_of_another_length_stays_and_is_stale(project):
+    german = GERMAN | {"x": ["Eins"], "y": {"one": "Datei", "other": "Dateien"}}
+    project.write({"l/en.json": ENGLISH | {"x": ["One", "Two"], "y": "Files"}, "l/de.json": german})
+    assert project.run() == {"One": "stale", "Two": "stale"}
+    assert json.loads(project["l/de.json"]) == german
+
+
+def test_its_own_draft_is_stale_once_msgmerge_has_moved_it(project):
+    remarks = '# mtflows: origin=model confidence=50\n#, fuzzy\n#| msgid "Before"\n'
+    project.write({"po/de.po": f'{remarks}msgid "After"\nmsgstr "VORHER"\n'})
+    assert project.run()["After"] == "stale"
+
+
+@pytest.mark.parametrize(
+    ("name", "frame", "entry"),
+    [
+        ("t/{}.po", "{}", 'msgid "{0}"\nmsgstr "{1}"\n\n'),
+        (
+            "t/messages.{}.xlf",
+            '<xliff version="1.2"><file source-language="en"><body>{}</body></file></xliff>',
+            '<trans-unit id="{1}"><source>{0}</source><target>{1}</target></trans-unit>',
+        ),
+    ],
+)
+def test_a_catalogue_of_keys_takes_its_texts_from_the_source_language(project, name, frame, entry):
+    for language, texts in {"en": ["Go home", "Log in"], "de": ["Heimgehen", ""]}.items():
+        entries = map(entry.format, ["nav.home", "nav.login"], texts)
+        project.write({name.format(language): frame.format("".join(entries))})
+    assert project.run()["Log in"] == "filled" and "LOG IN" in project[name.format("de")]
+    assert project.learned["Go home"] == "Heimgehen"

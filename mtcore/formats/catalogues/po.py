@@ -134,7 +134,9 @@ def _units(
         forms = list(zip(texts, gettext.categories_of(plurals, language), strict=True))
     remark = _APPROVED_FORMS.search(catalogue.text, *entry.comments)
     approved = remark[1].split(",") if remark else []
-    trust: Any = "fuzzy" in entry.flags and _TRUST.search(catalogue.text, *entry.comments)
+    # Msgmerge carries the remark over to a changed source, and gives the old source in #| lines.
+    is_current = "fuzzy" in entry.flags and "\n#|" not in catalogue.text[slice(*entry.comments)]
+    trust: Any = is_current and _TRUST.search(catalogue.text, *entry.comments)
     flags = tuple(trust[3].split(",")) if trust and trust[3] else ()
     answer = Answer("", trust[1], int(trust[2]), flags) if trust else None
     line = catalogue.line(entry.comments[1])

@@ -8,7 +8,7 @@ from translate.storage.aresource import AndroidResourceUnit, DecodingXMLParser
 
 from mtcore.formats import xml
 from mtcore.formats.document import Document, File
-from mtcore.formats.inline import Code, Part
+from mtcore.formats.inline import Code, Part, text_only
 from mtcore.formats.keyed.nodes import Node
 from mtcore.formats.keyed.splicing import keyed_document
 from mtcore.formats.keyed.xml_tree import branch, encoded, leaf, tree
@@ -17,6 +17,9 @@ from mtcore.formats.xml_places import Xml, escaped
 from mtcore.text.plurals import CATEGORIES
 
 _REFERENCE = re.compile(r"\s*[@?][\w.:+*]*/?[\w.]+\s*")
+# What a program stores or looks up, such as a preference's key or the values of its choices.
+_STORED_NAME = re.compile(r"(?i)string-array/.*(?:values?|keys)|(?=.*pref)(?:.*_)?key(?:_.*)?")
+_STORED_VALUE = re.compile(r"[a-z\d_.-][\w.:/-]*|[A-Z\d_]+", re.ASCII)
 _QUANTITY = re.compile(r"""quantity\s*=\s*["']\w+""")
 
 
@@ -47,9 +50,15 @@ def _resources(file: Xml) -> Iterator[Node]:
         # Android takes all else from the default resources.
         is_text = node.is_text or any(child.is_text for child in node.children)
         is_private = "false" in (element.get("translatable"), file.root.get("translatable"))
+        is_private |= _is_stored(node)
         if is_private or ((node.kind == "fixed" or node.children) and not is_text):
             node.kind = "private"
         yield node
+
+
+def _is_stored(node: Node) -> bool:
+    values = (text_only(each.parts) for each in node.children or [node] if each.is_text)
+    return bool(_STORED_NAME.fullmatch(node.key)) and all(map(_STORED_VALUE.fullmatch, values))
 
 
 def _plurals(file: Xml, element: xml.Element, key: str, items: list[xml.Element]) -> Node:

@@ -72,8 +72,9 @@ def mark_plurals(branch: Node) -> None:
     for child in branch.children:
         if child.is_text and (match := _PLURAL_KEY.fullmatch(child.key)):
             families.setdefault(match[1], {})[match[2]] = child
+    entries = sum(child.kind != "fixed" for child in branch.children)
     for stem, forms in families.items():
-        if "other" not in forms or not (stem or len(forms) == len(branch.children)):
+        if "other" not in forms or not (stem or len(forms) == entries):
             continue
         # Keys such as step_one, step_two and step_other are only names.
         has_count = any("count" in str(form.parts) for form in forms.values())

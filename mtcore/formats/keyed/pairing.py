@@ -44,16 +44,28 @@ class Pairing:
     ) -> Slot:
         first, tagged, children = len(self.units), None, []
         found, old = old, old if _matches(node, old) else None
-        is_locked = is_locked or node.kind == "private" or old is not found
+        is_locked = is_locked or node.kind == "private"
+        is_reshaped = not (old or is_locked or found is node)
+        displaced = self._texts(found, key) if found and is_reshaped else []
+        if old is not found:
+            is_locked, group = True, node.start
         if node.parts or node.is_text:
             tagged = self._add(node, old, key, group, is_locked, category)
         elif node.children:
             if group is None and node.is_whole and not (old and old.children):
                 group = node.start
             children = list(self._children(node, old, key, group, is_locked))
+        if displaced:
+            self.units[first:] = [unit._replace(displaced=displaced) for unit in self.units[first:]]
         return Slot(
             node, node, category, found, old, range(first, len(self.units)), tagged, children
         )
+
+    def _texts(self, entry: Node, key: str) -> list[Message]:
+        """The translations that an entry of the target has."""
+        alone = Pairing(self._source, self._language)
+        alone.slot(entry, entry, key, category=entry.category)
+        return [unit.message for unit in alone.units if unit.message.translation]
 
     def _children(
         self, branch: Node, old: Node | None, key: str, group: int | None, is_locked: bool

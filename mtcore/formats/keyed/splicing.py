@@ -54,11 +54,13 @@ class _Writer(NamedTuple):
 
     def edits(self, slot: Slot) -> Iterator[Edit]:
         """For a slot whose entry the target has."""
-        old = slot.old
+        old = slot.found
         if not old or not self._is_answered(slot):
             return
         indent = self.target.indent(old.start)
-        if old.is_text:
+        if not slot.old:
+            yield Edit(old.start, old.stop, self.copy(slot, indent))
+        elif old.is_text:
             if slot.tagged and self.answers[slot.units[0]].text != "".join(map(str, old.parts)):
                 yield Edit(*old.value, self._value(slot, indent, old))
         elif old.children:

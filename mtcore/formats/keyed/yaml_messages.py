@@ -13,6 +13,7 @@ from mtcore.formats.document import Document, File
 from mtcore.formats.edits import Edit, edited
 from mtcore.formats.entries import Broken
 from mtcore.formats.inline import Part, text_only
+from mtcore.formats.keyed import notes
 from mtcore.formats.keyed.nodes import MAX_DEPTH, Node, flat, mark_plurals
 from mtcore.formats.keyed.splicing import Tree, keyed_document
 from mtcore.formats.languages import Languages
@@ -89,6 +90,10 @@ class _Builder:
         self.root = tops[0] if tops else flat(file.text, [])
         self.root.start, self.root.stop, self.root.is_whole = 0, len(file.text), False
         self.has_anchors = bool(self._anchors)
+        if notes.key_by_ids(self.root) and not self.root.separator:
+            for entry in self.root.children:
+                entry.start = file.text.rindex("-", 0, entry.start)
+        notes.set_notes_apart(self.root)
 
     def _node(self, event: Any, key: str, label: tuple[int, int] | None, depth: int) -> Node:
         start, stop = self._span(event)

@@ -393,3 +393,33 @@ def test_no_link_leads_a_translation_into_its_source(tmp_path, save, link, to):
     with pytest.raises(UsageError, match="one file, by a link"):
         save(to)
     assert "x" in (tmp_path / "en.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "marked"),
+    [
+        ("a.yml", "- id: home\n  translation: «home»\n- id: more¶\n  translation: «more»¶\n"),
+        ("a.yml", "a:\n  other: «a»\nb:¶\n  description: why¶\n  one: «b»¶\n  other: «c»¶\n"),
+        ("a.json", '{"a": {"message": "«one»", "meaning": "why", "description": "why"}}'),
+        ("a.json", '{"a": {"string": "«one»", "context": "menu", "developer_comment": "why"}}'),
+        ("a.json", '{"error": {"message": "«one»", "description": "«two»"}, "b": "«three»"}'),
+    ],
+)
+def test_the_notes_beside_a_message_stay(name, marked):
+    source, done = unmarked(marked, str), unmarked(marked, str.upper)
+    assert translated(name, source) == done
+    assert translated(name, source, unmarked(re.sub(".*¶\n", "", marked), str.upper)) == done
+
+
+def test_angulars_json_names_its_language():
+    source = '{"locale": "en-US", "translations": {"1": "one"}}'
+    done = json.loads(translated("a.json", source, language="pt-BR"))
+    assert done == {"locale": "pt-BR", "translations": {"1": "ONE"}}
+
+
+def test_what_an_android_app_stores_is_not_translated():
+    source = """<resources><string name="pref_theme_key">theme</string>
+    <string-array name="theme_values"><item>dark</item><item>LIGHT</item></string-array>
+    <string-array name="size_values"><item>Very large</item></string-array>
+    <string name="pref_key_title">Key</string><string name="enter_key">enter</string></resources>"""
+    assert re.findall(r">(\w[^<]*)<", translated("a.xml", source)) == ["VERY LARGE", "KEY", "ENTER"]
