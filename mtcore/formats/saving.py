@@ -29,6 +29,12 @@ def translate_file(
         )
     source, own = read_file(url, encoding), format_of(url)
     assert own
+    # Files of many formats are named .txt or .xml.
+    if (named := format_of(to)) and named != own and named.suffixes[:4] not in (".txt", ".xml"):
+        raise UsageError(
+            f"{to} is named as {named.name}, but the translation of {url} is {own.name}. "
+            "Give --to the suffix of --file."
+        )
     target, wanted = None, is_unfinished
     if in_place and own.kind == "keyed":
         # A message that gets no translation must keep its entry.

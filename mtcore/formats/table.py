@@ -63,6 +63,8 @@ def _listed(formats: Iterable[Format]) -> str:
 _SETTINGS = re.compile(
     r"(?:^|/)(?:_?config|mkdocs|hugo|_?toc|pubspec|crowdin|l10n|(?:docker-)?compose|environment"
     r"|pnpm-lock|gradle|gradle-wrapper|local|application|log4j2?)\.(?:ya?ml|properties)$"
+    r"|(?:^|/)(?:(?:package(?:-lock)?|[jt]sconfig)\.json|_category_\.\w+"
+    r"|(?:robots|requirements|CMakeLists)\.txt)$"
 )
 _BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes.split()}
 SUFFIXES = [suffix for suffix, each in _BY_SUFFIX.items() if each.kind != "memory"]

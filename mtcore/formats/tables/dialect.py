@@ -148,7 +148,8 @@ def _is_quoted(sample: str) -> bool:
     if any(re.search('["\t\n]', field) for field in quoted):
         return True
     if not any(letter.isalpha() for field in bare for letter in field):
-        return rows >= _TELLING_ROWS
+        # In a few rows, only whole sentences may be speech.
+        return rows >= _TELLING_ROWS or any(field[-1:].isalnum() for field in quoted)
     marks = {*",;", *" " * (len(quoted) >= 2 * _TELLING_ROWS)} - set("".join(bare))
     return all(marks.intersection(field) for field in quoted)
 

@@ -16,6 +16,7 @@ from mtcore.formats.document import File
 from mtcore.formats.entries import Foreign
 from mtcore.formats.filling import fill
 from mtcore.formats.saving import translate_file
+from mtcore.formats.table import is_document
 from mtcore.formats.translating import open_document, translate_document
 from mtcore.text.message import Answer
 from storage.errors import InputError, UsageError
@@ -423,3 +424,15 @@ def test_what_an_android_app_stores_is_not_translated():
     <string-array name="size_values"><item>Very large</item></string-array>
     <string name="pref_key_title">Key</string><string name="enter_key">enter</string></resources>"""
     assert re.findall(r">(\w[^<]*)<", translated("a.xml", source)) == ["VERY LARGE", "KEY", "ENTER"]
+
+
+def test_a_translation_is_not_written_under_the_name_of_another_format(tmp_path):
+    (source := tmp_path / "a.json").write_text('{"a": "one"}')
+    with pytest.raises(UsageError, match="named as YAML messages"):
+        translate_file(str(source), str(tmp_path / "b.yml"), shout, ("en", "de"))
+    translate_file(str(source), str(tmp_path / "b.txt"), shout, ("en", "de"))
+
+
+@pytest.mark.parametrize("name", ["package.json", "docs/_category_.json", "site/robots.txt"])
+def test_the_settings_of_tools_are_no_documents(name):
+    assert not is_document(name)

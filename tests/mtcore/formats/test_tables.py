@@ -170,3 +170,7 @@ def test_any_parquet_row_is_strict_json():
         "label": "x",
     }
     assert json.loads(json_lines(rows_at(table, [1])))["list"] is None
+
+
+def test_a_few_quoted_labels_are_no_speech(read):
+    assert read({"a.tsv": '"Open"\t"Öffnen"\n"Done."\t"Fertig."\n'}).pairs[0] == ("Open", "Öffnen")
