@@ -26,7 +26,7 @@ from storage.artifacts.manifest import fingerprint
 from storage.errors import InputError, redact
 from storage.fs import files
 
-REVISION = 2
+REVISION = 3
 
 
 class _Run(NamedTuple):

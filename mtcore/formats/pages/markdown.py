@@ -22,7 +22,7 @@ from storage.errors import InputError
 
 LONGEST_PARAGRAPH = 1_000_000  # characters
 
-_OWN_ANCHOR = re.compile(r"\{(?::?[^{}]* )?:?#[^{}]*\}$|\{/\* *#[^{}]*\}$")
+_OWN_ANCHOR = re.compile(r"\{(?::?[^{}]* )?:?(?:#|id=)[^{}]*\}$|\{/\* *#[^{}]*\}$")
 _HEADING_ATTRIBUTES = re.compile(rf" {ATTRIBUTES}$")
 _CALLOUT = re.compile(r"(?:[!?] ?)?[A-Z]{2,}:(?:\s+|$)(?P<title>(?:\*\*[^*]+\*\*)?)")
 _EXPRESSION = re.compile(r"(?!\{\})" + BRACED)

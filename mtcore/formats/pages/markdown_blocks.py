@@ -10,7 +10,7 @@ import re
 from typing import Any, Literal, NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.rules_block import StateBlock, html_block, paragraph
 from markdown_it.token import Token
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.deflist import deflist_plugin
@@ -23,6 +23,7 @@ from storage.errors import InputError
 Kind = Literal["paragraph", "heading", "cell", "html", "title", "value"]
 
 DEEPEST = 200  # A list and its item are two levels.
+_LONGEST_MARKUP = 10_000  # characters of tags that run over several lines
 
 # MkDocs's admonitions and tabs, whose content is indented.
 _INDENTED = re.compile(
@@ -43,7 +44,8 @@ _UNTITLED = {
 }  # fmt: skip
 
 BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
-JSX_TAG = rf"""</?(?:[A-Z][\w.]*(?:[^<>{{}}"']|"[^"]*+"|'[^']*+'|{BRACED})*+)?>"""
+JSX_ARGUMENTS = rf"""(?:[^<>{{}}"']|"[^"]*+"|'[^']*+'|{BRACED})*+"""
+JSX_TAG = rf"</?(?:[A-Z][\w.]*{JSX_ARGUMENTS})?>"
 TEMPLATE_TAG = (
     r"\{\{[<%](?:[^{}]|\{[^{}]*+\}){1,2000}?[>%]\}\}|\{%(?:[^{}]|\{\{[^{}]*+\}\}){1,2000}?%\}"
 )
@@ -64,6 +66,12 @@ _ESM = re.compile(
     r"|export\s+(?:default|const|let|var|function|class|async|[{*])"
 )
 _MARKDOWN_IN_HTML = re.compile(r"<\w+\s[^<>]*\bmarkdown\b[^<>]*>[ \t]*$")
+_TEXT_AFTER_COMMENT = re.compile(r"(?:(?><!--.*?-->)\s*)++[^<]")
+_RAW_HTML = re.compile(r"<(?:!--|(?:pre|script|style|textarea)\b)")
+_ELEMENTS = re.compile(rf"(?:</?[A-Za-z][\w.-]*+(?!:){JSX_ARGUMENTS}>[ \t]*)++$", re.MULTILINE)
+_FIELD = re.compile(r":[\w-][^:`\n]{0,60}:(?:[ \t]+(?P<title>.*)|$)")
+_END_TAG = re.compile(r"</\w+>$")
+_DEFINITION = re.compile(r": {1,3}(?=\S)")
 # Lines that are markup, but for a title. Each would lose its meaning if it joined a paragraph.
 _LINES = [
     re.compile(pattern)
@@ -71,7 +79,6 @@ _LINES = [
         r":::+ ?[\w-]+(?:\[(?P<title>.*)\](?:\{.*\})?|[ \t]+(?P<rest>[^{\s].*))$",  # Docusaurus
         r"///+(?: ?[\w-]+(?: *\| *(?P<title>.*))?)?$",  # PyMdown's blocks
         r"\[![A-Za-z]+\][-+]?(?:[ \t]+(?P<title>.*))?$",  # GitHub's alerts
-        r":[\w-][^:`\n]{0,60}:(?:[ \t]+(?P<title>.*)|$)",  # fields
         r":::|\{(?::|[ ]?[#.][\w-]|[\w-]+=)[^{}]*\}$|\[(?:TOC|\[_?(?:TOC|toc)_?\])\]$",
         r"\{![^{}]+!\}$|\{\* .+ \*\}$",  # other files, to include
         r"-+8<-+|\*\[[^\]]+\]:|\[[^\]^]+\]:[ \t]*\S*\{[{%]",
@@ -83,7 +90,6 @@ _SILENT_BLOCK = re.compile(
     r"|\{::(?:comment|nomarkdown)\}(?s:.{0,5000}?)\{:/\w*\}[ \t]*$",
     re.MULTILINE,
 )
-_EXPRESSION = re.compile(rf"(?=\{{[^\n]*[(\[{{][ \t]*\n){BRACED}[ \t]*$", re.MULTILINE)
 _ENTRY = re.compile(r"(?P<title>[^<>:\s][^<>]*?)\s+<[^<>]+>$")
 # mkdocstrings and its like, whose options follow on indented lines.
 _OBJECT = re.compile(r"::: +\w+(?:[.-]\w+)+$")
@@ -153,6 +159,14 @@ def _match(pattern: re.Pattern[str], state: StateBlock, line: int) -> re.Match[s
     )
 
 
+def _match_lines(
+    pattern: re.Pattern[str], state: StateBlock, line: int, stop: int
+) -> re.Match[str] | None:
+    start = state.bMarks[line] + state.tShift[line]
+    end = min(state.eMarks[stop - 1], start + _LONGEST_MARKUP)
+    return None if state.is_code_block(line) else pattern.match(state.src, start, end)
+
+
 def _blocks(state: StateBlock) -> Blocks:
     assert isinstance(state.tokens, Blocks)
     return state.tokens
@@ -197,6 +211,17 @@ def _indented(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
     return True
 
 
+def _definition(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
+    """Python-Markdown takes any block for a term, such as a comment. The plugin does not."""
+    if state.is_code_block(line) or not (match := _match(_DEFINITION, state, line)):
+        return False
+    end, outer = _after_indented(state, line, stop), (state.tShift[line], state.sCount[line])
+    state.tShift[line], state.sCount[line] = (own + len(match[0]) for own in outer)
+    _read_within(state, line, end, state.sCount[line])
+    state.tShift[line], state.sCount[line] = outer
+    return True
+
+
 def _directive(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
     """MyST's. One that is not known to hold prose stays as it is."""
     if state.is_code_block(line) or not (match := _match(_DIRECTIVE, state, line)):
@@ -230,9 +255,7 @@ def _directive(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
 def _tags(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
     """A line of nothing but the tags of templates or of JSX, which may run on over more lines."""
     start, end = state.bMarks[line] + state.tShift[line], state.eMarks[stop - 1]
-    if state.src[start : start + 1] not in "{<" or state.is_code_block(line):
-        return False
-    if not (match := _TAGS.match(state.src, start, min(end, start + 10_000))):
+    if not (match := _match_lines(_TAGS, state, line, stop)):
         return False
     if silent:
         return True
@@ -257,11 +280,18 @@ def _markup_line(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
     start = state.bMarks[line] + state.tShift[line]
     if state.src[start : start + 1] not in ":/[{-*<" or state.is_code_block(line):
         return False
-    match = next(
-        filter(None, (_match(each, state, line) for each in (*_LINES, _MARKDOWN_IN_HTML))), None
+    # Where HTML holds Markdown, that also goes on right after an end tag.
+    tags = [_MARKDOWN_IN_HTML, *[_END_TAG] * ("markdown_in_html" in state.env)]
+    # Within a paragraph, what looks like a field's name is that of an emoji.
+    runs_on = (
+        line + 1 < stop and not state.isEmpty(line + 1) and not _match(_FIELD, state, line + 1)
     )
+    is_paragraph = silent or (runs_on and state.sCount[line + 1] <= state.sCount[line])
+    patterns = [*_LINES, *tags, *[_FIELD] * (not is_paragraph)]
+    match = next(filter(None, (_match(each, state, line) for each in patterns)), None)
     if match and not silent:
-        if match.re is _MARKDOWN_IN_HTML:
+        if match.re in tags:
+            state.env["markdown_in_html"] = True
             _blocks(state).add("html", *match.span())
         _add_title(state, match)
         state.line = (
@@ -270,16 +300,39 @@ def _markup_line(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
     return bool(match)
 
 
-def _code_block(
-    pattern: re.Pattern[str], state: StateBlock, line: int, stop: int, silent: bool
-) -> bool:
-    start = state.bMarks[line] + state.tShift[line]
-    match = pattern.match(state.src, start, min(state.eMarks[stop - 1], start + 10_000))
-    if not match or state.is_code_block(line):
-        return False
-    if not silent:
+def _silent_block(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
+    if match := _match_lines(_SILENT_BLOCK, state, line, stop):
+        state.line = state.line if silent else line + 1 + match[0].count("\n")
+    return bool(match)
+
+
+def _html(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
+    """To Python-Markdown, the words after a comment are Markdown still."""
+    return not _match(_TEXT_AFTER_COMMENT, state, line) and html_block(state, line, stop, silent)
+
+
+def _html_of_mdx(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
+    """What an element holds is Markdown, with no blank line before it."""
+    if _match(_RAW_HTML, state, line):
+        return _html(state, line, stop, silent)
+    if (match := _match_lines(_ELEMENTS, state, line, stop)) and not silent:
+        _blocks(state).add("html", *match.span())
         state.line = line + 1 + match[0].count("\n")
-    return True
+    return bool(match)
+
+
+def _expression(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
+    """MDX's code in braces, over several lines. After one that never ends, none is looked for."""
+    start, depth = state.bMarks[line] + state.tShift[line], 0
+    if not state.src.startswith("{", start) or "endless" in state.env:
+        return False
+    for last in range(line, stop):
+        code = state.src[state.bMarks[last] : state.eMarks[last]]
+        if (depth := depth + code.count("{") - code.count("}")) <= 0:
+            state.line = last + 1 if last > line else state.line
+            return last > line
+    state.env["endless"] = True
+    return False
 
 
 def _module_code(state: StateBlock, line: int, stop: int, silent: bool) -> bool:
@@ -303,19 +356,25 @@ def _paragraph_of_mdx(state: StateBlock, line: int, stop: int, silent: bool) -> 
     return found
 
 
+class Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Nothing is rendered, so a link to javascript: or file: is one like any other."""
+        return True
+
+
 @functools.cache
 def _parser(is_mdx: bool) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST}).enable("table")
+    parser = Parser("commonmark", {"maxNesting": DEEPEST}).enable("table")
     for plugin in footnote_plugin, deflist_plugin, myst_block_plugin, amsmath_plugin:
         parser.use(plugin)
     parser.use(dollarmath_plugin, allow_blank_lines=False)
     ends = ["paragraph", "reference", "blockquote", "list"]
-    for pattern in [_SILENT_BLOCK, *[_EXPRESSION] * is_mdx]:
-        skipping = functools.partial(_code_block, pattern)
-        parser.block.ruler.before("table", pattern.pattern, skipping, {"alt": ends})
-    for rule in _indented, _directive, _tags, _markup_line:
+    parser.block.ruler.at("html_block", _html_of_mdx if is_mdx else _html, {"alt": ends[:3]})
+    for rule in _silent_block, _indented, _directive, _tags, _markup_line:
         parser.block.ruler.before("table", rule.__name__, rule, {"alt": ends})
     parser.block.ruler.before("table", "module_code", _module_code)
+    parser.block.ruler.before("table", "definition", _definition)
     if is_mdx:
         parser.disable("code").block.ruler.at("paragraph", _paragraph_of_mdx)
+        parser.block.ruler.before("table", "expression", _expression)
     return parser

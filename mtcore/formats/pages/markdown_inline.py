@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt, rules_inline
+from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from mtcore.formats.inline import Code
-from mtcore.formats.pages.markdown_blocks import BRACED, JSX_TAG, TEMPLATE_TAG
+from mtcore.formats.pages.markdown_blocks import JSX_ARGUMENTS, JSX_TAG, TEMPLATE_TAG, Parser
 from mtcore.formats.pages.runs import Piece, text_pieces
 
 ATTRIBUTES = r"\{(?::|[ ]?[#.][\w-]|[ ]?[\w-]+=)[^{}\n]{0,500}\}"
@@ -37,7 +38,7 @@ _FOREIGN = (
 )
 _OF_MDX = (
     rf"\{{(?:[^{{}}]|\{{[^{{}}]*+\}}){{0,2000}}+\}}|(?P<jsx>(?=</?[A-Z]){JSX_TAG})"
-    rf"""|(?P<element><[a-z][\w-]*\s(?:[^<>{{}}"']|"[^"]*+"|'[^']*+'|{BRACED})*+>)"""
+    rf"|(?P<element><[a-z][\w-]*\s{JSX_ARGUMENTS}>)"
 )
 _BLOCK_TAG = re.compile(r"\{%-?\s*(?:if|els|end|for|unless|case|when|raw|capture)|<%(?![=-])")
 # What ends a link that a template or another file completes, or a span with attributes.
@@ -72,7 +73,7 @@ def _foreign(pattern: re.Pattern[str], state: StateInline, silent: bool) -> bool
 
 
 def _loose_link(state: StateInline, silent: bool) -> bool:
-    """Also an inline footnote, as in ^[text]."""
+    """Also an inline footnote, as in ^[text], and a link before a footnote, as in [name][^1]."""
     start, outer_stop = state.pos, state.posMax
     bracket = start + (state.src[start] in "!^")
     if silent or not state.src.startswith("[", bracket) or state.src.startswith("[^", bracket):
@@ -80,19 +81,28 @@ def _loose_link(state: StateInline, silent: bool) -> bool:
     if (end := state.md.helpers.parseLinkLabel(state, bracket, False)) < 0:
         return False
     closing = _LOOSE_END.match(state.src, end, outer_stop)
-    if not closing and state.src[start] != "^":
+    named = None
+    if start == bracket and state.src.startswith("][^", end):
+        named = state.env.get("references", {}).get(normalizeReference(state.src[start + 1 : end]))
+    if not (closing or named) and state.src[start] != "^":
         return False
-    state.push("loose_open", "a", 1).markup = state.src[start : bracket + 1]
+    kind = "link" if named else "loose"
+    opener = state.push(f"{kind}_open", "a", 1)
+    opener.markup, opener.attrs = (
+        state.src[start : bracket + 1],
+        {"href": named["href"]} if named else {},
+    )
     state.pos, state.posMax = bracket + 1, end
     state.md.inline.tokenize(state)
-    state.push("loose_close", "a", -1).markup = closing[0] if closing else "]"
+    closer = state.push(f"{kind}_close", "a", -1)
+    closer.markup, closer.meta["stop"] = closing[0] if closing else "]", end + 1
     state.pos, state.posMax = closing.end() if closing else end + 1, outer_stop
     return True
 
 
 @functools.cache
 def _parser(is_mdx: bool) -> MarkdownIt:
-    parser = MarkdownIt("commonmark").enable("strikethrough")
+    parser = Parser("commonmark").enable("strikethrough")
     rules = parser.inline.ruler
     rules.at("link", _noting_its_end(rules_inline.link))
     rules.at("image", _noting_its_end(rules_inline.image))

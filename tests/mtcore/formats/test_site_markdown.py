@@ -46,6 +46,19 @@ other/file.md
 <div class="grid" markdown>
 - «five» `kept`
 </div>
+  [demo]: javascript:alert("kept")
+
+<!-- a flag --> «see» `kept`
+
+## «a heading» { id=own }
+
+<!-- a term -->
+
+:   <!-- a flag -->
+    «six» [«seven»][demo]
+
+    !!! note
+        «eight»
 """,
     "docusaurus.md": """---
 sidebar_label: «short»
@@ -80,6 +93,17 @@ export const Note = ({children}) => (
 «see» <a href={url('a b')} onClick={() => go()} title="«a tip»">«five»</a>
 
 <div onClick={() => go()}>«six» {count + 1} «seven»</div>
+
+<div className="list">
+  * «eight» `kept`
+  * «nine»
+</div>
+
+{
+  /** kept words */
+
+  a({b: {c: {d: {e: 1}}}})
+}
 
 {items.map((item) => (
   <li key={item}>{item}</li>
@@ -250,3 +274,12 @@ def test_a_paragraph_is_parsed_a_fixed_number_of_times(monkeypatch, piece):
     monkeypatch.setattr(InlineReader, "_parse", lambda own, t: parsed.append(t) or parse(own, t))
     assert translated("a.md", text := piece * 300) == text.upper()
     assert sum(map(len, parsed)) < 4 * len(text)
+
+
+def test_a_link_before_a_footnote_keeps_its_reference():
+    page = "See [this][^1].\n\n[this]: a.md\n"
+    assert translated("a.md", page).startswith("SEE [THIS][this][^1].")
+
+
+def test_a_paragraph_that_starts_with_an_emoji_is_one_text():
+    assert translated("a.md", ":smile: a **b\nc** d\n:tada: e") == ":smile: A **B C** D :tada: E"
