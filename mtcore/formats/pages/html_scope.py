@@ -12,8 +12,10 @@ from html.parser import HTMLParser
 from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
+from mtcore.formats.document import TooLong
 from mtcore.formats.inline import Code, Part, Role
 from mtcore.formats.pages.runs import Page, Piece, Spelling, sentences, text_pieces
+from mtcore.inputs.lines import MAX_SENTENCE_BYTES
 
 Kind = Literal["start", "empty", "end", "text", "other"]
 
@@ -47,8 +49,13 @@ _ENDS = {
 }
 # A template's tag that opens or closes a block must stay where it is, so it ends a run.
 _TEMPLATE = re.compile(
-    r"(?P<cut>--8<--.*|\{%[^{}]*%\}|\{#[^{}]*#\}|\{\{-?\s*(?:[#/^!]|(?:if|else|end|range|with)\b)[^{}]*\}\})"
-    r"|(?P<word>\{\{\{?[^{}]*\}\}\}?)"
+    r"(?P<cut>--8<--.*|\{%[^{}]*%\}|\{#[^{}]*#\}|\{\0+%\}"
+    r"|\{\{-?\s*(?:[#/^!]|(?:if|else|end|range|with)\b)[^{}]*\}\})"
+    r"|(?P<word>\{\{\{?[^{}]*\}\}\}?|\{\0+\})"
+)
+# The code of ERB, EJS and JSP, and a template's tag with a sign that a parser takes for HTML's.
+_SERVER_CODE = re.compile(
+    r"<%(?:[^%<]|%(?!>)|<(?!%))*+%>|\{%[^{}<>]*+[<>][^{}]*%\}|\{\{[^{}<>]*+[<>][^{}]*+\}\}"
 )
 _ATTRIBUTE = re.compile(r"""([^\s/>"'=]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 _READ_OUT = {
@@ -104,6 +111,17 @@ class _Parser(HTMLParser):
         if self.rawdata.startswith("<![CDATA[", i):
             return super().parse_marked_section(i, report)
         return self.parse_bogus_comment(i, report)
+
+
+def masked(text: str, code: re.Pattern[str] = _SERVER_CODE) -> str:
+    """With a mask of the same length for each piece of code. That of a block's tag ends with %}."""
+
+    def mask(match: re.Match[str]) -> str:
+        is_block = re.match(r"<%(?![=-])|\{%|\{\{-?\s*(?:[#/]|if\b|else\b)", match[0])
+        end = "%}" if is_block else "}"
+        return "{".ljust(len(match[0]) - len(end), "\0") + end
+
+    return code.sub(mask, text)
 
 
 def events(text: str) -> Iterator[Event]:
@@ -216,11 +234,12 @@ class Collector:
         self._page = page
         self._scope = Scope()
         self._pieces: list[Piece] = []
+        self._length = 0  # about that of the run's text with its tags
 
     def cut(self) -> None:
         for pieces in sentences(self._pieces) if self._pieces else ():
             self._page.add(pieces, self.spelling)
-        self._pieces = []
+        self._pieces, self._length = [], 0
 
     def add(self, piece: Piece) -> None:
         if not self._scope.translates:
@@ -228,7 +247,13 @@ class Collector:
         elif isinstance(piece.part, Code) and piece.part.name == "cut":
             self.cut()
         else:
-            self._pieces.append(piece)
+            self._append(piece)
+
+    def _append(self, piece: Piece) -> None:
+        self._pieces.append(piece)
+        self._length += len(piece.part) if isinstance(piece.part, str) else len("<g1>")
+        if self._length > MAX_SENTENCE_BYTES:
+            raise TooLong(self._page.text[self._pieces[0].start : piece.stop])
 
     def extend(self, stop: int) -> None:
         """Make the text up to `stop` part of the last code."""
@@ -236,14 +261,16 @@ class Collector:
             self._pieces[-1] = self._pieces[-1]._replace(stop=stop)
 
     def add_html(self, text: str, start: int) -> None:
-        for event in events(text):
+        for event in events(text := masked(text)):
             self.add_event(event, text[event.start : event.stop], start + event.start)
 
     def add_event(self, event: Event, text: str, start: int) -> None:
+        if event.kind == "text" and not self._scope.translates:
+            return self.extend(start + len(text))
         if event.kind == "text":
             for piece in text_pieces(text, start, html.unescape, _TEMPLATE):
                 self.add(piece)
-            return
+            return None
         scope = self._scope
         before, is_caption = scope.translates, scope.is_caption(event)
         if event.attributes and scope.allows(event):
@@ -254,14 +281,14 @@ class Collector:
             self.cut()
         elif before:
             code = Code(_ROLES.get(event.kind, "single") if after else "word", event.tag)
-            self._pieces.append(Piece(code, start, start + len(text)))
+            self._append(Piece(code, start, start + len(text)))
         else:
             self.extend(start + len(text))
 
     def _add_attributes(self, event: Event, text: str, start: int) -> None:
         names = _text_attributes(event)
         for name, first, last, is_quoted in values(text, start):
-            value = self._page.text[first:last]
+            value = text[first - start : last - start]
             # In JSX, a value in braces is code.
             if name not in names or (value.startswith("{") and not is_quoted):
                 continue

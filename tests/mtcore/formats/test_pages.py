@@ -145,7 +145,8 @@ def test_a_sentence_reaches_the_system_whole_with_simple_tags():
         ("a.html", "<img alt=a>", 'x" on="<', '<img alt="x&quot; on=&quot;&lt;">'),
         ("a.md", "[ref]\n\n[ref]: x", "<g1>B</g1>", "[B][ref]\n\n[ref]: x"),
         ("a.md", "a **b** c", "は<g1>「犬」</g1>だ", "&#12399;**「犬」**&#12384;"),
-        ("a.md", "a", "1. a_b *c* <d>", "1\\. a_b \\*c\\* \\<d>"),
+        ("a.md", "a", "1. a_b *c* <d>", "1\\. a_b \\*c\\* &lt;d>"),
+        ("a.md", "a", "~5 ~~b~~ &copy;", "~5 &#126;&#126;b&#126;&#126; &amp;copy;"),
         ("a.md", "---\ntitle: a\n---\n", "no: b", '---\ntitle: "no: b"\n---\n'),
         ("a.txt", "a\nb", "x\ny", "x y\nx y"),
     ],
@@ -228,7 +229,7 @@ def test_a_page_is_read_alike_wherever_the_parser_pauses(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "piece"), [("a.md", "|a"), ("a.txt", "\n"), ("a.html", "<b><i>"), ("a.md", "w ")]
+    ("name", "piece"), [("a.md", "|a"), ("a.txt", "\n"), ("a.html", "<b><i>"), ("a.md", "a ")]
 )
 def test_a_page_past_a_limit_is_refused(name, piece):
     with pytest.raises(InputError, match=r"the limit of [12],000,000"):
@@ -254,3 +255,29 @@ def test_a_page_past_a_limit_is_refused(name, piece):
 def test_a_document_that_cannot_be_translated_is_named_with_the_cause(name, text, message):
     with pytest.raises(InputError, match=message):
         written(text.encode(errors="surrogateescape"), name, list, ("en", "de"))
+
+
+def test_the_code_of_a_server_stays_in_a_page():
+    marked = """<p>«hello» <%= user.name %> «there» <% if (a<b) { %>«one»<% } %></p>
+<a href="<%= url("a b") %>" title="«see» <%= name %>">«two»</a> {% if a<b %}«three»{% endif %}
+<p <% if a %>hidden<% end %>>«four» {{ a<b ? "kept" : "<i>" }} «five»</p>"""
+    assert translated("a.html", unmarked(marked)) == unmarked(marked, str.upper)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "piece"),
+    [
+        ("a.html", "", "word\n"),
+        ("a.html", "", "word " * 999 + "<b>word</b>"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\n", "word " * 99 + "\n"),
+    ],
+    ids=["lines", "tags", "cue"],
+)
+def test_too_long_a_text_is_refused_before_it_is_cut_up(monkeypatch, name, start, piece):
+    monkeypatch.setattr("mtcore.formats.pages.runs.Page.add", None)
+    with pytest.raises(InputError, match=rf"In {name}, the text that starts with .*word.* 2 MiB"):
+        translated(name, start + piece * (2_200_000 // len(piece)))
+
+
+def test_a_script_may_be_longer_than_a_text():
+    assert translated("a.html", f"<script>{'a;' * 1_100_000}</script>b").endswith(";</script>B")

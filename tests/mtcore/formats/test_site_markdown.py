@@ -35,11 +35,30 @@ PAGES = {
       show: all
 
 --8<-- "some/file.md"
+--8<--
+some/file.md
+other/file.md
+--8<--
+{!some/file.md!}
+{* ../some/file.py hl[1] *}
 *[HTML]: Hyper Text
 
 <div class="grid" markdown>
 - «five» `kept`
 </div>
+  [demo]: javascript:alert("kept")
+
+<!-- a flag --> «see» `kept`
+
+## «a heading» { id=own }
+
+<!-- a term -->
+
+:   <!-- a flag -->
+    «six» [«seven»][demo]
+
+    !!! note
+        «eight»
 """,
     "docusaurus.md": """---
 sidebar_label: «short»
@@ -68,6 +87,27 @@ export const Note = ({children}) => (
 </Tabs>
 
 {/* a comment */}
+
+<TabItem value="kept" label="«a label»">«four»</TabItem>
+
+«see» <a href={url('a b')} onClick={() => go()} title="«a tip»">«five»</a>
+
+<div onClick={() => go()}>«six» {count + 1} «seven»</div>
+
+<div className="list">
+  * «eight» `kept`
+  * «nine»
+</div>
+
+{
+  /** kept words */
+
+  a({b: {c: {d: {e: 1}}}})
+}
+
+{items.map((item) => (
+  <li key={item}>{item}</li>
+))}
 :::
 """,
     "hugo.md": """+++
@@ -83,6 +123,10 @@ select name
 from kept
 {{< /highlight >}}
 {{< katex />}}
+{{< tab codelang="sh" >}}
+kept
+{{< /tab >}}
+«a» {{< icon name="kept" alt="«a cat»" >}} «sits» <%= kept %>.
 {{% details "«a question»" open %}}
 «one»
 {{% /details %}}
@@ -105,6 +149,11 @@ kept words
 {% endhighlight %}
 {% if page.x %}«three»{% else %}«four»{% endif %}
 {% include note.html text="kept" %}
+{::comment}
+kept
+
+words
+{:/comment}
 
 [ref]: {{ site.baseurl }}/kept
 """,
@@ -128,7 +177,10 @@ kept
 :::
 
 :::{toctree}
+:caption: «contents»
+:maxdepth: 2
 kept
+«a page» <kept>
 :::
 
 \\begin{align}
@@ -222,3 +274,12 @@ def test_a_paragraph_is_parsed_a_fixed_number_of_times(monkeypatch, piece):
     monkeypatch.setattr(InlineReader, "_parse", lambda own, t: parsed.append(t) or parse(own, t))
     assert translated("a.md", text := piece * 300) == text.upper()
     assert sum(map(len, parsed)) < 4 * len(text)
+
+
+def test_a_link_before_a_footnote_keeps_its_reference():
+    page = "See [this][^1].\n\n[this]: a.md\n"
+    assert translated("a.md", page).startswith("SEE [THIS][this][^1].")
+
+
+def test_a_paragraph_that_starts_with_an_emoji_is_one_text():
+    assert translated("a.md", ":smile: a **b\nc** d\n:tada: e") == ":smile: A **B C** D :tada: E"
