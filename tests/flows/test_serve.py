@@ -198,6 +198,7 @@ def test_a_form_starts_with_what_it_needs_and_takes_a_stand_in(page, serve):
 def test_a_deployment_that_is_duplicated_in_the_browser_runs(page, serve, cli, tmp_path):
     original = serve.deployment("sort/copied")[-36:]
     page.goto(f"{serve.url}/v2/deployments/deployment/{original}/duplicate")
+    page.wait_for_load_state("networkidle")  # The form starts afresh as its parts arrive.
     page.get_by_label("Name", exact=True).fill("a copy")
     with page.expect_response(lambda answer: answer.url.endswith("/api/deployments/")):
         page.get_by_role("button", name="Save").click()

@@ -15,7 +15,6 @@ from mtcore.models.meaning.words import LONGEST_AFFIX, NO_WORD, Wording, derivat
 
 # How far a bond's likeness may lie below the best, if it shares words with that bond and if not.
 KINDRED_MARGIN, MARGIN = 2.0, 0.5
-SURE = 2.0  # Below this likeness the best bond is often another, so its runner-up is kept too.
 LEAST_AGREEMENT, FURTHER_AGREEMENT = 0.7, 0.75  # of the likeliest bond, and of any other
 LEAST_PAIRS = 5
 _LEAST_FORMS, _LEAST_VARIETY = 0.4, 0.55
@@ -52,11 +51,7 @@ def negation_bonds(source: Wording, target: Wording) -> list[Bond]:
     scored.sort(key=lambda each: -each[0])
     kept: list[Bond] = []
     for score, bond in scored:
-        is_kindred = bond.overlaps(scored[0][1]).max() > _KINDRED
-        is_runner_up = scored[0][0] < SURE and all(
-            each.overlaps(kept[0]).max() > _KINDRED for each in kept
-        )
-        margin = KINDRED_MARGIN if is_kindred or is_runner_up else MARGIN
+        margin = KINDRED_MARGIN if bond.overlaps(scored[0][1]).max() > _KINDRED else MARGIN
         is_new = all(bond.overlaps(other).min() < _SAME for other in kept)
         is_firm = bond.agreement >= FURTHER_AGREEMENT
         if not kept or (score >= scored[0][0] - margin and is_new and is_firm):
