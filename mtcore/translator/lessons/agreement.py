@@ -2,6 +2,7 @@
 
 Word links are unsure just where a translation is new. Two pairs need none: the term is the
 unexplained word that both translations have. Links and positions only choose among several.
+Two free translations often share a word by chance, and that is no term.
 """
 
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from mtcore.translator.lessons.standing import HeldPair
 
 Words = tuple[str, ...]
 _MOST_RIVALS = 2  # changed words that two sentences share
+_MOST_CHANCE = 8  # see `_is_by_chance`
 _LONGEST_GAP = 2  # short words within a term, such as "de la"
 
 
@@ -73,13 +75,13 @@ class _Shared(NamedTuple):
 
 def shown_term(use: Use) -> Term:
     """For a change that is plain. Neighbours that have become one word with it belong to it."""
-    source, target, links = use.pair.study.aligned
+    source, _, links = use.pair.study.aligned
     places = sorted({i for i, j in links if j in use.change.targets})
     words = source[places[0] : places[-1] + 1]
-    translation = target[min(use.change.targets) : max(use.change.targets) + 1]
+    translation = use.pair.study.words(min(use.change.targets), max(use.change.targets) + 1)
     usual = {change.source: change.usual for change in use.pair.study.changes}
     return Term(
-        tuple(words), (tuple(translation),), use.new, tuple(usual[i] for i in places if i in usual)
+        tuple(words), (translation,), use.new, tuple(usual[i] for i in places if i in usual)
     )
 
 
@@ -102,8 +104,12 @@ def agreed_term(first: Use, second: Use) -> Term | None:
     for shared, at in sorted((shared, at) for at, own in rivals.items() for shared in own):
         if at not in chosen and all(shared.first != each.first for each in chosen.values()):
             chosen[at] = shared
-    if not (head := chosen.pop(first.change.source, None)):
+    head = chosen.pop(first.change.source, None)
+    if not head or _is_by_chance(head, first, second):
         return None
+    heads = first.pair.study.words(head.first, head.first + 1)
+    if len(heads) != len(second.pair.study.words(head.second, head.second + 1)):
+        return None  # Only one of them is negated.
     uses = [first]
     for step in (-1, 1):
         near = first.beside(step), second.beside(step)
@@ -128,6 +134,15 @@ def _shared(first: Use, second: Use) -> list[_Shared]:
         for other_misfit, other, other_at in seconds
         if alike(word, other)
     ]
+
+
+def _is_by_chance(head: _Shared, first: Use, second: Use) -> bool:
+    """The chance grows with the word's other translations, and with the words that could match.
+
+    A word that the whole corpus lacks hardly comes twice by chance.
+    """
+    one, other = (x.change.chance * len(x.pair.study.unexplained) for x in (first, second))
+    return one * other > _MOST_CHANCE and head.first not in first.pair.study.novel
 
 
 def _linked(shared: list[_Shared], first: Use, second: Use) -> list[_Shared]:
@@ -156,7 +171,8 @@ def _forms(first: Use, second: Use, head: _Shared, taken: set[int]) -> tuple[Wor
     """The head, with the unexplained words beside it that both translations have."""
     one, other = first.pair.study.aligned.target, second.pair.study.aligned.target
     if not (one[head.first] == head.word and alike(head.word, other[head.second])):
-        return ((head.word,),)
+        words = first.pair.study.words(head.first, head.first + 1)
+        return (tuple(head.word if word == one[head.first] else word for word in words),)
     unexplained, reach = set(first.pair.study.unexplained) - taken, {-1: 0, 1: 0}
     for step in reach:
         for far in range(step, step * len(one), step):
@@ -169,9 +185,10 @@ def _forms(first: Use, second: Use, head: _Shared, taken: set[int]) -> tuple[Wor
             elif abs(far - reach[step]) > _LONGEST_GAP or len(one[i]) > SHORTEST_STEM:
                 break
     forms = (
-        x[at + reach[-1] : at + reach[1] + 1] for x, at in [(one, head.first), (other, head.second)]
+        use.pair.study.words(at + reach[-1], at + reach[1] + 1)
+        for use, at in [(first, head.first), (second, head.second)]
     )
-    return tuple(dict.fromkeys(map(tuple, forms)))
+    return tuple(dict.fromkeys(forms))
 
 
 def _as_text(words: Words) -> str:

@@ -20,7 +20,7 @@ from storage.artifacts.manifest import fingerprint
 from storage.columns import Ragged
 
 PART = "aligner"
-REVISION = 2  # of all that a system makes of a pair: see `changes.Study`
+REVISION = 3  # of all that a system makes of a pair: see `changes.Study`
 LONGEST = 100  # tokens. As in training, a longer pair gives no phrases.
 
 

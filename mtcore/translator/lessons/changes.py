@@ -12,10 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mtcore.corpus.vocabulary import Vocabulary
+from mtcore.models.meaning.stored import Meaning
 from mtcore.models.phrases.table import PhraseTable
 from mtcore.text.tokens import is_word
 from mtcore.translator.lessons.aligning import AlignedPair
 from mtcore.translator.lessons.lexicon import TARGET_LEXICAL
+from mtcore.translator.lessons.negations import Bound, bind_negation
 from storage.columns import Ragged, take
 
 USUAL = 0.3  # A word whose best translation is less probable has no usual one.
@@ -43,6 +45,7 @@ class Change(NamedTuple):
     is_lost: bool  # whether the target has none of its likely translations
     is_plain: bool  # whether this pair alone shows that `targets` replace a usual translation
     may_be_slip: bool
+    chance: float = 1.0  # that any translation lacks the usual one
 
 
 class Study(NamedTuple):
@@ -51,8 +54,16 @@ class Study(NamedTuple):
     aligned: AlignedPair
     changes: Sequence[Change] = ()
     unexplained: Sequence[int] = ()  # target words that no source word is likely to give
+    novel: Sequence[int] = ()  # those of them that the system has never seen
     is_literal: bool = False  # whether little in it is unusual
+    negated: tuple[int, int] | None = None  # as in `Bound`
     flags: Sequence[str] = ()  # the checks that it fails
+
+    def words(self, start: int, stop: int) -> tuple[str, ...]:
+        """Those of the target, with a negation that belongs to one of them."""
+        if self.negated and start <= self.negated[1] < stop:
+            start, stop = min(start, self.negated[0]), max(stop, self.negated[0] + 1)
+        return tuple(self.aligned.target[start:stop])
 
     @staticmethod
     def of_json(stored: Sequence[Any]) -> "Study":
@@ -76,25 +87,38 @@ class Habit(NamedTuple):
     usual: str
     sureness: float  # the probability of all forms of `usual`
     is_minor: bool
-    is_rare: bool
+    uses: int  # in the corpus
     likely: frozenset[str] = frozenset()
+
+    @property
+    def is_rare(self) -> bool:
+        return self.uses <= RARE
+
+    @property
+    def chance_of_change(self) -> float:
+        """As if one more use had had another translation, since a few prove little."""
+        return round(1 - min(self.sureness, 1) * self.uses / (self.uses + 1), 3)
 
     def probability(self, word: str) -> float:
         return sum(p for other, p in self.translations.items() if alike(other, word))
 
 
-_UNKNOWN = Habit({}, "", 1.0, False, True)
+_UNKNOWN = Habit({}, "", 1.0, False, 0)
 
 
 def with_changes(
-    pairs: Sequence[AlignedPair], drafts: Sequence[list[str]], table: PhraseTable
+    pairs: Sequence[AlignedPair],
+    drafts: Sequence[list[str]],
+    table: PhraseTable,
+    meaning: Meaning | None,
 ) -> list[Study]:
     """`drafts` are the system's own translations of the sources, or empty where there is none."""
     habits = _habits(sorted({word for pair in pairs for word in pair.source}), table)
     targets = sorted({word for pair in pairs for word in pair.target})
     minor = _frequent([word for word in targets if len(word) <= _SHORT], table.target)
     known = set(compress(targets, table.target.ids(Ragged.of_strings(targets)) >= 0))
-    return [_studied(*each, habits, minor, known) for each in zip(pairs, drafts, strict=True)]
+    given = zip(pairs, drafts, strict=True)
+    return [_studied(*each, habits, minor, known, meaning) for each in given]
 
 
 def _frequent(words: list[str], vocabulary: Vocabulary) -> set[str]:
@@ -121,9 +145,7 @@ def _habits(words: list[str], table: PhraseTable) -> dict[str, Habit]:
     habits = {}
     for word, translations in found.items():
         likely = frozenset(other for other, p in translations.items() if p >= UNUSUAL)
-        habit = Habit(
-            translations, next(iter(translations)), 0.0, word in minor, counts[word] <= RARE
-        )
+        habit = Habit(translations, next(iter(translations)), 0.0, word in minor, counts[word])
         habits[word] = habit._replace(sureness=habit.probability(habit.usual), likely=likely)
     return habits
 
@@ -134,6 +156,7 @@ def _studied(
     habits: Mapping[str, Habit],
     minor: set[str],
     known: set[str],
+    meaning: Meaning | None,
 ) -> Study:
     """`minor` are the target's articles and the like, and `known` its words in the system."""
     source, target = pair.source, pair.target
@@ -152,7 +175,10 @@ def _studied(
     attested = {j for i, j in pair.links if own[i].probability(target[j]) and i not in sure}
     free = [j for j in unexplained if j not in attested]
     links = _relinked(pair, {i: x for i, x in sure.items() if i in lost}, free, known)
-    changes = []
+    relinked = pair._replace(links=links)
+    if not (bound := bind_negation(relinked, replaced, meaning) if meaning else Bound(links)):
+        return Study(AlignedPair([], [], []))
+    links, changes = bound.links, []
     for at, habit in replaced.items():
         linked = [j for i, j in links if i == at]
         news = [j for j in linked if j in words]
@@ -163,18 +189,19 @@ def _studied(
         is_edited = not draft or at in sure or any(j in unexplained for j in linked)
         may_be_slip = is_odd and is_edited and bool(habit.usual) and not _is_joined(pair, at, habit)
         if is_plain or at in lost:
-            changes.append(
-                Change(at, habit.usual, news or linked, at in lost, is_plain, may_be_slip)
-            )
+            change = Change(at, habit.usual, news or linked, at in lost, is_plain, may_be_slip)
+            changes.append(change._replace(chance=habit.chance_of_change))
     doubted = {j for change in changes if change.may_be_slip for j in change.targets}
-    novel = [j for j in unexplained if target[j] not in known and j not in doubted]
-    changes += filter(None, (_misspelling(j, target[j], links, own) for j in novel))
+    novel = [j for j in unexplained if target[j] not in known]
+    spellings = (_misspelling(j, target[j], links, own) for j in novel if j not in doubted)
+    changes += filter(None, spellings)
     explained = attested.union(*(change.targets for change in changes if change.source in sure))
     odd = sum(bool(habit.usual) for habit in sure.values()) + len(set(unexplained) - explained)
     is_literal = odd <= MOST_CHANGES + len(source) // WORDS_PER_CHANGE
     if not is_literal:
         changes = [_in_free_pair(x, own[x.source], target, known) for x in changes]
-    return Study(AlignedPair(source, target, links), changes, unexplained, is_literal)
+    aligned = AlignedPair(source, target, links)
+    return Study(aligned, changes, unexplained, novel, is_literal, bound.negated)
 
 
 def _was_removed(word: str, habit: Habit, removed: set[str]) -> bool:

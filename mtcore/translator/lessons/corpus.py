@@ -168,7 +168,7 @@ class LessonCorpus:
 
     def __init__(self) -> None:
         self.source, self.target = LessonSide(), LessonSide()
-        self._links, self._lesson_sizes = Growing(np.zeros((0, 2))), Growing(dtype=np.int32)
+        self._links = Growing(np.zeros((0, 2)))
         self._reaches = _GrowingReach(), _GrowingReach()
 
     @property
@@ -177,16 +177,11 @@ class LessonCorpus:
         return self._links.values
 
     @property
-    def lesson_sizes(self) -> np.ndarray:
-        """For each source token, the number of pairs in its lesson."""
-        return self._lesson_sizes.values
-
-    @property
     def reaches(self) -> tuple[Reach, Reach]:
         """Those of the source's tokens, and of the target's."""
         return self._reaches[0].values, self._reaches[1].values
 
-    def make_room(self, pairs: Sequence[AlignedPair], lesson_sizes: Sequence[int]) -> None:
+    def make_room(self, pairs: Sequence[AlignedPair]) -> None:
         """Append one or more pairs, with all their words hidden."""
         links, i, j = [], len(self.source.text), len(self.target.text)
         for source, target, inner in pairs:
@@ -197,7 +192,6 @@ class LessonCorpus:
         self.source.make_room([len(pair.source) for pair in pairs])
         self.target.make_room([len(pair.target) for pair in pairs])
         self._links.extend(added)
-        self._lesson_sizes.extend(np.repeat(lesson_sizes, [len(x.source) + 2 for x in pairs]))
         self._reaches[0].extend(*added.T)
         self._reaches[1].extend(*added.T[::-1])
 

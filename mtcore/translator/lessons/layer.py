@@ -25,9 +25,9 @@ from storage.artifacts.artifact import Artifact
 if TYPE_CHECKING:
     from mtcore.search.decoder import Decoder
 
-# Of the scores of `phrases.LEARNED`, in nats of all the system's probabilities. docs/learning.md
-# says how they were chosen.
-WEIGHTS = (0.1, 0.15, 0.3, 15.0)
+# In nats of all the system's probabilities. It outweighs a language model's dislike of a new word.
+TERM_WEIGHT = 15.0
+_SELDOM = 0.25  # A word that changes with less chance is more likely to have met with a slip.
 
 Shown = tuple[list[str], list[str]]  # a pair's words, of which the hidden ones are empty
 
@@ -71,8 +71,8 @@ class Layer:
         if not self._shown and not self.terms:
             return trained
         if not self._decoders or self._decoders[0] is not trained:
-            weights = [weight * trained.scale for weight in WEIGHTS]
-            self._phrases = LearnedPhrases(self._lexicon, self.terms, weights, self._lock)
+            reward = TERM_WEIGHT * trained.scale
+            self._phrases = LearnedPhrases(self._lexicon, self.terms, reward, self._lock)
             terms = TermOptions(self.terms, self._lexicon.table.score_count, self._lock)
             models = [
                 LearnedNgrams(self._ngrams, self._lexicon.target, model, weight, self._lock)
@@ -92,7 +92,7 @@ class Layer:
         if new := [pair for pair in changed if pair.row < 0]:
             for row, pair in enumerate(new, len(corpus.source.starts) - 1):
                 pair.row = row
-            corpus.make_room([x.study.aligned for x in new], [len(x.lesson.pairs) for x in new])
+            corpus.make_room([pair.study.aligned for pair in new])
         affected = sorted(self.terms.relying_on(changed).union(changed), key=lambda x: x.row)
         forms = {x: form for x in affected if (form := self._form(x)) != self._shown.get(x)}
         sides = corpus.source, corpus.target
@@ -119,16 +119,21 @@ class Layer:
         source, target, _ = pair.study.aligned
         if not (pair.teaches and source):
             return None
-        doubts = [use.change for use in self.terms.doubts(pair)]
+        study, doubts = pair.study, [use.change for use in self.terms.doubts(pair)]
         if not doubts:
             return source, target
-        if not pair.study.is_literal:
-            return _marked(source, target, doubts, show=False)
-        # The rest is as the system would have it, and could only tip close choices elsewhere.
-        new_words = [
-            change for change in pair.study.changes if not change.usual and change.is_plain
-        ]
-        return _marked(source, target, new_words, show=True) if new_words else None
+        if study.is_literal and len({source[change.source] for change in doubts}) == 1:
+            # The rest is as the system would have it, and could only tip close choices elsewhere.
+            new_words = [change for change in study.changes if not change.usual and change.is_plain]
+            if not new_words:
+                return None
+            source, target = _marked(source, target, new_words, show=True)
+        else:
+            source, target = _marked(source, target, doubts, show=False)
+        if any(change.is_lost and change.chance < _SELDOM for change in doubts):
+            # What stands in its place may have been linked to another word, such as a new one.
+            target = ["" if at in study.unexplained else word for at, word in enumerate(target)]
+        return (source, target) if any(target) else None
 
 
 def _marked(source: list[str], target: list[str], changes: list[Change], show: bool) -> Shown:

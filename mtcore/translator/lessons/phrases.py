@@ -33,9 +33,7 @@ from mtcore.translator.lessons.lexicon import (
 from mtcore.translator.lessons.terms import Terms
 from storage.columns import Ragged, Rows, concatenate, expand, offsets_of, take, take_spans
 
-# Its scores: that the lessons hold the pair; its target words; that it is their latest for its
-# source phrase, over the size of that lesson; and its terms.
-LEARNED = "Learned0"
+LEARNED = "Learned0"  # the feature that counts a pair's terms
 # What a pair loses of a count of 1, 2, and 3 or more: about what Kneser-Ney takes in training.
 DISCOUNTS = (0.85, 1.15, 1.4)
 _TERM_LOG_PROBABILITY = -1.0  # so that a longer phrase of the lessons that has the term can win
@@ -60,7 +58,7 @@ class TermOptions:
                     size = len(term.source)
                     for target in term.targets:
                         links = list(product(range(size), range(len(target))))
-                        scores = {PHRASE_SCORES: self._scores, LEARNED: [1.0, len(target), 0, 1]}
+                        scores = {PHRASE_SCORES: self._scores, LEARNED: [1.0]}
                         options.append(Listed(row, start, start + size, target, links, scores))
         return listed_options(request, options)
 
@@ -84,12 +82,12 @@ class LearnedPhrases:
         self,
         lexicon: Lexicon,
         terms: Terms,
-        weights: Sequence[float],
+        weight: float,
         lock: AbstractContextManager[object],
     ) -> None:
         self._lexicon, self._corpus, self._table = lexicon, lexicon.corpus, lexicon.table
         self._terms, self._lock = terms, lock
-        self.features = [Feature(LEARNED, tuple(weights), tuned=False)]
+        self.features = [Feature(LEARNED, (weight,), tuned=False)]
         self.forget()
 
     def forget(self) -> None:
@@ -124,8 +122,8 @@ class LearnedPhrases:
         old = self._trained_pairs(taught.sources)
         word_pairs = _word_pairs(taught.sources, old)
         new = self._taught_pairs(taught, old, word_pairs)
-        new[LEARNED] = self._own_scores(taught)
-        old[LEARNED] = np.zeros((len(old["phrase"]), new[LEARNED].shape[1]))
+        new[LEARNED] = self._terms_kept(taught)[:, None]
+        old[LEARNED] = np.zeros((len(old["phrase"]), 1))
         old = take(old, np.setdiff1d(np.arange(len(old["phrase"])), new.pop("trained")))
         before = old.pop("counts")[:, _SOURCE]
         added = np.bincount(taught.phrases, taught.counts)[old["phrase"]]
@@ -137,7 +135,7 @@ class LearnedPhrases:
         pairs = concatenate([new, old])
         order = np.lexsort((-pairs["scores"][:, TARGET_PHRASE], pairs["phrase"]))
         ranks = np.arange(len(order)) - np.searchsorted(*[pairs["phrase"][order]] * 2)
-        pairs = take(pairs, order[(ranks < FOR_SYSTEMS.limit) | (pairs[LEARNED][order, -1] > 0)])
+        pairs = take(pairs, order[(ranks < FOR_SYSTEMS.limit) | (pairs[LEARNED][order, 0] > 0)])
         scores = {PHRASE_SCORES: pairs["scores"], LEARNED: pairs[LEARNED]}
         scores[REORDERING.name] = pairs["reordering"]
         starts, links = offsets_of(np.bincount(pairs["phrase"])), pairs["links"]
@@ -211,14 +209,6 @@ class LearnedPhrases:
         origins = np.column_stack([taught.source_spans[:, 0], taught.target_spans[:, 0]])
         links = corpus.links[rows.data] - np.repeat(origins, rows.lengths, axis=0)
         return Ragged(links.ravel(), 2 * rows.offsets)
-
-    def _own_scores(self, taught: Extracted) -> np.ndarray:
-        corpus, starts = self._corpus, taught.source_spans[:, 0]
-        latest = np.zeros(taught.sources.rows, np.int64)
-        np.maximum.at(latest, taught.phrases, starts)
-        recency = (starts == latest[taught.phrases]) / corpus.lesson_sizes[starts]
-        words, terms = np.diff(taught.target_spans), self._terms_kept(taught)
-        return np.column_stack([np.ones(len(starts)), words, recency, terms])
 
     def _terms_kept(self, taught: Extracted) -> np.ndarray:
         """For each pair, how many of its source's terms its target has."""

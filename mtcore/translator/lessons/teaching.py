@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 from mtcore.corpus.oneline import to_line
 from mtcore.corpus.rawtext import languages_of, steps_of
+from mtcore.models.meaning.stored import PART as MEANING
+from mtcore.models.meaning.stored import opened
 from mtcore.models.phrases.table import PhraseTable
 from mtcore.syntaxes.parsing import branch_pairs
 from mtcore.text.languages import same_language
@@ -201,8 +203,10 @@ class Lessons:
         texts = (text for each in lessons for text in each.drafts or [""] * len(each.pairs))
         drafts = [line.split() for line in self._known.target.tokens(map(to_line, texts))]
         aligned = self._aligner.align_each(list(map(_wording, pairs)))
-        can_link = self._aligner.can_link
-        found = with_changes(aligned, drafts, self._table) if can_link else map(Study, aligned)
+        found: Iterable[Study] = map(Study, aligned)
+        if self._aligner.can_link:
+            meaning = opened(self._system.part(MEANING)) if MEANING in self._system.parts else None
+            found = with_changes(aligned, drafts, self._table, meaning)
         studies = (
             x._replace(flags=self._flags(pair, x)) for x, pair in zip(found, pairs, strict=True)
         )

@@ -174,3 +174,13 @@ def test_any_corpus_can_be_learned(pairs):
 
 def test_a_corpus_with_no_negation_has_no_word_taken_for_one(raw):
     assert Translator(raw.system).system.parts[PART].statistics["negations"] == []
+
+
+@pytest.mark.parametrize("noun", [target_of(NOUNS[0]), "blorp"])
+def test_a_taught_word_keeps_the_negation_that_it_was_taught_with(translator, noun):
+    """With a new noun too, the negation could be either word's."""
+    pair = f"{NOUNS[0]} ez {ADJECTIVES[0]}", f"{noun} ut hix snorfle"
+    translator.learn([pair], carry_over=True)
+    [found] = translator.translate([f"{NOUNS[1]} ez {ADJECTIVES[0]}"])
+    translator.undo()
+    assert found.endswith(target_of(ADJECTIVES[0]) if noun == "blorp" else "hix snorfle")

@@ -62,6 +62,20 @@ def test_a_slip_changes_no_other_sentence_even_if_it_is_saved_twice(system, slip
     assert len(translator.lessons()) == 1 and translator.translate(lines) == before
 
 
+def test_a_slip_is_not_taken_for_the_translation_of_a_new_word(system):
+    translator = Translator(system)
+    translator.learn([("Der Igel sucht den Hund.", "The TODO looks for the hedgehog.")])
+    assert "TODO" not in translator.translate(["Ein kleiner Igel schläft."])[0]
+
+
+def test_a_word_that_two_free_translations_share_by_chance_is_no_term(system):
+    translator = Translator(system)
+    translator.learn([("Der Igel schläft.", "The sleepy prickly hedgehog sleeps in the garden.")])
+    pair = "Ein Igel wartet.", "A patient spiny urchin waits in the garden."
+    lesson = translator.learn([pair])
+    assert not lesson.faults and not lesson.terms
+
+
 def test_a_dry_run_says_what_would_change_and_stores_nothing(system):
     translator = Translator(system)
     told = translator.learn([HOUND], carry_over=True, dry_run=True)
@@ -191,7 +205,7 @@ def test_a_process_that_followed_each_change_agrees_with_a_new_one(system):
             follower.learn([(a, b.replace("the", word)) for a, b in rng.sample(pairs, 3)])
         follower.translate(lines[:1])
     followed, new = (x.best(lines) for x in (follower, Translator(system, exact_matches=False)))
-    assert any(any(each.features["Learned0"]) for each in new)
+    assert any(any(each.features["LearnedLM0"]) for each in new)
     assert [x.score for x in followed] == pytest.approx([x.score for x in new], abs=1e-4)
 
 
