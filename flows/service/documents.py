@@ -13,6 +13,8 @@ from mtcore.text.message import Answer
 from mtcore.translator.translator import Translator
 from storage.errors import InputError
 
+_SHOWN_MARKUP = 80  # characters
+
 
 class Unfit(InputError):
     """`faults` say why the file cannot take some answers, by the places of their messages."""
@@ -63,7 +65,17 @@ def rows_of(document: Document, translator: Translator) -> Iterator[dict[str, An
     for at, unit in enumerate(document.units):
         if unit.message.state != "locked" and not _is_wordless(unit):
             answer = answer_fields(answers[at]) if at in answers else None
-            yield {"at": at, "message": unit.message._asdict(), "answer": answer}
+            message = unit.message._asdict() | {"hidden": _hidden_words(unit)}
+            yield {"at": at, "message": message, "answer": answer}
+
+
+def _hidden_words(unit: Unit) -> dict[str, str]:
+    """What each placeholder such as {x1} stands for, since the words around it must fit that."""
+    return {
+        tag: code.markup[:_SHOWN_MARKUP]
+        for tag, code in (unit.codes or {}).items()
+        if code.role == "word" and isinstance(code.markup, str)
+    }
 
 
 def reviewed(document: Document, given: Mapping[int, Answer]) -> tuple[bytes, int]:

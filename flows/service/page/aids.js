@@ -2,9 +2,10 @@
 // A request that fails here costs no work, so it is passed over in silence.
 
 import { post } from "./service.js";
-import { button, codesIn, cut, element, inUnits, mark, overlap, shown } from "./text.js";
+import { button, codesIn, cut, element, inUnits, mark, overlap, shown, spacesAround } from "./text.js";
 
 const TYPING_MILLISECONDS = 150;
+const HAS_KEYS = !matchMedia("(pointer: coarse)").matches;
 const UNMARKED = { links: [], phrases: [], terms: [] };
 
 export class Aids {
@@ -47,7 +48,9 @@ export class Aids {
   #show(text, draft) {
     this.#draft = draft;
     const all = [...draft.links, ...draft.phrases, ...draft.terms];
-    cut(this.sides[0], this.source, all.map((pair) => pair[0]));
+    const edges = spacesAround(this.source);
+    cut(this.sides[0], this.source, [...edges, ...all.map((pair) => pair[0])]);
+    mark(this.sides[0], "space", edges);
     this.box.show(text, all.map((pair) => pair[1]));
     this.#mark("term", draft.terms);
     this.#offer();
@@ -78,7 +81,7 @@ export class Aids {
     this.#round++;
   }
 
-  // At the end of the text the rest is suggested in grey. Within it, nothing changes unasked.
+  // At the end of the text the rest is suggested in grey, for Tab to accept. Elsewhere a button offers it.
   async #complete(cursor) {
     const { text } = this.box;
     const isAtEnd = cursor === text.length;
@@ -87,7 +90,7 @@ export class Aids {
     const whole = await this.#post("complete", { s: text.slice(0, cursor) });
     if (whole === null || round !== this.#round || text !== this.box.text) return;
     const rest = whole.slice(cursor);
-    if (isAtEnd) this.box.suggest(rest);
+    if (isAtEnd && HAS_KEYS) this.box.suggest(rest);
     else if (rest.trim() && whole !== text) this.#list("Go on with:", [[`…${rest}`, () => this.box.edit(whole)]]);
   }
 

@@ -66,7 +66,7 @@ export class Box {
     if (event.isComposing) return;
     const modifiers = (event.ctrlKey || event.metaKey ? "Control+" : "") + (event.shiftKey ? "Shift+" : "");
     const key = modifiers + event.key.toLowerCase();
-    if (key === "enter" && this.#suggestion) this.edit(this.text + this.#suggestion);
+    if (key === "tab" && this.#suggestion) this.edit(this.text + this.#suggestion);
     else if (key === "enter" || key === "Control+enter") event.repeat || this.confirmed();
     else if (key === "Shift+enter") this.hasLines && this.#breakLine();
     else if (key === "escape") this.suggest("");

@@ -17,10 +17,12 @@ export class Corrections {
   set(entry, text, isConfirmed = false) {
     const { source, place, approved, number } = entry;
     entry.correction ??= { id: `${Date.now()}-${Math.random()}` };
+    if (text !== entry.correction.text) Object.assign(entry.correction, { fault: "", flags: [] });
     this.update(entry, { text, isConfirmed, source, line: source, place, approved, number });
   }
 
   update({ correction }, fields) {
+    if (!correction) return; // It was reverted while the service was asked.
     this.#all.add(Object.assign(correction, fields));
     write([...this.#key, correction.id], correction);
   }

@@ -6,12 +6,12 @@ export class Entry {
   correction = null;
   isWanted = false; // It waits for an answer.
   failure = ""; // of the request for an answer
-  fault = ""; // of the correction
-  flags = []; // the same
   row = null; // once it has been shown
 
   // `at` is the place of a file's message, and `translation` and `state` are what the file has.
-  constructor({ text, key = "", context = "", plural = "", syntaxes = [], translation = "", state }, at) {
+  // `hidden` says what placeholders such as {x1} stand for.
+  constructor({ text, key = "", context = "", plural = "", syntaxes = [], translation = "", state, hidden = {} }, at) {
+    this.hidden = hidden;
     this.source = text;
     this.at = at;
     this.fields = { q: text, key, context, plural, syntaxes };
@@ -26,6 +26,15 @@ export class Entry {
 
   get text() {
     return this.correction?.text ?? this.uncorrected;
+  }
+
+  // What the last check of the correction found. It is stored with that, and so outlives a reload.
+  get fault() {
+    return this.correction?.fault ?? "";
+  }
+
+  get flags() {
+    return this.correction?.flags ?? [];
   }
 
   // The source has changed since it was corrected, or someone has approved another translation.

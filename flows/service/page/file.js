@@ -31,7 +31,7 @@ export class FileSheet extends Sheet {
   objection({ correction, answer, isOutOfDate }) {
     if (isOutOfDate) return "Its source or its approved translation has changed.";
     if (correction || !answer) return "";
-    if (answer.confidence < byId("least").valueAsNumber) return "It is below the least confidence.";
+    if (answer.confidence < byId("least").valueAsNumber) return "Its confidence is too low.";
     return answer.isUnsafe && !this.#stored.marksReview ? "It may have another negation or number." : "";
   }
 
@@ -60,7 +60,10 @@ export class FileSheet extends Sheet {
   #refused(error) {
     const faulty = this.entries.filter((entry) => error.faults?.[entry.at]);
     if (!faulty.length) throw error;
-    for (const entry of faulty) entry.fault = error.faults[entry.at];
+    for (const entry of faulty) {
+      if (!entry.correction) this.corrections.set(entry, entry.text);
+      this.corrections.update(entry, { fault: error.faults[entry.at] });
+    }
     this.changed(...faulty);
     const message = `Nothing was downloaded. Mend or revert ${counted(faulty.length, "row")}, starting with row ${faulty[0].number}.`;
     throw Object.assign(new Error(message), { entry: faulty[0] });

@@ -30,6 +30,7 @@ export async function teach(row, text, near, carryOver = false) {
   sheet.corrections.update(entry, { lesson: lesson.lesson });
   const note = [`Saved as lesson ${lesson.lesson}. `];
   if (lesson.terms.length) note.push(`Other sentences now have ${described(lesson.terms)}. `);
+  else if (lesson.faults.length) note.push("It fails a check, so it changes no other sentence. ");
   else note.push("No term changes in other sentences. ");
   if (lesson.waiting.length) {
     const carry = ({ target }) => {

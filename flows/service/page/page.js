@@ -71,7 +71,7 @@ function changeLanguages() {
 function discard() {
   if (!confirm("Discard all corrections of this text or file? Lessons stay.")) return;
   sheet.corrections.clear();
-  for (const entry of sheet.entries) Object.assign(entry, { correction: null, fault: "", row: null });
+  for (const entry of sheet.entries) Object.assign(entry, { correction: null, row: null });
   showSheet(sheet);
 }
 

@@ -36,7 +36,8 @@ export class Row {
     });
     this.aids = new Aids(this, sheet.pair);
     const { key, context, plural } = entry.fields;
-    const places = [key !== entry.source && key, context, plural && `plural: ${plural}`];
+    const hidden = Object.entries(entry.hidden).map(([tag, markup]) => `${tag} is ${markup}`);
+    const places = [key !== entry.source && key, context, plural && `plural: ${plural}`, ...hidden];
     this.part("place").textContent = places.filter(Boolean).join(" · ");
     this.part("confirm").onclick = () => this.#confirm();
     this.part("revert").onclick = () => this.box.edit(entry.uncorrected);
@@ -82,8 +83,9 @@ export class Row {
     else if (correction) yield badge("Edited");
     else if (!answer) yield text ? badge("Draft", "doubt") : badge(failure || at >= 0 ? "Missing" : "Translating…");
     else {
-      const kind = answer.confidence >= SURE ? "good" : answer.confidence < DOUBTFUL ? "doubt" : "";
-      yield badge(`${ORIGINS[answer.origin]} ${Math.round(answer.confidence)}`, kind, "Origin, and confidence from 0 to 100");
+      const confidence = Math.round(answer.confidence);
+      const kind = confidence >= SURE ? "good" : confidence < DOUBTFUL ? "doubt" : "";
+      yield badge(`${ORIGINS[answer.origin]} ${confidence}`, kind, "Origin, and confidence from 0 to 100");
     }
     for (const flag of correction ? flags : (answer?.flags ?? [])) yield badge(flag, "bad", FLAGS[flag]);
     if (objection) yield badge("Left out until confirmed", "doubt", objection);
@@ -93,15 +95,14 @@ export class Row {
     const { entry, sheet, box } = this;
     if (box.text !== entry.uncorrected) sheet.corrections.set(entry, box.text);
     else if (entry.correction) sheet.corrections.remove(entry);
-    Object.assign(entry, { fault: "", flags: [] });
     this.part("note").replaceChildren();
     this.aids.edited(cursor);
     sheet.changed(entry);
   }
 
   #left() {
-    const { entry } = this;
-    if (entry.correction && !entry.isDone && this.#confirming !== entry.text) this.#check(entry.text).catch(() => {});
+    const { correction, isDone, text } = this.entry;
+    if (correction && !isDone && this.#confirming !== text) this.sheet.inTurn(() => this.#check(text).catch(() => {}));
   }
 
   // Whether `text` is sound, and still the row's.
@@ -109,7 +110,7 @@ export class Row {
     const { entry, sheet } = this;
     const { faults, flags } = await post("check", sheet.pair, { ...entry.fields, s: text });
     if (text !== entry.text) return false;
-    Object.assign(entry, { fault: faults.join("; "), flags: flags.filter((flag) => flag in FLAGS) });
+    sheet.corrections.update(entry, { fault: faults.join("; "), flags: flags.filter((flag) => flag in FLAGS) });
     sheet.changed(entry);
     return !entry.fault;
   }
@@ -138,7 +139,8 @@ export class Row {
         await teach(this, text, this.after(entry, NEAR));
       }
     } catch (error) {
-      entry.fault = `${entry.isDone ? "The system has not learned this" : "It is not confirmed"}: ${error.message}`;
+      const outcome = entry.isDone ? "The system has not learned this" : "It is not confirmed";
+      sheet.corrections.update(entry, { fault: `${outcome}: ${error.message}` });
     }
     this.#confirming = undefined;
     sheet.changed(entry);

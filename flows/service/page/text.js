@@ -29,6 +29,11 @@ export function codesIn(text) {
   return [...text.matchAll(CODE)].map(({ index, 0: code }) => [index, index + code.length]);
 }
 
+// Those at either end, which a translation should have too, and which no one would see.
+export function spacesAround(text) {
+  return [[0, text.length - text.trimStart().length], [text.trimEnd().length, text.length]];
+}
+
 // For a place that can hold no elements. The two characters are Unicode's isolates.
 export function isolated(text) {
   return text.replace(CODE, "\u2066$&\u2069");

@@ -140,7 +140,7 @@ def test_a_file_keeps_its_corrections_through_a_new_version_and_a_dead_service(p
     messages = {"a": CAT, "b": REMEMBERED, "c": DOG}
     drop(page, "de.json", json.dumps(messages))
     retype(first := page.locator(".row").first, "A nap.")
-    page.get_by_label("Least confidence").fill("100")
+    page.get_by_label("Leave out below").fill("100")
     expect(page.locator(".row").last).to_contain_text("Left out until confirmed")
     page.route("**/reviewed_file", lambda route: route.abort(), times=1)
     page.get_by_role("button", name="Download").click()
@@ -171,6 +171,23 @@ def test_corrections_outlive_a_reload_and_a_change_of_their_source(page):
     expect(page.locator(".badges")).to_have_text(["Edited"] * 2)
 
 
+def test_a_fault_outlives_a_reload_and_is_told_on_copying(page):
+    [row] = rows_of(page, "Der Hund sieht %s.")
+    retype(row, "The dog sees.")
+    for _ in range(2):
+        copied(page)
+        expect(page.locator("#status")).to_contain_text("row 1 is faulty")
+        page.reload()
+        expect(row.get_by_role("alert")).to_have_text("%s is missing")
+
+
+def test_a_row_shows_what_its_source_hides(page):
+    drop(page, "a.md", "Der Hund sieht `rex`.")
+    expect(page.locator(".place")).to_have_text("{x1} is `rex`")
+    drop(page, "a.json", json.dumps({"a": "Der Hund: "}))
+    expect(page.locator(".source .space")).to_have_count(1)
+
+
 def test_a_lesson_tells_its_terms_and_is_stored_once_and_undone(page, system):
     first, second = rows_of(page, CAT, "Der Vogel läuft am Strand.")
     retype(first, "The cat sleeps on the shore.")
@@ -194,12 +211,12 @@ def test_grey_words_count_only_once_they_are_accepted(page, system):
     expect(row.locator(".term")).to_have_text(["Garten", "yard"])
     retype(row, "One tiny d")
     expect(box(row)).to_have_attribute("data-suggestion", "og runs in the yard.")
-    page.keyboard.press("Enter")
+    page.keyboard.press("Tab")
     expect(box(row)).to_have_text("One tiny dog runs in the yard.")
     page.keyboard.press("Control+z")
     page.keyboard.type("og")
     expect(box(row)).to_have_attribute("data-suggestion", " runs in the yard.")
-    page.keyboard.press("Control+Enter")
+    page.keyboard.press("Enter")
     expect(row).to_contain_text("Saved")
     assert Translator(system).translate([DOG]) == [copied(page)] == ["One tiny dog"]
 
