@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import distributed
@@ -15,6 +16,7 @@ from flows.cli.summary import Summary
 from flows.running import run_stages
 from mtcore.mapreduce.engine import Engine
 from mtcore.mapreduce.observer import Observer
+from storage.errors import MtflowsError
 
 
 def call(name: str, keywords: Mapping[str, Any]) -> Summary:
@@ -27,7 +29,7 @@ def call(name: str, keywords: Mapping[str, Any]) -> Summary:
     client = given.pop("scheduler") if _is_client(given.get("scheduler")) else None
     parameters, observer = model.checked(given), Observer() if quiet else Lines()
     run = None if direct else _prefect_run()
-    with contextlib.ExitStack() as stack:
+    with _naming_keywords(model.model_fields), contextlib.ExitStack() as stack:
         if not (engine or client or parameters.scheduler or parameters.workers):
             client = stack.enter_context(_callers_client(run))
         if client and not engine:
@@ -40,6 +42,22 @@ def call(name: str, keywords: Mapping[str, Any]) -> Summary:
         summary = run_stages(name, parameters, observer, engine)
     summary.check()
     return summary
+
+
+@contextlib.contextmanager
+def _naming_keywords(keywords: Collection[str]) -> Iterator[None]:
+    """An error's remedy names a flag, which a program gives as a keyword."""
+
+    def respelled(flag: re.Match[str]) -> str:
+        keyword = flag[1].replace("-", "_")
+        return keyword if keyword in keywords else flag[0]
+
+    try:
+        yield
+    except MtflowsError as error:
+        if "mtflows " not in str(error):  # A whole command keeps its flags.
+            error.args = (re.sub(r"(?<!\S)--([\w-]+)", respelled, str(error)),)
+        raise
 
 
 def _plain(value: Any) -> Any:

@@ -57,12 +57,14 @@ _SHOWN_LETTERS = 40
 def run(parameters: Parameters, engine: Engine) -> Summary:
     from mtcore.clean.exclusion import scan_sentences
     from mtcore.clean.stages import Wishes, clean_pairs
+    from mtcore.clean.writing import earlier_records
     from mtcore.corpus.bitext import scan_pairs
     from mtcore.corpus.preparing import choose_workers
 
     choose_workers(engine, parameters.corpus_inputs)
     crawl = parameters.read(engine, for_cleaning=True, with_records=True)
-    wishes = Wishes(parameters.keep_duplicates, records=crawl.records)
+    records = crawl.records or earlier_records(engine, parameters.bitext)
+    wishes = Wishes(parameters.keep_duplicates, records=records)
     reading = parameters.encoding, crawl.languages, parameters.choice(binding=False)
     if parameters.exclude:
         wishes = wishes._replace(exclude=scan_sentences(engine, parameters.exclude, *reading))

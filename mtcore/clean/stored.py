@@ -6,29 +6,27 @@ If the input was records, "records" has them all, in files of JSONL or Parquet.
 """
 
 import functools
-import json
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from mtcore.clean import columns
+from mtcore.clean.columns import Piece
 from mtcore.clean.verdicts import VERSION
 from mtcore.corpus.oneline import from_line
 from mtcore.corpus.text import named_stream
 from mtcore.formats.tables import records
 from storage.artifacts.artifact import Artifact
 from storage.artifacts.stream import StreamPart, part_url, read_part
-from storage.errors import InputError
 
 __all__ = ["EXPORTS", "TABLES", "VERSION", "default_format"]
 
 STREAMS = ("source", "target", "scores", "dropped")
 SCORE, REASON = "clean_score", "clean_reason"
 _PAIR = pa.schema([("source", pa.string()), ("target", pa.string())])
-
-Piece: TypeAlias = list[bytes] | pa.Table  # Lines of JSON, or rows of Parquet
 
 
 def parts_of(cleaned: Artifact, name: str) -> list[StreamPart]:
@@ -63,7 +61,7 @@ def tables(cleaned: Artifact, scores: bool = False, dropped: bool = False) -> It
 
 
 def _jsonl(cleaned: Artifact, scores: bool = False, dropped: bool = False) -> Iterator[bytes]:
-    for piece in _pieces(cleaned, scores, dropped):
+    for piece in pieces(cleaned, scores, dropped):
         is_lines = isinstance(piece, list)
         yield b"".join(line + b"\n" for line in piece) if is_lines else records.json_lines(piece)
 
@@ -78,7 +76,8 @@ def _lines(name: str, cleaned: Artifact) -> Iterator[bytes]:
         yield from read_part(part)
 
 
-def _pieces(cleaned: Artifact, scores: bool, dropped: bool) -> Iterator[Piece]:
+def pieces(cleaned: Artifact, scores: bool, dropped: bool) -> Iterator[Piece]:
+    """What `tables` gives, in the format in which it came."""
     judged = (line.split("\t") for line in _strings(cleaned, "scores"))
     stored = record_files(cleaned)
     if not stored:
@@ -89,9 +88,9 @@ def _pieces(cleaned: Artifact, scores: bool, dropped: bool) -> Iterator[Piece]:
         added = {SCORE: np.array(values, float)[rows]} if scores or dropped else {}
         added |= {REASON: np.array(reasons)[rows]} if dropped else {}
         if isinstance(piece, list):
-            columns = {name: column.tolist() for name, column in added.items()}
+            lists = {name: column.tolist() for name, column in added.items()}
             yield [
-                records.with_fields(piece[row], {name: each[at] for name, each in columns.items()})
+                records.with_fields(piece[row], {name: each[at] for name, each in lists.items()})
                 for at, row in enumerate(rows.tolist())
             ]
         else:
@@ -117,44 +116,17 @@ def _pairs(cleaned: Artifact, dropped: bool) -> Iterator[pa.Table]:
         yield pa.table(list(zip(*batch, strict=True)), schema=_PAIR)
 
 
-def _as_table(piece: Piece) -> pa.Table:
-    if not isinstance(piece, list):
-        return piece
-    objects = [json.loads(line, strict=False) for line in piece]
-    names = dict.fromkeys(name for each in objects for name in each)
-    return pa.table({name: _column([each.get(name) for each in objects], name) for name in names})
-
-
-def _column(values: list[Any], name: str) -> pa.Array:
-    try:
-        return pa.array(values)
-    except (pa.ArrowException, OverflowError, UnicodeError) as error:
-        raise _mixed(f"'{name}': {error}") from None
-
-
 def _schema(cleaned: Artifact, scores: bool, dropped: bool) -> pa.Schema:
     """JSON has none, so all records are read to find it."""
-    schemas = [_as_table(piece).schema for piece in _pieces(cleaned, scores, dropped)]
-    try:
-        schema = pa.unify_schemas(schemas or [_PAIR], promote_options="permissive")
-    except pa.ArrowException as error:
-        raise _mixed(str(error)) from None
-    # What pandas notes there of its index holds no longer.
-    return schema.remove_metadata() if schema.names else _PAIR
+    schemas = [columns.table_of(piece).schema for piece in pieces(cleaned, scores, dropped)]
+    schema = columns.common_schema(schemas)
+    return schema if schema.names else _PAIR
 
 
 def _tables(
     cleaned: Artifact, scores: bool, dropped: bool, schema: pa.Schema
 ) -> Iterator[pa.Table]:
-    for table in map(_as_table, _pieces(cleaned, scores, dropped)):
-        if table.num_rows:
-            yield pa.concat_tables([schema.empty_table(), table], promote_options="permissive")
-
-
-def _mixed(detail: str) -> InputError:
-    return InputError(
-        f"A field has values that cannot share a column ({detail}). Export the records as JSONL."
-    )
+    return (columns.fitted(x, schema) for x in pieces(cleaned, scores, dropped) if len(x))
 
 
 EXPORTS: dict[str, Any] = {name: functools.partial(_lines, name) for name in ("pairs", *STREAMS)}

@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mtcore.clean.blocks import Block
-from mtcore.clean.stored import STREAMS, record_url
+from mtcore.clean.stored import STREAMS, pieces, record_url
 from mtcore.clean.verdicts import Verdict
 from mtcore.corpus import damage
+from mtcore.formats.tables.records import parquet_pieces
+from mtcore.inputs.inputs import is_output
 from mtcore.inputs.lines import join_lines
-from mtcore.inputs.splits import Split
+from mtcore.inputs.splits import Split, write_split
 from mtcore.mapreduce.engine import Engine
+from storage.artifacts.artifact import Artifact
 from storage.artifacts.draft import Draft
 from storage.artifacts.stream import StreamPart, part_url, write_part
 from storage.columns import Ragged, take
@@ -86,6 +89,28 @@ def finish(draft: Draft, blocks: list[Written]) -> None:
         "dropped": dropped,
         "examples": examples,
     }
+
+
+def earlier_records(engine: Engine, inputs: Sequence[str]) -> list[Split]:
+    """The kept records, if all the inputs are results of cleaning records."""
+    results = [Artifact.open(url, version=None) for url in inputs if is_output(url)]
+    if not 0 < len(inputs) == sum("records" in each.statistics for each in results):
+        return []
+    copying = engine.bag([(each, engine.scratch()) for each in results]).map(_kept_records)
+    return [split for own in engine.gather(copying, "Reading the records") for split in own]
+
+
+def _kept_records(task: tuple[Artifact, str]) -> list[Split]:
+    (cleaned, folder), splits = task, []
+    for at, piece in enumerate(filter(len, pieces(cleaned, scores=False, dropped=False))):
+        if isinstance(piece, list):
+            data = b"".join(line + b"\n" for line in piece)
+            suffix = ".jsonl" * (cleaned.statistics["records"] == "named")
+        else:
+            data, suffix = b"".join(parquet_pieces([piece], piece.schema)), ".parquet"
+        split = write_split(part_url(folder, at) + suffix, data, cleaned.url)
+        splits.append(split._replace(lines=len(piece)))
+    return splits
 
 
 def keep_records(engine: Engine, draft: Draft, records: Sequence[Split]) -> None:

@@ -65,9 +65,12 @@ def test_a_systems_tables_have_typed_columns(cli, trained):
     assert all(0 < score <= 1 for score in rows(system.part("phrases"))[0]["scores"][:4])
 
 
-def test_a_mistake_is_named_as_a_keyword(text, tmp_path):
+def test_a_mistake_is_named_as_a_keyword(engine, text, tmp_path):
     with pytest.raises(MtflowsError, match="Did you mean min_count"):
         stages.count(input=text, out=tmp_path / "out", min_cuont=2)
+    text.write_bytes(b"Gr\xf6\xdfe\n")
+    with pytest.raises(MtflowsError, match="with encoding"):
+        stages.count(input=text, out=tmp_path / "out", engine=engine)
 
 
 def test_a_stage_uses_the_callers_cluster_also_from_its_only_thread(text, tmp_path):

@@ -50,6 +50,8 @@ def test_a_record_keeps_its_fields_and_can_gain_its_score_and_reason(cli, tmp_pa
         assert cli("export", out, "--to", tmp_path / to).status == 0
     assert parquet.read_table(tmp_path / "k.parquet").to_pylist() == RECORDS
     assert (tmp_path / "k.tsv").read_text().splitlines() == list(map("\t".join, PAIRS))
+    assert cli("clean", "--bitext", out, "--out", tmp_path / "again").status == 0
+    assert exported(cli, tmp_path / "again") == RECORDS
 
 
 def test_a_damaged_row_is_dropped_under_its_reason(cli, tmp_path):
@@ -96,5 +98,18 @@ def test_a_crawl_with_nothing_to_keep_is_an_empty_result(cli, tmp_path):
     out = cleaned(cli, tmp_path / "a.jsonl", as_jsonl([COPY | {"more": {}}]), *FIELDS, *flags)
     assert exported(cli, out) == [] and len(exported(cli, out, "--dropped")) == 1
     assert cli("export", out, "--to", tmp_path / "k.parquet").status == 0
-    refused = cli("export", out, "--dropped", "--to", tmp_path / "d.parquet")
-    assert refused.status == 1 and "JSONL" in refused.err
+
+
+def test_fields_that_no_column_can_hold_become_text(cli, tmp_path):
+    odd = {"id": "x", "half": "a\ud800", "empty": {}, "huge": 1 << 70, "list": [1, "a"]}
+    (tmp_path / "b.parquet").write_bytes(as_parquet([RECORDS[2] | {"half": 5}]))
+    lines, more = as_jsonl([RECORDS[0] | odd, RECORDS[1]]), tmp_path / "b.parquet"
+    out = cleaned(cli, tmp_path / "a.jsonl", lines, more, *FIELDS)
+    assert cli("export", out, "--to", tmp_path / "k.parquet").status == 0
+    assert parquet.read_table(tmp_path / "k.parquet", columns=[*odd]).to_pydict() == {
+        "id": ["x", "1", "2"],
+        "half": ["a\ufffd", None, "5"],
+        "empty": ["{}", None, None],
+        "huge": [str(1 << 70), None, None],
+        "list": ['[1, "a"]', None, None],
+    }
