@@ -37,7 +37,8 @@ export class Row {
     this.aids = new Aids(this, sheet.pair);
     const { key, context, plural } = entry.fields;
     const hidden = Object.entries(entry.hidden).map(([tag, markup]) => `${tag} is ${markup}`);
-    const places = [key !== entry.source && key, context, plural && `plural: ${plural}`, ...hidden];
+    const replaced = entry.answer && entry.had && entry.had !== entry.answer.text && `The file had: ${entry.had}`;
+    const places = [key !== entry.source && key, context, plural && `plural: ${plural}`, ...hidden, replaced];
     this.part("place").textContent = places.filter(Boolean).join(" · ");
     this.part("confirm").onclick = () => this.#confirm();
     this.part("revert").onclick = () => this.box.edit(entry.uncorrected);

@@ -181,9 +181,11 @@ def test_a_fault_outlives_a_reload_and_is_told_on_copying(page):
         expect(row.get_by_role("alert")).to_have_text("%s is missing")
 
 
-def test_a_row_shows_what_its_source_hides(page):
+def test_a_row_shows_what_its_file_hides(page):
     drop(page, "a.md", "Der Hund sieht `rex`.")
     expect(page.locator(".place")).to_have_text("{x1} is `rex`")
+    drop(page, "a.po", f'#, fuzzy\nmsgid "{REMEMBERED}"\nmsgstr "A draft."\n')
+    expect(page.locator(".place")).to_have_text("The file had: A draft.")
     drop(page, "a.json", json.dumps({"a": "Der Hund: "}))
     expect(page.locator(".source .space")).to_have_count(1)
 
