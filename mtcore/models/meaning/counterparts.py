@@ -1,5 +1,7 @@
 """Which words carry content, and which words of the other side can stand for each."""
 
+import functools
+
 import numpy as np
 
 from mtcore.models.bilingual.linked import NO_LINK, Links
@@ -10,6 +12,7 @@ RARE = 5  # A word with no more uses than this is content, whatever its links sa
 FREQUENT = 0.002  # A short word with a greater share of the text is none.
 _SHORT = 4
 _WEIGHTY, _SELDOM = 0.7, 0.1  # shares of a word's uses
+_STEM = 5  # letters, by which a word is known within another
 _LEAST_PART = 3  # letters that a word adds to a compound
 
 
@@ -20,9 +23,10 @@ def content_and_counterparts(
     linked = np.stack([source.ids[links.sources], target.ids[links.targets]])
     is_major = _major_words(target)
     parts, compounds = _compounds(source, target, links)
-    unlinked = source.counts - source.tally(source.marked(links.sources, parts))
+    hidden = np.append(parts, _within_words(source, target, links, is_major))
+    unlinked = source.counts - source.tally(source.marked(links.sources, hidden))
     # A short and frequent word carries content if its translations do, as "file" does.
-    weighty = source.tally(source.marked(links.sources[is_major[linked[1]]], parts))
+    weighty = source.tally(source.marked(links.sources[is_major[linked[1]]], hidden))
     is_content = _major_words(source) | (weighty >= _WEIGHTY * source.counts) & _long_words(source)
     is_content &= (unlinked <= 1 + MOST_UNLINKED * source.counts) | (source.counts <= RARE)
 
@@ -57,6 +61,26 @@ def _compounds(source: Wording, target: Wording, links: Links) -> np.ndarray:
         found.append(np.stack([beside[fits], target.ids[links.targets[fits]]]))
     places, words = both = np.hstack(found)
     return both[:, 4 * _repeats(np.stack([source.ids[places], words])) >= target.counts[words]]
+
+
+def _within_words(
+    source: Wording, target: Wording, links: Links, is_major: np.ndarray
+) -> np.ndarray:
+    """The places of words with no link whose usual translation lies within some target word."""
+    linked = np.stack([source.ids[links.sources], target.ids[links.targets]])
+    usual = np.full(len(source.spellings), NO_WORD)
+    words, translations = linked[:, np.argsort(_repeats(linked), kind="stable")]
+    usual[words] = translations
+    loose = np.flatnonzero((links.fertilities == 0) & is_major[usual[source.ids]])
+    stems = [word[:_STEM] for word in target.spellings]
+
+    @functools.lru_cache(1)
+    def text_of(sentence: int) -> str:
+        ids = target.ids[target.offsets[sentence] : target.offsets[sentence + 1]]
+        return " ".join(target.spellings[word] for word in ids.tolist())
+
+    asked = zip(usual[source.ids[loose]].tolist(), source.sentences[loose].tolist(), strict=True)
+    return loose[np.array([stems[word] in text_of(sentence) for word, sentence in asked], bool)]
 
 
 def _repeats(pairs: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtcore.models.meaning.stored import PART
+from mtcore.models.meaning.stored import CONTENT, PART
 from mtcore.models.meaning.training import meaning_of
 from mtcore.search.options.base import Listed, listed_options
 from mtcore.search.weights import Feature
@@ -184,3 +184,13 @@ def test_a_taught_word_keeps_the_negation_that_it_was_taught_with(translator, no
     [found] = translator.translate([f"{NOUNS[1]} ez {ADJECTIVES[0]}"])
     translator.undo()
     assert found.endswith(target_of(ADJECTIVES[0]) if noun == "blorp" else "hix snorfle")
+
+
+def test_a_word_that_hides_in_compounds_is_a_content_word():
+    """The aligner links such a compound to one of its parts alone."""
+    alone = [(f"{verb} file", f"{target_of(verb)} datei", "0-0 1-1") for verb in VERBS]
+    hidden = [(f"file of {noun}", f"{target_of(noun)}datei", "2-0") for noun in NOUNS]
+    idle = [(f"{noun} please", f"{target_of(noun)}", "0-0") for noun in NOUNS]
+    arrays, _ = meaning_of(*map(Ragged.of_strings, zip(*alone, *hidden, *idle, strict=True)))
+    flags = dict(zip(arrays["source"].to_strings(), arrays["source-flags"], strict=True))
+    assert flags["file"] & CONTENT and not flags["please"] & CONTENT
