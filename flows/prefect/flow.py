@@ -62,7 +62,7 @@ def run_within(
     with logging_to_prefect():
         tasks = Tasks(observer)
         summary = run_stages(name, parameters, tasks, engine)
-    show_result(name, summary, tasks, Page(links=False))
+    show_result(name, summary, tasks, Page(links=False, preview=False))
     return summary
 
 

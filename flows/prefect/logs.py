@@ -23,7 +23,7 @@ class _RunLog(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.runs: list[Any] = []
-        self.level_before = logging.NOTSET
+        self.before = logging.NOTSET, True  # the log's level, and whether it propagated
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
@@ -43,9 +43,10 @@ def logging_to_prefect() -> Iterator[None]:
     run = get_run_logger()
     with _JOINING:
         if not _HANDLER.runs:
-            _HANDLER.level_before = log.level
+            _HANDLER.before = log.level, log.propagate
             log.addHandler(_HANDLER)
             log.setLevel(logging.INFO)
+            log.propagate = False  # Prefect prints the run's log itself.
         _HANDLER.runs.append(run)
     try:
         yield
@@ -54,7 +55,8 @@ def logging_to_prefect() -> Iterator[None]:
             _HANDLER.runs.remove(run)
             if not _HANDLER.runs:
                 log.removeHandler(_HANDLER)
-                log.setLevel(_HANDLER.level_before)
+                level, log.propagate = _HANDLER.before
+                log.setLevel(level)
 
 
 def hide_repetitions() -> None:

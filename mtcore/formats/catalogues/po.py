@@ -150,7 +150,12 @@ def _units(
         may_omit = plurals.forms.count(at) <= RARE_COUNTS and text == entry.sources[-1]
         accepts = partial(keeps, message if may_omit else message._replace(plural=""))
         yield Unit(
-            message, (), accepts if entry.syntaxes else bool, group=entry.forms[0], answer=answer
+            message,
+            (),
+            accepts if entry.syntaxes else bool,
+            group=entry.forms[0],
+            is_reserved="edited" in flags and state == "draft",
+            answer=answer,
         )
 
 

@@ -172,6 +172,11 @@ def pair_lines(start: str, name: str, choice: Choice, languages: Languages) -> P
     filled = [line for line in lines if line.strip()][:_SAMPLE_RECORDS]
     objects = [each for each in map(_object, filled) if each]
     if 2 * len(objects) > len(filled) or suffix in ("jsonl", "ndjson"):
+        if filled and not objects:
+            raise InputError(
+                f"{locate(lines.index(filled[0]))} is not a JSON object. JSONL has one object on "
+                "each line, with LF between the lines and no array around them."
+            )
         paths = dict.fromkeys(path for each in objects for path in _text_fields(each))
         return JsonLines(*_paths(list(paths), choice, languages, name))
     is_table = suffix in ("csv", "tsv") or (choice.binding and (choice.columns or choice.fields))

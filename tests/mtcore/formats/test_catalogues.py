@@ -438,3 +438,10 @@ def test_an_xcode_catalogue_gains_a_language_as_xcode_would_write_it():
 def test_a_file_that_cannot_be_translated_is_named_with_the_cause(name, text, message):
     with pytest.raises(InputError, match=message):
         opened(name, text)
+
+
+def test_a_correction_that_is_not_confirmed_yet_is_never_replaced():
+    source = 'msgid "Save"\nmsgstr ""\n'
+    edited = translated("a.po", source, always("Sichern", "model", 50, ("edited",)))
+    guessed = translated("a.po", source, always("Sichern", "model", 50))
+    assert "Sichern" in translated("a.po", edited) and "SAVE" in translated("a.po", guessed)

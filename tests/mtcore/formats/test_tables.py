@@ -174,3 +174,8 @@ def test_any_parquet_row_is_strict_json():
 
 def test_a_few_quoted_labels_are_no_speech(read):
     assert read({"a.tsv": '"Open"\t"Öffnen"\n"Done."\t"Fertig."\n'}).pairs[0] == ("Open", "Öffnen")
+
+
+def test_an_array_under_the_name_of_jsonl_is_refused_for_what_it_is(read):
+    with pytest.raises(MtflowsError, match="line 1 is not a JSON object"):
+        read({"a.jsonl": '[{"en": "a", "de": "b"}]'}, fields=("en", "de"))
