@@ -12,7 +12,7 @@ import numpy as np
 
 from mtcore.search.neural.linking import by_word, link_words
 from mtcore.search.neural.network import UNKNOWN, Hypothesis, Network
-from mtcore.search.neural.pieces import joined
+from mtcore.search.neural.pieces import WORD_START, joined
 from mtcore.search.neural.prompts import Prompt
 from mtcore.text.forms import bare, is_form_of
 from mtcore.text.passage import Edit, Links, edited
@@ -21,6 +21,7 @@ from mtcore.text.steps.chain import Steps
 from mtcore.text.tokens import CLASSES, TEXT, escape, is_word, plain
 
 _STAND_IN = re.compile(r"X\d+|(?<![A-Za-z\d])\d+")
+_DASH = re.compile(rf"{WORD_START}[-–—] \D+")  # as two pieces; not a minus
 _DROPPED_RUN = 3  # neglected words in a row
 _MOST_LEFT = 4  # untranslated words, if they are most of the source's
 _MOST_GROWTH, _SLACK = 2.5, 8  # of a draft's pieces over its source's
@@ -72,6 +73,8 @@ class DraftReader:
         source, pieces = segment.tokens[first:stop], self._spelled_out(hypothesis.pieces)
         if "…" in segment.text and "..." not in segment.text:  # Tokenizers spell it out.
             pieces = [piece.replace("...", "…") for piece in pieces]
+        if is_word(source[0]) and _DASH.fullmatch(" ".join(pieces[:2])):
+            pieces[0] = WORD_START  # Models learn it from subtitles and lists.
         tokens, owners, certain, is_invented = self._tokens(segment, prompt, pieces)
         shape = len(tokens), len(source)
         shares = np.zeros(shape, np.float32)
@@ -98,6 +101,7 @@ class DraftReader:
         left = [is_common and word in parts for is_common, word in zip(common, source, strict=True)]
         is_garbled = (
             is_invented
+            or _invents_a_number(segment.text, source, tokens, links, certain)
             or not (hypothesis.is_ended and tokens)
             or UNKNOWN in pieces
             or (sum(left) >= _MOST_LEFT and 3 * sum(left) > 2 * sum(common))
@@ -132,7 +136,7 @@ class DraftReader:
                 del left[at]
                 edits.append(Edit(*match.span(), plain(TEXT)))
                 copied.append(at)
-            elif match[0] in prompt.stand_ins.values() or match[0] not in segment.text:
+            elif match[0] in prompt.stand_ins.values():
                 is_invented = True
         text, spans = edited(text, [*piece_spans, *(edit[:2] for edit in edits)], edits)
         copies = {start: at for (start, _), at in zip(spans[len(pieces) :], copied, strict=True)}
@@ -245,6 +249,22 @@ def _find(
         others = [(i, at) for i in near if 0 <= i < shares.shape[1] and shares[at, i] > 0.2]
         return diagonal(term, first, at, size) + others
     return diagonal(term, first, at, size)
+
+
+def _invents_a_number(
+    text: str, source: list[str], tokens: list[str], links: Links, certain: Links
+) -> bool:
+    """New digits must be all that some word has become, as 48 is for "forty-eight"."""
+    copied = {j for _, j in certain}
+    for at, token in enumerate(tokens):
+        new = [each for each in _STAND_IN.findall(plain(token)) if each not in text]
+        if new and at not in copied:
+            own = {i for i, j in links if j == at}
+            is_of_words = all(is_word(source[i]) for i in own)
+            is_alone = own - {i for i, j in links if j != at and is_word(tokens[j])}
+            if not (all(map(str.isdigit, new)) and is_of_words and is_alone):
+                return True
+    return False
 
 
 def _neglected_runs(neglect: np.ndarray) -> set[int]:

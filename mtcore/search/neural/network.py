@@ -25,7 +25,7 @@ KIND = PART = "base"
 VERSION = 1
 END, UNKNOWN = "</s>", "<unk>"
 MOST_PIECES = 240  # of a source. A model has 512 positions, and a translation may be twice as long.
-INSTALL = "Install it with: pip install 'mtflows[neural]'"
+INSTALL = "Install the extra mtflows[neural]. In the clone: pip install '.[neural]'"
 
 _BATCH_BYTES = 96 << 20  # of the decoder's states and scores
 _LANE_BYTES = 400 << 20  # A caller runs one batch at a time for each such share of its memory.

@@ -111,6 +111,8 @@ def _as_written(segment: Segment, span: Span) -> dict[int, str]:
         token = segment.tokens[at]
         if is_word(token) and word.isupper() and len(word) > 1:
             written[at] = plain(token).lower() if is_shouted and token.isupper() else plain(token)
+    if is_shouted:
+        written[span[0]] = written[span[0]][:1].upper() + written[span[0]][1:]
     return written
 
 

@@ -138,6 +138,21 @@ def test_a_draft_that_drops_repeats_or_invents_text_loses(empty, script, faulty)
     assert best == "Bitte öffne eine neue Datei %s und die Tafel."
 
 
+def test_a_draft_may_have_digits_for_a_number_in_words(empty, script):
+    script.answers["Please copy twelve new files now."] = [
+        "jetzt@5 bitte@0 12@2 neue@3 Dateien@4 kopieren@1 .@6"
+    ]
+    [best] = Translator(empty).translate(["Please copy twelve new files now."])
+    assert best == "Jetzt bitte 12 neue Dateien kopieren."
+
+
+def test_a_draft_gets_no_dash_that_its_source_lacks(empty, script):
+    script.answers["Open the file."] = ["-@0 öffne@0 die@1 Datei@2 .@3"]
+    found = Translator(empty).translate(["Open the file.", "OPEN THE FILE.", "- Open the file."])
+    assert found == ["Öffne die Datei.", "ÖFFNE DIE DATEI.", "- Öffne die Datei."]
+    assert "open the file." not in script.sources
+
+
 def test_a_placeholder_that_every_draft_loses_is_put_back(empty, script):
     source = "Please open the new file X1 now."
     script.answers[source] = ["jetzt@6 bitte@0 die@2 neue@3 Datei@4 öffnen@1 .@7"]

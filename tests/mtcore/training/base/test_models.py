@@ -151,6 +151,7 @@ def test_a_missing_extra_is_named_before_any_training(cli, tmp_path, monkeypatch
     result = cli("train", "--base", "some/model", *languages, "--out", tmp_path / "system")
     assert result.status == 1
     assert "needs ctranslate2" in result.err and "mtflows[neural]" in result.err
+    assert "pip install '.[neural]'" in result.err
     assert not (tmp_path / "system").exists()
 
 
