@@ -1,5 +1,6 @@
 """Word links from a model's attention, helped by spelling and by the memory's own words."""
 
+import itertools
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -76,7 +77,14 @@ def link_words(
         if i not in linked and scores[j, i] >= LEAST_SHARE and is_beside:
             links.add((i, j))
     usual = np.sort(received)[len(received) // 2]
-    return Linked(sorted(links), np.clip(1 - received / max(FAINT * usual, 1e-6), 0, 1))
+    neglect = np.clip(1 - received / max(FAINT * usual, 1e-6), 0, 1)
+    # Attention may rest a little on a clause that is dropped, but too little for any link.
+    linked = {i for i, _ in links}
+    for is_linked, own in itertools.groupby(range(len(source)), linked.__contains__):
+        run = list(own)
+        if not is_linked and sum(len(source[i]) > _SHORT for i in run) > 1:
+            neglect[run] = 1
+    return Linked(sorted(links), neglect)
 
 
 def _one_to_one(scores: np.ndarray) -> Iterator[tuple[int, int]]:

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from mtcore.search.neural import prompts
+from mtcore.search.neural.linking import link_words
 from mtcore.search.neural.network import Hypothesis, Network
 from mtcore.search.neural.pieces import joined
 from mtcore.translator.translator import Translator
@@ -136,6 +137,13 @@ def test_a_draft_that_drops_repeats_or_invents_text_loses(empty, script, faulty)
     script.answers["Please open the new file X1 and the window."] = [faulty, sound]
     [best] = Translator(empty).translate(["Please open the new file %s and the window."])
     assert best == "Bitte öffne eine neue Datei %s und die Tafel."
+
+
+def test_a_clause_with_no_links_is_neglected_though_it_has_some_attention():
+    source = ["add", "values", "within", "page", "layout"]
+    shares = np.array([[0.4, 0.0, 0.15, 0.15, 0.15], [0.0, 0.4, 0.15, 0.15, 0.15]], np.float32)
+    linked = link_words(shares, source, ["ergänze", "Werte"], {}, [])
+    assert linked.neglect.tolist() == [0, 0, 1, 1, 1]
 
 
 def test_a_draft_may_have_digits_for_a_number_in_words(empty, script):
