@@ -138,7 +138,9 @@ def terms_to_plant(
         if start < first or stop > end or not taken.isdisjoint(range(start, stop)):
             continue
         is_corrected = bool(own[0].lesson)
-        if not (_is_term(words, source) or is_corrected):
+        # With no corpus to show which words are minor, its translation must tell for a short one.
+        is_taught = not source.counts and len(words) == 1 and is_word(words[0])
+        if not (_is_term(words, source) or is_corrected or is_taught):
             continue
         offered = [each for each in own[:4] if each.stems and _is_term(each.tokens, target)]
         if has_nouns and not is_corrected:

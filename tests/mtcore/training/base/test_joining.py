@@ -218,6 +218,13 @@ def test_a_system_with_no_corpus_learns_from_lessons_and_completes(empty, script
     assert translator.complete("Open the new file.", "Lade eine") == "Lade eine neue Datei."
 
 
+def test_a_short_word_is_planted_once_lessons_agree_on_it(empty, script, tmp_path):
+    translator = Translator(shutil.copytree(empty, tmp_path / "system"))
+    translator.learn([("Open tag", "Öffne Marke"), ("Close tag now", "Schließe Marke jetzt")])
+    translator.translate(["Show the name of the tag."])
+    assert "Show the name of the Marke." in script.sources
+
+
 def memory_flags(folder, own):
     """A memory whose words are `own` where it has them, and a dev set with words that it lacks."""
     flags, nouns = [], ["file", "window", "branch", "name"]
