@@ -79,6 +79,7 @@ def tune_joined(
             out,
             kind=systems.KIND,
             version=systems.VERSION,
+            revision=2,
             parameters=trained_with | dataclasses.asdict(settings),
             inputs=[system.fingerprint, *(text.fingerprint for text in dev)],
             build=build,

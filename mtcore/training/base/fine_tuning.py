@@ -83,6 +83,7 @@ def fine_tune(
         out,
         kind=networks.KIND,
         version=networks.VERSION,
+        revision=2,
         parameters={},
         inputs=inputs,
         build=build,
