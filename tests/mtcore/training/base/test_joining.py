@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from mtcore.search.neural import prompts
+from mtcore.search.neural.linking import link_words
 from mtcore.search.neural.network import Hypothesis, Network
 from mtcore.search.neural.pieces import joined
 from mtcore.translator.translator import Translator
@@ -138,6 +139,28 @@ def test_a_draft_that_drops_repeats_or_invents_text_loses(empty, script, faulty)
     assert best == "Bitte öffne eine neue Datei %s und die Tafel."
 
 
+def test_a_clause_with_no_links_is_neglected_though_it_has_some_attention():
+    source = ["add", "values", "within", "page", "layout"]
+    shares = np.array([[0.4, 0.0, 0.15, 0.15, 0.15], [0.0, 0.4, 0.15, 0.15, 0.15]], np.float32)
+    linked = link_words(shares, source, ["ergänze", "Werte"], {}, [])
+    assert linked.neglect.tolist() == [0, 0, 1, 1, 1]
+
+
+def test_a_draft_may_have_digits_for_a_number_in_words(empty, script):
+    script.answers["Please copy twelve new files now."] = [
+        "jetzt@5 bitte@0 12@2 neue@3 Dateien@4 kopieren@1 .@6"
+    ]
+    [best] = Translator(empty).translate(["Please copy twelve new files now."])
+    assert best == "Jetzt bitte 12 neue Dateien kopieren."
+
+
+def test_a_draft_gets_no_dash_that_its_source_lacks(empty, script):
+    script.answers["Open the file."] = ["-@0 öffne@0 die@1 Datei@2 .@3"]
+    found = Translator(empty).translate(["Open the file.", "OPEN THE FILE.", "- Open the file."])
+    assert found == ["Öffne die Datei.", "ÖFFNE DIE DATEI.", "- Öffne die Datei."]
+    assert "open the file." not in script.sources
+
+
 def test_a_placeholder_that_every_draft_loses_is_put_back(empty, script):
     source = "Please open the new file X1 now."
     script.answers[source] = ["jetzt@6 bitte@0 die@2 neue@3 Datei@4 öffnen@1 .@7"]
@@ -193,6 +216,13 @@ def test_a_system_with_no_corpus_learns_from_lessons_and_completes(empty, script
         "Die Tafel und die neuen Dateien öffnen."
     ]
     assert translator.complete("Open the new file.", "Lade eine") == "Lade eine neue Datei."
+
+
+def test_a_short_word_is_planted_once_lessons_agree_on_it(empty, script, tmp_path):
+    translator = Translator(shutil.copytree(empty, tmp_path / "system"))
+    translator.learn([("Open tag", "Öffne Marke"), ("Close tag now", "Schließe Marke jetzt")])
+    translator.translate(["Show the name of the tag."])
+    assert "Show the name of the Marke." in script.sources
 
 
 def memory_flags(folder, own):
