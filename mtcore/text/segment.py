@@ -28,3 +28,4 @@ class Segment:
     forced: list[Forced] = field(default_factory=list)  # these do not overlap
     prefix: tuple[str, ...] = ()  # the target tokens with which the translation must begin
     ordered: list[int] = field(default_factory=list)  # those of `copied` that keep their order
+    plural: str = ""  # the category of its count, if it is of a plural form

@@ -105,8 +105,9 @@ class Path:
     def prepare(self, text: str, split: bool = True, plural: str = "") -> Passage:
         """The text steps, the glossary's terms, and the category of a plural form's count."""
         passage = self.known.source.prepare(text, split)
-        if plural and plural in self.known.loaded(_shown_categories):
-            for segment in passage.segments:
+        for segment in passage.segments if plural else ():
+            segment.plural = plural
+            if plural in self.known.loaded(_shown_categories):
                 segment.tokens = with_counts(segment.tokens, plural)
         if self.glossary:
             self.glossary.force(passage, self.known.target)

@@ -18,6 +18,7 @@ MOST_TOKENS = 80
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,4}")
 # A number of each plural category, in most of the languages that have it.
 _COUNTS = {COUNTS[name]: str(n) for n, name in enumerate(["zero", "one", "two", "few"])}
+_PRINTED = COUNT, *COUNTS.values()  # as integers
 _COUNT_NAMES = frozenset(["count", "n", "num", "number", "total"])
 _ENDS, _PAUSES = frozenset(".!?。！？"), frozenset(",;:，；、")
 
@@ -120,25 +121,36 @@ def _stand_ins(
     segment: Segment, written: dict[int, str], fixed: dict[int, Forced], network: Network
 ) -> dict[int, str]:
     """For each thing to copy, and each token with a character that the model lacks."""
-    taken = set(re.findall(r"X?\d+", segment.text))
+    shown = (word for at, word in written.items() if segment.tokens[at] not in (TEXT, *_PRINTED))
+    taken, count = set(re.findall(r"X?\d+", " ".join(shown))), _count_of(segment)
     names = (name for count in itertools.count(1) if (name := f"X{count}") not in taken)
     # These are in the same plural category as most counts, in any language that has several.
     plurals = (str(tens + n) for tens in itertools.count(10, 10) for n in range(5, 10))
     numbers = (number for number in plurals if number not in taken)
     found = {}
     for at, word in written.items():
-        token = segment.tokens[at]
+        token = COUNTS[segment.plural] if at == count else segment.tokens[at]
         if at in fixed:
             found[at] = next(names)
         elif token == NUMBER and _WHOLE_NUMBER.fullmatch(word):
             found[at] = word
         elif token in _COUNTS and _COUNTS[token] not in (*taken, *found.values()):
             found[at] = _COUNTS[token]
-        elif token in (NUMBER, COUNT, *COUNTS.values()) or _is_named_count(token, word):
+        elif token in (NUMBER, *_PRINTED) or _is_named_count(token, word):
             found[at] = next(numbers)
         elif token in CLASSES or not _is_readable(word, network):
             found[at] = next(names)
     return found
+
+
+def _count_of(segment: Segment) -> int | None:
+    """The placeholder that chooses a plural form. The model must read a number of that form."""
+    ranked = [
+        (token == TEXT and not _is_named_count(token, segment.text[slice(*segment.spans[at])]), at)
+        for at, token in enumerate(segment.tokens)
+        if token in (TEXT, *_PRINTED)
+    ]
+    return min(ranked)[1] if ranked and segment.plural in COUNTS else None
 
 
 def _is_named_count(token: str, word: str) -> bool:

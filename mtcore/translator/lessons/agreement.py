@@ -118,11 +118,19 @@ def agreed_term(first: Use, second: Use) -> Term | None:
             and near[1]
             and near[0].word == near[1].word
             and near[0].change.source not in chosen
+            and not (_stands_apart(near[0], head.first) or _stands_apart(near[1], head.second))
         ):
             uses.insert(0 if step < 0 else len(uses), near[0])
     source = tuple(first.pair.study.aligned.source[use.change.source] for use in uses)
     forms = _forms(first, second, head, {each.first for each in chosen.values()})
     return Term(source, forms, head.word, tuple(use.change.usual for use in uses))
+
+
+def _stands_apart(use: Use, head: int) -> bool:
+    """Whether only a base knows the word, such as "the", and the person kept its translation."""
+    targets, study = use.change.targets, use.pair.study
+    is_kept = bool(targets) and {head, *study.unexplained}.isdisjoint(targets)
+    return is_kept and not use.change.usual
 
 
 def _shared(first: Use, second: Use) -> list[_Shared]:

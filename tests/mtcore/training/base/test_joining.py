@@ -146,6 +146,20 @@ def test_a_clause_with_no_links_is_neglected_though_it_has_some_attention():
     assert linked.neglect.tolist() == [0, 0, 1, 1, 1]
 
 
+def test_the_model_reads_a_count_of_each_plural_form(empty, script):
+    Translator(empty).translate(["{n, plural, one {{a} has # file} other {{a} has # files}}"])
+    assert {"X1 has 1 file", "X1 has 15 files"} <= {*script.sources}
+
+
+def test_a_lessons_term_does_not_take_in_its_article(empty, script, tmp_path):
+    translator = Translator(shutil.copytree(empty, tmp_path / "system"))
+    pairs = [
+        ("Open the branch.", "Öffne die Abzweigung."),
+        ("Please show the branch.", "Bitte zeige eine Abzweigung."),
+    ]
+    assert [term.source for term in translator.learn(pairs).terms] == ["branch"]
+
+
 def test_a_draft_may_have_digits_for_a_number_in_words(empty, script):
     script.answers["Please copy twelve new files now."] = [
         "jetzt@5 bitte@0 12@2 neue@3 Dateien@4 kopieren@1 .@6"
