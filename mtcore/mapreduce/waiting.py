@@ -15,12 +15,13 @@ from storage.errors import MtflowsError
 
 POLL_SECONDS = 0.25
 _SETTLE_SECONDS = 10
+_LONG_SECONDS = 3
 
 
 def wait_for(client: Client, futures: Sequence[Future], tick: Callable[[int], None]) -> None:
     """Call `tick` with the number done until all are. A failure or interrupt cancels the rest."""
     try:
-        pending = list(futures)
+        pending, started = list(futures), time.monotonic()
         while pending:
             tick(len(futures) - len(pending))
             with contextlib.suppress(TimeoutError), client.as_current():
@@ -30,8 +31,10 @@ def wait_for(client: Client, futures: Sequence[Future], tick: Callable[[int], No
                     future.result()
             pending = [future for future in futures if future.status != "finished"]
         tick(len(futures))
-        # Each timeout leaves a cycle of frames, which would keep the futures' results alive.
-        gc.collect(1)
+        # Each timeout leaves a cycle of frames, which would keep the futures' results alive, and
+        # have them computed again if their worker died. In a long wait, some reach the oldest
+        # generation.
+        gc.collect(2 if time.monotonic() - started > _LONG_SECONDS else 1)
     except BaseException:
         if client.status == "running":
             with contextlib.suppress(OSError):

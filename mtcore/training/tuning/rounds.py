@@ -24,6 +24,7 @@ from mtcore.search.features.stored_ngrams import ngram_models
 from mtcore.search.neural.joined import decoder_of
 from mtcore.search.results import Batch
 from mtcore.search.sentences import check_lengths
+from mtcore.search.weights import FeatureList
 from mtcore.training.trust import fit_confidence
 from mtcore.training.tuning.metrics import Bleu, Chrf, Metric
 from mtcore.training.tuning.mira import optimize
@@ -74,16 +75,17 @@ def tune_system(
     parameters = {**dataclasses.asdict(settings), "prepared": prepared}
     trained_with = {name: value for name, value in system.parameters.items() if name != "design"}
 
-    def build(draft: Draft) -> None:
-        start, label = _starting_system(engine, System(system), out), LABELS[settings.metric]
+    label = LABELS[settings.metric]
+
+    def iterations(start: System) -> tuple[list[Artifact], FeatureList]:
+        """The workers let go of the dev set's entries, and of the models, when this returns."""
         with serve_tables(engine, start.tables(), "auto") as serving:
             room = room_for(engine, serving.in_parts)._replace(searched_once=False)
             translator = Translator(start.artifact, room, prepared)
             tuner = _Tuner(engine, translator, serving, [source, *references], settings)
-            scores: list[float] = []
             aims: list[float] = []
             while len(aims) < settings.iterations and not _stalled(aims, settings.patience):
-                number = len(scores) + 1
+                number = len(aims) + 1
                 iteration = engine.stage(
                     f"tune-{number}",
                     files.join(out, f"iteration-{number}"),
@@ -94,15 +96,18 @@ def tune_system(
                     build=tuner.iterate,
                 )
                 tuner.done.append(iteration)
-                scores.append(iteration.statistics[settings.metric])
                 aims.append(iteration.statistics["aim"])
-                _log.info("Tuning iteration %d: dev %s %.2f", number, label, scores[-1])
-        best, features, search = (
-            int(np.argmax(aims)),
-            translator.decoder.features,
-            start.design.search,
-        )
-        weights = _normalized(np.array(tuner.done[best].statistics["weights"]), features.tuned)
+                score = iteration.statistics[settings.metric]
+                _log.info("Tuning iteration %d: dev %s %.2f", number, label, score)
+        return tuner.done, translator.decoder.features
+
+    def build(draft: Draft) -> None:
+        start = _starting_system(engine, System(system), out)
+        done, features = iterations(start)
+        scores = [each.statistics[settings.metric] for each in done]
+        best = int(np.argmax([each.statistics["aim"] for each in done]))
+        search = start.design.search
+        weights = _normalized(np.array(done[best].statistics["weights"]), features.tuned)
         if settings.metric == "chrf":
             search = dataclasses.replace(search, consensus=CANDIDATES, consensus_recall=1.0)
         design, url = Design(features.named(weights), search), files.join(out, "weighed")
