@@ -2,12 +2,15 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import sacrebleu
 
 from mtcore.corpus.rawtext import SIDES
+from mtcore.mapreduce.served_tables import serve_tables
 from mtcore.models.lm.store.model import StoredModel, TooManyNgrams
+from mtcore.models.phrases.table import PhraseTable
 from mtcore.search.features import stored_ngrams
 from mtcore.search.settings import Room
 from mtcore.training.tuning import rounds as tuning
@@ -120,3 +123,10 @@ def test_the_metric_is_followed_by_the_summary_the_report_the_gate_and_later_tun
     assert version["previous_dev_chrf++"] == pytest.approx(expected)
     again = tune(cli, trained, out / "v0002", tmp_path / "again")
     assert again.artifact.statistics["tuning"]["metric"] == "chrF++"
+
+
+def test_packed_tables_on_a_local_disk_are_read_in_parts_and_not_served(trained):
+    table = PhraseTable.open(System.open(str(trained.system)).parts["phrases"]).table
+    tight = SimpleNamespace(in_process=False, slots=2, task_bytes=table.memory_bytes // 2)
+    with serve_tables(tight, [table]) as serving:
+        assert serving.in_parts and serving.statistics()["tables"] == "local"
