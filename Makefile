@@ -26,7 +26,8 @@ KERNEL_TESTS := storage/test_jit.py storage/test_keys.py storage/test_table.py \
 	mtcore/toolkit/parse/test_parser.py mtcore/toolkit/sort mtcore/training/tuning
 
 test-bounds: .venv/.test
-	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 $(PYTEST) $(addprefix tests/,$(KERNEL_TESTS))
+	NUMBA_BOUNDSCHECK=1 NUMBA_OPT=1 $(BIN)/python -m pytest -q -p no:cacheprovider \
+		$(addprefix tests/,$(KERNEL_TESTS))
 
 stubs: .venv/.product
 	$(BIN)/python -m mtflows.signatures

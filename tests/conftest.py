@@ -17,7 +17,14 @@ from tests.systems import raw, shared, system, tmx, trained
 __all__ = ["raw", "shared", "system", "tmx", "trained"]
 
 # A worker takes a file at a time. These start first, so that both workers end together.
-LONGEST_FIRST = ("test_serve", "test_faults", "test_cluster", "test_train", "test_page")
+LONGEST_FIRST = (
+    "test_serve",
+    "test_faults",
+    "test_cluster",
+    "test_train",
+    "test_page",
+    "test_joining",
+)
 
 settings.register_profile(
     "seeded",

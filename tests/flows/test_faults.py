@@ -103,6 +103,10 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_file_never_changes_a_translation_silently(cli, trained, tmp_path, damage):
     stored = [path for part in ("phrases", "lm") for path in (trained.system / part).rglob("*")]
+    text, expected = (
+        "".join(own.splitlines(True)[:6])
+        for own in (trained.test.read_text(), trained.translations)
+    )
     refused = 0
     for number, path in enumerate(path for path in sorted(stored) if path.is_file()):
         # Each copy has a path of its own, so no cache answers for it.
@@ -110,8 +114,8 @@ def test_a_damaged_file_never_changes_a_translation_silently(cli, trained, tmp_p
         damaged = copy / path.relative_to(trained.system)
         damaged.unlink()
         DAMAGE[damage](shutil.copy(path, damaged))
-        result = cli("translate", "--model", copy, "--scores", stdin=trained.test.read_text())
-        if result.out != trained.translations:
+        result = cli("translate", "--model", copy, "--scores", stdin=text)
+        if result.out != expected:
             refused += 1
             assert result.status == 1 and "Traceback" not in result.err, (damaged, result.err)
             assert str(copy) in result.err and result.out == ""

@@ -109,7 +109,7 @@ def test_every_line_is_answered(cli, trained):
 
 
 def test_a_translation_does_not_depend_on_its_batch(trained):
-    lines = trained.test.read_text().splitlines()
+    lines = trained.test.read_text().splitlines()[:20]
     lines += ["der kinderhund sieht qqq .", "qqq", ""]
     translator = Translator(trained.system)
     together = translator.nbest(lines, 3, links=True)

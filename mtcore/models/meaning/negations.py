@@ -18,7 +18,7 @@ KINDRED_MARGIN, MARGIN = 2.0, 0.5
 LEAST_AGREEMENT, FURTHER_AGREEMENT = 0.7, 0.75  # of the likeliest bond, and of any other
 LEAST_PAIRS = 5
 _LEAST_FORMS, _LEAST_VARIETY = 0.4, 0.55
-_MANY_PAIRS = 400
+_MANY_PAIRS, _CLOSE_AGREEMENT = 400, 0.85
 
 # Shares of a word's uses in which the other side has a negation to match it.
 OWING, COMMONEST_OWING = 0.85, 0.88  # from which a word demands one
@@ -65,7 +65,7 @@ def _may_be_negation(bond: Bond) -> bool:
     """So that a corpus with none keeps no bond of "dog" or "red".
 
     Some side has unrelated forms, some side's commonest is short, and many words may follow.
-    Where it is common, it also shows as an affix.
+    Where it is common, or its two sides agree only loosely, it also shows as an affix.
     """
     forms, excesses, varieties, derived = [], [], [], 0
     is_shared = (bond.source.counts > 0) & (bond.target.counts > 0)
@@ -81,6 +81,7 @@ def _may_be_negation(bond: Bond) -> bool:
         and min(excesses) <= 0.5
         and max(varieties) >= _LEAST_VARIETY
         and (derived >= 3 or is_shared.sum() < _MANY_PAIRS)
+        and (derived > 0 or bond.agreement >= _CLOSE_AGREEMENT)
     )
 
 

@@ -42,7 +42,7 @@ def test_each_span_gets_the_pairs_that_agree_with_the_links(lessons, asked):
     corpus = LessonCorpus()
     for lesson in lessons:
         rows = len(corpus.source.starts) - 1 + np.arange(len(lesson))
-        corpus.make_room(lesson, [len(lesson)] * len(lesson))
+        corpus.make_room(lesson)
         corpus.source.show(corpus.source.places(rows), [pair.source for pair in lesson])
         corpus.target.show(corpus.target.places(rows), [pair.target for pair in lesson])
     counts = Counter(found for lesson in lessons for pair in lesson for found in plain_pairs(pair))
