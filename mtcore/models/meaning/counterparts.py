@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from mtcore.models.bilingual.linked import NO_LINK, Links
+from mtcore.models.meaning.stored import STEM_LETTERS
 from mtcore.models.meaning.words import NO_WORD, Wording, is_long
 
 MOST_UNLINKED = 0.1  # the share of a content word's uses that may have no link
@@ -12,7 +13,6 @@ RARE = 5  # A word with no more uses than this is content, whatever its links sa
 FREQUENT = 0.002  # A short word with a greater share of the text is none.
 _SHORT = 4
 _WEIGHTY, _SELDOM = 0.7, 0.1  # shares of a word's uses
-_STEM = 5  # letters, by which a word is known within another
 _LEAST_PART = 3  # letters that a word adds to a compound
 
 
@@ -23,7 +23,7 @@ def content_and_counterparts(
     linked = np.stack([source.ids[links.sources], target.ids[links.targets]])
     is_major = _major_words(target)
     parts, compounds = _compounds(source, target, links)
-    hidden = np.append(parts, _within_words(source, target, links, is_major))
+    hidden = np.append(parts, _within_words(source, target, links, linked, is_major))
     unlinked = source.counts - source.tally(source.marked(links.sources, hidden))
     # A short and frequent word carries content if its translations do, as "file" does.
     weighty = source.tally(source.marked(links.sources[is_major[linked[1]]], hidden))
@@ -64,15 +64,17 @@ def _compounds(source: Wording, target: Wording, links: Links) -> np.ndarray:
 
 
 def _within_words(
-    source: Wording, target: Wording, links: Links, is_major: np.ndarray
+    source: Wording, target: Wording, links: Links, linked: np.ndarray, is_major: np.ndarray
 ) -> np.ndarray:
-    """The places of words with no link whose usual translation lies within some target word."""
-    linked = np.stack([source.ids[links.sources], target.ids[links.targets]])
+    """The places of words with no link whose usual translation lies within some target word.
+
+    `linked` is (2, links): the source and the target word of each link.
+    """
     usual = np.full(len(source.spellings), NO_WORD)
     words, translations = linked[:, np.argsort(_repeats(linked), kind="stable")]
     usual[words] = translations
     loose = np.flatnonzero((links.fertilities == 0) & is_major[usual[source.ids]])
-    stems = [word[:_STEM] for word in target.spellings]
+    stems = [word[:STEM_LETTERS] for word in target.spellings]
 
     @functools.lru_cache(1)
     def text_of(sentence: int) -> str:
