@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import distributed
@@ -29,7 +29,7 @@ def call(name: str, keywords: Mapping[str, Any]) -> Summary:
     client = given.pop("scheduler") if _is_client(given.get("scheduler")) else None
     parameters, observer = model.checked(given), Observer() if quiet else Lines()
     run = None if direct else _prefect_run()
-    with _naming_keywords(model.model_fields), contextlib.ExitStack() as stack:
+    with _naming_keywords(model.respelled), contextlib.ExitStack() as stack:
         if not (engine or client or parameters.scheduler or parameters.workers):
             client = stack.enter_context(_callers_client(run))
         if client and not engine:
@@ -45,13 +45,8 @@ def call(name: str, keywords: Mapping[str, Any]) -> Summary:
 
 
 @contextlib.contextmanager
-def _naming_keywords(keywords: Collection[str]) -> Iterator[None]:
+def _naming_keywords(respelled: Callable[[re.Match[str]], str]) -> Iterator[None]:
     """An error's remedy names a flag, which a program gives as a keyword."""
-
-    def respelled(flag: re.Match[str]) -> str:
-        keyword = flag[1].replace("-", "_")
-        return keyword if keyword in keywords else flag[0]
-
     try:
         yield
     except MtflowsError as error:

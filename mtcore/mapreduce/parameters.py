@@ -60,6 +60,12 @@ class CheckedParameters(BaseModel):
         return name
 
     @classmethod
+    def respelled(cls, flag: re.Match[str], spell: Callable[[str], str] = str) -> str:
+        """The parameter for a flag, whose name is the first group. Other flags stay as they are."""
+        name = flag[1].replace("-", "_")
+        return spell(name) if name in cls.model_fields else flag[0]
+
+    @classmethod
     def checked(
         cls,
         values: Mapping[str, Any],
@@ -71,18 +77,13 @@ class CheckedParameters(BaseModel):
         Validators write their messages with flags, such as --dev-source. `places` says where
         some of the values were written.
         """
-
-        def respelled(flag: re.Match[str]) -> str:
-            name = flag[1].replace("-", "_")
-            return spell(name) if name in cls.model_fields else flag[0]
-
         try:
             return cls.model_validate(values)
         except ValidationError as error:
             problems, missing = [], []
             for each in error.errors():
                 reason = each["msg"].removeprefix("Value error, ").removesuffix(".")
-                reason = re.sub(r"--([\w-]+)", respelled, reason)
+                reason = re.sub(r"--([\w-]+)", lambda flag: cls.respelled(flag, spell), reason)
                 if each.get("ctx", {}).get("pattern") == SIZE_PATTERN:
                     reason = "Give a size, such as 500MB or 2GB"
                 name = str(each["loc"][0]) if each["loc"] else ""
